@@ -1,19 +1,25 @@
 //! From a job to durable HFiles: the stages that `build` and `import` share.
 
+use hbulk_hbase::TableDescriptor;
 use hbulk_sandbox::Mapper;
+use serde::{Deserialize, Serialize};
 
+use crate::cluster::Cluster;
 use crate::environment::Site;
 use crate::error::did_you_mean;
 use crate::input::{self, InputFile};
 use crate::job::{Splits, TableSpec};
+use crate::load::checks::check_table;
 use crate::manifest::Manifest;
-use crate::map::{Bindings, map_all};
-use crate::sort::{Sorted, Sorter};
+use crate::map::{Bindings, Counts, Rejects, map_all};
+use crate::sort::{Keys, Sorted, Sorter};
 use crate::storage::Storage;
 use crate::table::{Family, Framing, Layout};
 use crate::threads::on_worker;
-use crate::write::{Directory, Writing, auto_splits};
-use crate::{Error, ErrorKind, Job, Mode, Monitor, Options, Result, Risk, Stage, fingerprint, now_ms, random_name};
+use crate::write::{Directory, Writing, auto_splits, conclude};
+use crate::{
+    Error, ErrorKind, Job, MaxErrors, Mode, Monitor, Options, Result, Risk, Stage, fingerprint, now_ms, random_name,
+};
 
 /// A job whose mapping parses and whose input exists.
 pub(crate) struct Build<'a> {
@@ -25,33 +31,64 @@ pub(crate) struct Build<'a> {
 }
 
 /// The table that files are built for.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Target {
     pub(crate) layout: Layout,
     /// The splits are still to be chosen, from the mapped keys.
-    choose_splits: bool,
-    zstd_framing: Framing,
+    pub(crate) choose_splits: bool,
+    pub(crate) zstd_framing: Framing,
+}
+
+impl Target {
+    pub(crate) fn choose_splits_from(&mut self, keys: &Keys) {
+        if std::mem::take(&mut self.choose_splits) {
+            self.layout.splits = auto_splits(keys);
+        }
+    }
 }
 
 /// Every cell of a job, and the table that they are for.
 pub(crate) struct Mapped {
     pub(crate) sorted: Sorted,
-    pub(crate) layout: Layout,
-    zstd_framing: Framing,
+    pub(crate) target: Target,
 }
 
 impl<'a> Build<'a> {
     pub(crate) fn new(job: &'a Job, storage: &Storage, options: &'a Options, monitor: &'a Monitor) -> Result<Self> {
-        let timestamp = options.timestamp.unwrap_or_else(now_ms);
-        if !(0..i64::MAX).contains(&timestamp) {
-            return Err(Error::job(format!("the timestamp {timestamp} is outside HBase's range, which starts at 0")));
-        }
-        monitor.update(|report| (report.table, report.timestamp) = (job.table.name.to_string(), Some(timestamp)));
+        let build = Build::without_input(job, options, monitor)?;
         let files = input::list(&job.input, storage)?;
         monitor.update(|report| {
             report.input_files = files.len() as u64;
             report.input_bytes = files.iter().map(|file| file.len).sum();
         });
-        Ok(Build { job, options, monitor, files, timestamp })
+        Ok(Build { files, ..build })
+    }
+
+    pub(crate) fn without_input(job: &'a Job, options: &'a Options, monitor: &'a Monitor) -> Result<Self> {
+        let timestamp = options.timestamp.unwrap_or_else(now_ms);
+        if !(0..i64::MAX).contains(&timestamp) {
+            return Err(Error::job(format!("the timestamp {timestamp} is outside HBase's range, which starts at 0")));
+        }
+        monitor.update(|report| (report.table, report.timestamp) = (job.table.name.to_string(), Some(timestamp)));
+        Ok(Build { job, options, monitor, files: Vec::new(), timestamp })
+    }
+
+    pub(crate) fn max_errors(&self) -> MaxErrors {
+        self.options.max_errors.unwrap_or(self.job.input.max_errors)
+    }
+
+    /// Also gives the table, if it exists. Fails if it should not get these cells.
+    pub(crate) fn target_in(&self, cluster: &Cluster) -> Result<(Target, Option<TableDescriptor>)> {
+        let Build { job, options, monitor, .. } = self;
+        let existing = cluster.describe(&job.table.name)?;
+        let target =
+            self.target(existing.as_ref().map(|table| cluster.layout(table)).transpose()?, Some(&cluster.site))?;
+        let named = job.map.named_families();
+        let all = target.layout.families.iter().map(|family| family.name.as_str());
+        let written: Vec<_> =
+            all.filter(|name| job.map.may_write_any_family() || named.iter().any(|(other, _)| other == name)).collect();
+        existing.as_ref().map_or(Ok(()), |table| check_table(table, &written, options, monitor))?;
+        Ok((target, existing))
     }
 
     /// An `existing` table rules over the job's `[table]`. Fails if the mapped families cannot be written.
@@ -147,7 +184,7 @@ impl<'a> Build<'a> {
         if beyond_memory == 0 && options.spill_dir.is_none() {
             return Ok(());
         }
-        let dir = options.spill_dir.clone().unwrap_or_else(std::env::temp_dir);
+        let dir = options.spill_dir();
         let unfit = |why: &dyn std::fmt::Display| {
             Error::new(ErrorKind::Storage, format!("cannot spill sorted cells to {}: {why}", dir.display()))
                 .help("pass --spill-dir with a directory that has room, or raise --memory")
@@ -162,33 +199,36 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    pub(crate) fn map(
-        &self,
+    /// Fails at a bad record past the allowed count. The other verdicts are left to [`Counts::judge`].
+    pub(crate) fn map_into<'s>(
+        &'s self,
+        sorter: &Sorter,
         mapper: Mapper,
-        Target { mut layout, choose_splits, zstd_framing }: Target,
-    ) -> Result<Mapped> {
-        let Build { job, options, monitor, files, .. } = self;
-        let (bindings, sorter) = (self.bindings(mapper, &layout), Sorter::new(options, self.timestamp, monitor));
-        let input_bytes = files.iter().map(|file| file.len).sum();
-        monitor.stage(Stage::Map, input_bytes, || {
-            on_worker(|| map_all(job, files, &bindings, &sorter, options, monitor))
-        })?;
-        let sorted = sorter.finish();
-        if choose_splits {
-            layout.splits = auto_splits(&sorted.keys);
-        }
-        monitor.update(|report| report.regions = layout.splits.len() as u64 + 1);
-        Ok(Mapped { sorted, layout, zstd_framing })
+        layout: &Layout,
+        rejects: Option<Rejects<'s>>,
+        counts: &mut Counts,
+    ) -> Result<()> {
+        let (bindings, input_bytes) = (self.bindings(mapper, layout), self.files.iter().map(|file| file.len).sum());
+        self.monitor.stage(Stage::Map, input_bytes, || on_worker(|| map_all(self, &bindings, sorter, rejects, counts)))
     }
 
-    pub(crate) fn write(
-        &self,
-        &Mapped { ref sorted, ref layout, zstd_framing }: &Mapped,
-        dir: &Directory,
-    ) -> Result<Manifest> {
+    pub(crate) fn map(&self, mapper: Mapper, mut target: Target) -> Result<Mapped> {
+        let Build { options, monitor, files, .. } = self;
+        let (sorter, mut counts) = (Sorter::new(options, self.timestamp, monitor), Counts::default());
+        let rejects = options.rejects.as_deref().map(|path| Rejects::create(path, files)).transpose()?;
+        self.map_into(&sorter, mapper, &target.layout, rejects, &mut counts)?;
+        counts.judge(self.max_errors(), &input::describe(files), monitor)?;
+        let sorted = sorter.finish();
+        target.choose_splits_from(&sorted.keys);
+        monitor.update(|report| report.regions = target.layout.splits.len() as u64 + 1);
+        Ok(Mapped { sorted, target })
+    }
+
+    pub(crate) fn write(&self, Mapped { sorted, target }: &Mapped, dir: &Directory) -> Result<Manifest> {
         let Build { job, options, monitor, files, .. } = self;
-        let writing = Writing { sorted, layout, zstd_framing, job, inputs: files, dir, options, monitor };
-        let built = monitor.stage(Stage::Write, sorted.cells, || writing.run())?;
-        Ok(Manifest::new(layout.clone(), built, Some(self.timestamp)))
+        let writing = Writing { sorted, target, job, dir, options, monitor };
+        let written = monitor.stage(Stage::Write, sorted.cells, || writing.run())?;
+        let built = conclude(written, &target.layout, job, &|file| files[file].to_string(), monitor)?;
+        Ok(Manifest::new(target.layout.clone(), built, Some(self.timestamp)))
     }
 }

@@ -9,6 +9,7 @@ use crate::{Environment, Error, Monitor, Result, Stage};
 pub(crate) struct Cluster {
     pub(crate) client: Client,
     pub(crate) site: Site,
+    pub(crate) has_kerberos: bool,
 }
 
 impl Cluster {
@@ -26,7 +27,7 @@ impl Cluster {
         }
         config.bootstrap = if environment.names_servers() { environment.bootstrap.clone() } else { bootstrap(&site) };
         config.kerberos = kerberos(&site)?;
-        Ok(Cluster { client: Client::connect(config)?, site })
+        Ok(Cluster { has_kerberos: config.kerberos.is_some(), client: Client::connect(config)?, site })
     }
 
     /// `None` if there is no such table. A disabled one is an error.

@@ -30,10 +30,12 @@ fn built_in_limits() -> Limits {
     Limits { time: Duration::from_secs(120), memory_bytes: 3 << 30, output_bytes: usize::MAX, ..Limits::default() }
 }
 
-/// Runs jobs, several at once if need be. It connects to a file system or a cluster when first needed.
+/// Runs jobs, several at once if need be, each within the threads and memory of its own [`Options`].
+///
+/// It connects to a file system or a cluster when first needed.
 pub struct Engine {
     environment: Environment,
-    storage: Storage,
+    pub(crate) storage: Storage,
     built_in: OnceLock<Result<Mapper>>,
     cluster: OnceLock<Cluster>,
 }
@@ -60,10 +62,7 @@ impl Engine {
     pub fn build(&self, job: &Job, out: &str, options: &Options, monitor: &Monitor) -> Result<Report> {
         let build = Build::new(job, &self.storage, options, monitor)?;
         let out = self.storage.locate(out)?;
-        let status = out.status()?;
-        if status.as_ref().is_some_and(|entry| !entry.is_dir) || !out.list()?.is_empty() {
-            return Err(Error::job(format!("{out} is in use")).help("remove it, or name a new or empty directory"));
-        }
+        let exists = out.check_unused()?;
         let target = build.target(
             self.existing_for_build(&job.table.name, options, monitor)?,
             self.environment.site().ok().as_ref(),
@@ -71,7 +70,7 @@ impl Engine {
         build.check_spill_dir()?;
         // HBase's tools skip this name, so what a killed build leaves behind is never loaded.
         let draft = out.join("_building");
-        let ours = if status.is_some() { &draft } else { &out };
+        let ours = if exists { &draft } else { &out };
         ours.removed_on_failure(|| {
             draft.create_dirs(Access::Usual)?;
             let manifest = build.write(
@@ -218,14 +217,14 @@ impl Engine {
         }
     }
 
-    fn cluster(&self) -> Result<&Cluster> {
+    pub(crate) fn cluster(&self) -> Result<&Cluster> {
         match self.cluster.get() {
             Some(known) => Ok(known),
             None => Cluster::connect(&self.environment).map(|connected| self.cluster.get_or_init(|| connected)),
         }
     }
 
-    fn mapper(&self, job: &Job, monitor: &Monitor) -> Result<Mapper> {
+    pub(crate) fn mapper(&self, job: &Job, monitor: &Monitor) -> Result<Mapper> {
         if let Logic::Module(module) = &job.map.logic {
             return monitor.stage(Stage::Compile, 0, || module.compile(self.environment.cache_dir.as_deref()));
         }

@@ -2,9 +2,12 @@
 
 use std::fmt::{self, Write};
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The job file or an option is wrong.
@@ -15,6 +18,7 @@ pub enum ErrorKind {
     BadRecords,
     /// Different values for one cell, and no rule that picks one.
     Conflicts,
+    /// A mapper passed one of its limits, or gave what no mapper may.
     Mapper,
     /// A file system failed or refused.
     Storage,
@@ -31,10 +35,11 @@ pub enum ErrorKind {
     Cancelled,
 }
 
-#[derive(Clone, Debug)]
+/// It displays as where and what, then the offending text, then what to do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Details {
     kind: ErrorKind,
     message: String,

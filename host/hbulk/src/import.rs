@@ -5,7 +5,6 @@ use hbulk_sandbox::Mapper;
 
 use crate::build::{Build, Mapped, Target};
 use crate::cluster::Cluster;
-use crate::load::checks::check_table;
 use crate::load::{Loader, Staging};
 use crate::manifest::Manifest;
 use crate::options::Mode;
@@ -23,15 +22,8 @@ pub(crate) struct Import<'a> {
 
 impl Import<'_> {
     pub(crate) fn run(mut self) -> Result<()> {
-        let Build { job, options, monitor, .. } = self.build;
-        let existing = self.cluster.describe(&job.table.name)?;
-        let layout = existing.as_ref().map(|table| self.cluster.layout(table)).transpose()?;
-        let target = self.build.target(layout, Some(&self.cluster.site))?;
-        let named = job.map.named_families();
-        let all = target.layout.families.iter().map(|family| family.name.as_str());
-        let written: Vec<_> =
-            all.filter(|name| job.map.may_write_any_family() || named.iter().any(|(other, _)| other == name)).collect();
-        existing.as_ref().map_or(Ok(()), |table| check_table(table, &written, options, monitor))?;
+        let options = self.build.options;
+        let (target, existing) = self.build.target_in(self.cluster)?;
         self.build.check_spill_dir()?;
 
         if options.mode == Mode::Bulk {
@@ -58,15 +50,12 @@ impl Import<'_> {
         let (lease, (manifest, mapped)) = lease.filled_by(|dir| {
             let mapped = self.build.map((self.mapper)()?, target)?;
             let mut manifest = self.build.write(&mapped, &Directory::new(dir.clone(), Access::Private))?;
-            loader.check(&manifest)?;
-            tracing::debug!("step: written");
-            manifest.staged = true;
-            manifest.write(dir, Access::Private).map(|()| (manifest, Some(mapped).filter(|_| options.verify)))
+            loader.seal(&mut manifest, dir).map(|()| (manifest, Some(mapped).filter(|_| options.verify)))
         })?;
         loader.finish(lease, manifest, false, || mapped.map_or(Ok(()), |mapped| self.verify(&mapped)))
     }
 
-    fn verify(&self, Mapped { sorted, layout, .. }: &Mapped) -> Result<()> {
+    fn verify(&self, Mapped { sorted, target: Target { layout, .. } }: &Mapped) -> Result<()> {
         let Build { job, options, monitor, .. } = self.build;
         let table = self.cluster.existing(&job.table.name)?;
         Verifier { cluster: self.cluster, table: &table, options, monitor }.against_runs(sorted, layout, job)?.outcome()

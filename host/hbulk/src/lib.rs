@@ -10,6 +10,9 @@
 //! # Ok::<(), hbulk::Error>(())
 //! ```
 //!
+//! [`Job::with_batches`] reads Arrow record batches in place of files. A [`Monitor`] shows progress, hears of bad records
+//! and cancels. Every failure is an [`Error`] with an [`ErrorKind`]. [`stages`] spreads an import over many machines.
+//!
 //! Data flows one way, through a module for each stage: `input` cuts files into batches, `map` turns each into a sorted
 //! run in the sandbox, `sort` holds and merges the runs, `write` makes HFiles, and `load` hands them to HBase.
 //!
@@ -37,12 +40,14 @@ mod printable;
 mod put;
 mod scan;
 mod sort;
+pub mod stages;
 mod storage;
 mod table;
 mod threads;
 mod verify;
 mod write;
 
+pub use arrow;
 pub use engine::Engine;
 pub use environment::{AwsVariables, Environment};
 pub use error::{Error, ErrorKind, Inert, Result};
@@ -52,7 +57,7 @@ pub use hbulk_hfile::{Cell, CellKind, Printable, ttl_of};
 pub use hbulk_sandbox::Limits;
 pub use importtsv::ImportTsv;
 pub use init::Hints;
-pub use input::is_decoding_untrusted_file;
+pub use input::{Batches, is_decoding_untrusted_file};
 pub use inspect::{BloomFacts, FileFacts, Inspection, LargeCell, LargeRow, Statistics};
 pub use job::{Job, Overrides};
 pub use load::Unfinished;

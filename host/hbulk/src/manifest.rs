@@ -74,7 +74,7 @@ impl Ages {
 }
 
 /// How much of some files lies in one region.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RegionBytes {
     #[serde(with = "crate::printable")]
@@ -194,6 +194,6 @@ impl Manifest {
         let file = dir.join(FILE_NAME);
         let mut json = serde_json::to_vec_pretty(self).map_err(|error| file.failed("write", error))?;
         json.push(b'\n');
-        file.replace_with(&json, access)
+        file.replace_with(&*json, access)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::input::{BadRecord, InputFile};
 use crate::manifest::{BuiltFile, Manifest, RegionBytes};
@@ -40,7 +40,9 @@ pub struct Report {
     pub files: u64,
     pub bytes: u64,
     pub regions: u64,
-    /// The bytes of every region, if the keys crowd into a few of them.
+    /// What the files hold for each region.
+    pub region_bytes: Vec<RegionBytes>,
+    /// The same, if the keys crowd into a few of them.
     pub crowded_regions: Option<Vec<RegionBytes>>,
     pub spills: u64,
     pub spilled_bytes: u64,
@@ -61,7 +63,7 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MapperUsage {
     /// The most for any one batch.
@@ -73,13 +75,18 @@ pub struct MapperUsage {
 }
 
 impl MapperUsage {
-    pub(crate) fn add(&mut self, usage: &hbulk_sandbox::Usage) {
+    pub(crate) fn of(usage: hbulk_sandbox::Usage) -> MapperUsage {
+        let (seconds, memory_bytes) = (usage.longest_call.as_secs_f64(), usage.memory_bytes as u64);
+        MapperUsage { seconds, memory_bytes, log: usage.log, log_is_cut: false }
+    }
+
+    pub(crate) fn add(&mut self, usage: &MapperUsage) {
         const MAX_LOG_BYTES: usize = 32 << 10;
-        self.seconds = self.seconds.max(usage.longest_call.as_secs_f64());
-        self.memory_bytes = self.memory_bytes.max(usage.memory_bytes as u64);
+        self.seconds = self.seconds.max(usage.seconds);
+        self.memory_bytes = self.memory_bytes.max(usage.memory_bytes);
         let room = if self.log_is_cut { 0 } else { MAX_LOG_BYTES - self.log.len() };
         self.log += &usage.log[..usage.log.floor_char_boundary(room)];
-        self.log_is_cut |= usage.log.len() > room;
+        self.log_is_cut |= usage.log_is_cut || usage.log.len() > room;
     }
 }
 
@@ -108,7 +115,7 @@ pub struct StageTime {
 pub enum Stage {
     /// Counts nothing: a custom mapper becomes machine code, or comes from the cache.
     Compile,
-    /// Counts bytes of input.
+    /// Counts bytes of input, or rows of batches.
     Map,
     /// Counts cells.
     Write,
@@ -130,7 +137,7 @@ pub enum Stage {
     Scan,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Progress {
     pub stage: Stage,
     pub done: u64,
@@ -145,7 +152,7 @@ pub struct Rejected<'a> {
     pub file: &'a str,
     pub line: u64,
     pub reason: &'a str,
-    /// As in the file. Empty for Parquet and ORC.
+    /// As in the file. Empty for Parquet, ORC and batches.
     pub bytes: &'a [u8],
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use hbulk_hbase::Durability;
+use serde::{Deserialize, Serialize};
 
 use crate::error::by_name;
 
@@ -65,12 +66,36 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    pub(crate) fn spill_dir(&self) -> PathBuf {
+        self.spill_dir.clone().unwrap_or_else(std::env::temp_dir)
+    }
+}
+
 /// How many bad records a run may skip.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum MaxErrors {
     Count(u64),
     /// Of all records, so it is judged once the whole input is read.
     Percent(f64),
+}
+
+impl MaxErrors {
+    pub(crate) fn allows(self, rejected: u64, records: u64) -> bool {
+        match self {
+            MaxErrors::Count(allowed) => rejected <= allowed,
+            MaxErrors::Percent(allowed) => rejected as f64 * 100.0 <= allowed * records as f64,
+        }
+    }
+}
+
+impl std::fmt::Display for MaxErrors {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            MaxErrors::Count(count) => write!(f, "{count}"),
+            MaxErrors::Percent(share) => write!(f, "{share}%"),
+        }
+    }
 }
 
 impl FromStr for MaxErrors {

@@ -6,12 +6,12 @@ use hbulk_wire::run::{Cell, Row};
 
 use crate::build::Build;
 use crate::error::excerpt;
-use crate::input::{Input, InputFile, Records};
-use crate::map::{MappedBatch, Part, Worker, bad_record_error, push_runs};
+use crate::input::{Input, InputFile, Records, describe};
+use crate::map::{MappedBatch, Part, Worker, bad_record_error, empty_input, push_runs};
 use crate::sort::{KeyRange, Sorter};
 use crate::table::Layout;
 use crate::write::{conflict_error, kind_of, sink_of};
-use crate::{Error, MaxErrors, Result};
+use crate::{Error, Result};
 
 /// The trial ends at the first batch past either of these, once the records to show are there.
 const EXAMINED_RECORDS: u64 = 100_000;
@@ -71,7 +71,7 @@ pub(crate) fn preview(build: &Build, mapper: Mapper, layout: &Layout, count: usi
     trial.preview.is_complete = input.read_in_order(files, &mut |index, mut records| {
         let mapped = worker.map(&mut records, &files[index])?;
         trial.add(&files[index], &records, &mapped);
-        push_runs(mapped.runs, &records, index, &sorter)?;
+        push_runs(mapped.runs, &records, &files[index], &sorter)?;
         Ok(trial.preview.records.len() < count
             || (trial.preview.examined < EXAMINED_RECORDS && trial.bytes < EXAMINED_BYTES))
     })?;
@@ -82,14 +82,14 @@ pub(crate) fn preview(build: &Build, mapper: Mapper, layout: &Layout, count: usi
     }
     let settled = sorter.finish().read(KeyRange::ALL, job.map.duplicates, &mut sink_of(layout, |_| Ok(())))?;
     if settled.conflicts > 0 {
-        preview.faults.push(conflict_error(settled.conflicts, settled.shown, layout, files).help(job.advice.conflicts));
+        preview.faults.push(
+            conflict_error(settled.conflicts, settled.shown, layout, &|file| files[file].to_string())
+                .help(job.advice.conflicts),
+        );
     }
-    let too_many_bad = match options.max_errors.unwrap_or(job.input.max_errors) {
-        MaxErrors::Count(allowed) => preview.rejected > allowed,
-        MaxErrors::Percent(allowed) => preview.rejected as f64 * 100.0 > allowed * preview.examined as f64,
-    };
+    let too_many_bad = !build.max_errors().allows(preview.rejected, preview.examined);
     preview.would_fail = too_many_bad || settled.conflicts > 0;
-    if preview.examined == 0 { Err(crate::map::empty_input(files)) } else { Ok(preview) }
+    if preview.examined == 0 { Err(empty_input(&describe(files))) } else { Ok(preview) }
 }
 
 struct Trial<'a> {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hbulk_hbase::{RowMutation, TableDescriptor};
 use hbulk_hfile::{Cell, CellKind, ttl_of};
 
-use crate::build::{Build, Mapped};
+use crate::build::{Build, Mapped, Target};
 use crate::cluster::Cluster;
 use crate::load::checks::check_ages;
 use crate::manifest::Ages;
@@ -17,7 +17,7 @@ const BATCH_BYTES: usize = 2 << 20;
 
 /// The whole input has been mapped by now, and is checked before the first cell is sent.
 pub(crate) fn put(build: &Build, mapped: &Mapped, cluster: &Cluster, existing: Option<TableDescriptor>) -> Result<()> {
-    let (Build { job, options, monitor, .. }, Mapped { sorted, layout, .. }) = (build, mapped);
+    let (Build { job, options, monitor, .. }, Mapped { sorted, target: Target { layout, .. } }) = (build, mapped);
     let ages = monitor.stage(Stage::Check, 0, || check(build, mapped))?;
     let names = layout.families.iter().map(|family| family.name.as_str());
     check_ages(&existing.clone().map_or_else(|| layout.descriptor(), Ok)?, names.zip(ages), options, monitor)?;
@@ -57,7 +57,7 @@ pub(crate) fn put(build: &Build, mapped: &Mapped, cluster: &Cluster, existing: O
 }
 
 /// Finds conflicts, and gives each family's timestamps.
-fn check(build: &Build, Mapped { sorted, layout, .. }: &Mapped) -> Result<Vec<Ages>> {
+fn check(build: &Build, Mapped { sorted, target: Target { layout, .. } }: &Mapped) -> Result<Vec<Ages>> {
     let Build { job, options, monitor, files, .. } = build;
     let parts = try_map(options.threads.get(), &for_workers(&sorted.keys, &layout.splits, options), |&range, _| {
         let (mut ages, mut cells) = (vec![Ages::NONE; layout.families.len()], 0);
@@ -72,7 +72,7 @@ fn check(build: &Build, Mapped { sorted, layout, .. }: &Mapped) -> Result<Vec<Ag
         Ok((settled, ages))
     })?;
     let (settled, parts): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    count_settled(settled, layout, job, files, monitor)?;
+    count_settled(settled, layout, job, &|file| files[file].to_string(), monitor)?;
     let of_family = |family: usize| Ages {
         oldest_put: parts.iter().filter_map(|ages: &Vec<Ages>| ages[family].oldest_put).min(),
         newest: parts.iter().map(|ages| ages[family].newest).max().unwrap_or(0),

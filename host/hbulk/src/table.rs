@@ -78,7 +78,7 @@ impl Family {
 }
 
 /// The two ways to wrap ZSTD, named for whose codec reads each. A server reads only one, and no call tells which.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Framing {
     Hadoop,
     HBase,

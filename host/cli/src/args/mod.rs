@@ -14,7 +14,10 @@ use hbulk::{Environment, Job, MaxErrors, Options, Overrides, Risk};
 pub use loading::{ImportingArgs, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
 pub use selection::SelectionArgs;
 
-const EXIT_STATUSES: &str = "\
+const OVERVIEW: &str = "\
+Example:
+  hbulk init orders.csv > job.toml && hbulk preview job.toml && hbulk import job.toml
+
 Exit status:
   0  done
   1  failed; the table is unchanged
@@ -43,7 +46,7 @@ Example:
 /// The cluster comes from HBASE_CONF_DIR and HADOOP_CONF_DIR, or from --zookeeper. A path is local, hdfs://,
 /// s3:// or - for stdin.
 #[derive(Parser)]
-#[command(name = "hbulk", version, after_help = EXIT_STATUSES)]
+#[command(name = "hbulk", version, after_help = OVERVIEW)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -92,6 +95,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  hbulk verify hfiles bank:transfers")]
     Verify(VerifyArgs),
     /// List unfinished loads, and what finishes or removes each
+    #[command(after_help = "Examples:\n  hbulk status\n  hbulk status hdfs:///staging --json")]
     Status(StatusArgs),
     /// Show the first records beside their cells, and any bad records and conflicts near the start; writes nothing
     #[command(after_help = "Example:\n  hbulk preview job.toml -n 3")]
@@ -116,8 +120,11 @@ pub enum Command {
     #[command(after_help = "Example:\n  hbulk inspect hdfs:///hbase/data/bank/transfers --json")]
     Inspect(InspectArgs),
     /// Write, build and test a custom mapper in Rust, Python or JavaScript
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  hbulk mapper new prices --lang python && hbulk mapper test prices")]
     Mapper(crate::mapper::MapperCommand),
+    /// Print a script with which a shell completes commands and options
+    #[command(after_help = "Example:\n  hbulk completions bash > ~/.local/share/bash-completion/completions/hbulk")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

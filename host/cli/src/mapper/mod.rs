@@ -24,11 +24,13 @@ pub enum MapperCommand {
         lang: Language,
     },
     /// Build DIR/mapper.wasm with the language's own tool
+    #[command(after_help = "Example:\n  hbulk mapper build prices")]
     Build {
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
     /// Run DIR/job.toml with no cluster, and compare its cells with DIR/expected.tsv
+    #[command(after_help = "Examples:\n  hbulk mapper test prices\n  hbulk mapper test prices --accept")]
     Test {
         #[arg(default_value = ".")]
         dir: PathBuf,

@@ -51,7 +51,7 @@ impl Survey {
         })?;
         match first_bad {
             Some(error) if bad >= survey.records => Err(error.help("init takes --format and --encoding")),
-            _ if survey.records == 0 => Err(empty_input(files)),
+            _ if survey.records == 0 => Err(empty_input(&crate::input::describe(files))),
             _ => Ok(Survey { is_complete, ..survey }),
         }
     }

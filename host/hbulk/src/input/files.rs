@@ -5,18 +5,23 @@ use std::fmt;
 
 use glob::{MatchOptions, Pattern};
 
-use super::Codec;
+use super::{Batches, Codec};
+use crate::error::counted;
 use crate::job::{Format, InputSpec};
 use crate::storage::{Entry, Location, Storage};
 use crate::{Error, ErrorKind, Result};
 
 /// A record's origin has 24 bits for its file.
-const MAX_FILES: usize = 1 << 24;
+pub(crate) const MAX_FILES: usize = 1 << 24;
 /// How Hive names the folder of a NULL.
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 pub(crate) struct InputFile {
+    /// Its place in the input.
+    pub(crate) number: usize,
     pub(crate) location: Location,
+    /// If it is no file at all.
+    pub(crate) batches: Option<Batches>,
     pub(crate) len: u64,
     pub(crate) modified_ms: i64,
     pub(crate) format: Format,
@@ -38,8 +43,21 @@ impl fmt::Display for InputFile {
     }
 }
 
+/// The one file, or how many there are.
+pub(crate) fn describe(files: &[InputFile]) -> String {
+    if let [file] = files { file.to_string() } else { counted(files.len(), "file") }
+}
+
 /// In input order. A file that is named twice is read once.
 pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Vec<InputFile>> {
+    if let Some(batches) = &spec.batches {
+        return Ok(vec![batches.as_file()]);
+    }
+    if spec.paths.is_empty() {
+        return Err(
+            Error::job("the job names no input").help("add paths = [\"FILE\"] to [input], or name files after the job")
+        );
+    }
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     for path in &spec.paths {
         let (base, found) = expand(&storage.locate_input(path)?)?;
@@ -62,7 +80,17 @@ pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Vec<InputFile>
             let partitions =
                 folders.into_iter().rev().map(|folder| partition(folder, &location)).collect::<Result<_>>()?;
             let codec = Codec::of(location.name()).0;
-            files.push(InputFile { location, len, modified_ms, format, codec, partition_path, partitions });
+            files.push(InputFile {
+                number: files.len(),
+                location,
+                batches: None,
+                len,
+                modified_ms,
+                format,
+                codec,
+                partition_path,
+                partitions,
+            });
         }
     }
     if files.len() > MAX_FILES {

@@ -145,12 +145,7 @@ impl Shape<'_> {
 
     /// A group that took no part in the match is NULL.
     fn value(&self, record: &[u8], range: Option<(usize, usize)>, offset: usize) -> Span {
-        let Some((mut start, mut end)) = range else { return Span::NULL };
-        if self.spec.trim {
-            start = end - record[start..end].trim_ascii_start().len();
-            end = start + record[start..end].trim_ascii_end().len();
-        }
-        let is_null = self.spec.null.as_ref().is_some_and(|null| *null.as_bytes() == record[start..end]);
-        if is_null { Span::NULL } else { Span::between(offset + start, offset + end) }
+        let kept = range.and_then(|(start, end)| self.spec.tidied(record, start..end));
+        kept.map_or(Span::NULL, |kept| Span::between(offset + kept.start, offset + kept.end))
     }
 }

@@ -3,6 +3,7 @@
 //! Each format has two halves. A [`Reader`] cuts its file into chunks of whole records, which is serial and does as
 //! little as it can. Any worker then splits a [`Chunk`] into fields.
 
+mod batches;
 mod columnar;
 mod compression;
 mod delimited;
@@ -16,11 +17,12 @@ mod text;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use columnar::copy_rows;
+pub use batches::Batches;
+pub(crate) use columnar::RowWriter;
 pub use columnar::is_decoding_untrusted_file;
 pub(crate) use compression::Codec;
 pub(crate) use delimited::{Sniffed, sniff};
-pub(crate) use files::{InputFile, list};
+pub(crate) use files::{InputFile, MAX_FILES, describe, list};
 use hbulk_expr::{Field, Path};
 use jiff::tz::TimeZone;
 pub(crate) use records::{BadRecord, Preamble, Records};

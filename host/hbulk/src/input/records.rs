@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use hbulk_sandbox::Batch;
 use hbulk_wire::batch::Span;
 
@@ -20,6 +21,8 @@ pub(crate) struct Records {
     pub(crate) preamble: Preamble,
     /// The file's own bytes, if they differ from the text.
     pub(super) undecoded: Option<Arc<Undecoded>>,
+    /// Of input that cannot be read again: the rows, and the number of the first.
+    pub(super) rows: Option<(RecordBatch, u64)>,
 }
 
 /// What a file of rejected records needs, for the job to read it as it read their source.
@@ -27,11 +30,11 @@ pub(crate) struct Records {
 pub(crate) enum Preamble {
     /// Both are in the source's encoding. `start` has the byte-order mark, the skipped lines and the header.
     Text { start: Arc<[u8]>, line_end: &'static [u8] },
-    /// Rows are copied from the source by their number.
+    /// Rows are copied from the source by their number, unless the bad record has its own.
     Columnar,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct BadRecord {
     pub(crate) line: u64,
     pub(crate) reason: String,
@@ -40,12 +43,14 @@ pub(crate) struct BadRecord {
     pub(crate) text: Vec<u8>,
     /// As in the file, with the line end if there is one.
     pub(crate) exact: Vec<u8>,
+    /// If it came in a batch.
+    pub(crate) row: Option<RecordBatch>,
 }
 
 impl Records {
     pub(super) fn new(schema: Arc<Schema>, preamble: Preamble, undecoded: Option<Arc<Undecoded>>) -> Records {
         let batch = Batch { count: 0, spans: Vec::new(), data: Vec::new() };
-        Records { schema, batch, sources: Vec::new(), bad: Vec::new(), skipped: 0, preamble, undecoded }
+        Records { schema, batch, sources: Vec::new(), bad: Vec::new(), skipped: 0, preamble, undecoded, rows: None }
     }
 
     /// `source` takes in the line end. `values` are those of the fields that are read.
@@ -78,7 +83,8 @@ impl Records {
 
     fn bad_record(&self, line: u64, source: &[u8], reason: String, help: Option<&'static str>) -> BadRecord {
         let exact = self.undecoded.as_ref().map_or(source, |undecoded| undecoded.lines_of(line, source));
-        BadRecord { line, reason, help, text: without_line_end(source).into(), exact: exact.into() }
+        let row = self.rows.as_ref().map(|(rows, first)| rows.slice((line - first) as usize, 1));
+        BadRecord { line, row, reason, help, text: without_line_end(source).into(), exact: exact.into() }
     }
 }
 

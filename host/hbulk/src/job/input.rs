@@ -1,5 +1,7 @@
 //! `[input]`.
 
+use std::ops::Range;
+
 use encoding_rs::{Encoding, UTF_8};
 use hbulk_expr::Type;
 use regex::bytes::{Regex, RegexBuilder};
@@ -7,7 +9,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::document::{Node, Place};
 use crate::input::Codec;
 use crate::storage::split_scheme;
-use crate::{Error, MaxErrors, Result};
+use crate::{Batches, MaxErrors, Result};
 
 const DELIMITED: &[Format] = &[Format::Csv, Format::Tsv];
 const FIELDED: &[Format] = &[Format::Csv, Format::Tsv, Format::Lines];
@@ -90,6 +92,8 @@ pub(crate) enum Unmatched {
 #[derive(Clone, Debug)]
 pub(crate) struct InputSpec {
     pub(crate) paths: Vec<String>,
+    /// They replace the paths.
+    pub(crate) batches: Option<Batches>,
     /// `None` goes by each file's extension.
     pub(crate) format: Option<Format>,
     /// That of the job's own paths. It serves for other input whose name tells none, such as stdin.
@@ -116,6 +120,7 @@ impl Default for InputSpec {
     fn default() -> InputSpec {
         InputSpec {
             paths: Vec::new(),
+            batches: None,
             format: None,
             usual_format: None,
             fields: None,
@@ -143,10 +148,6 @@ impl InputSpec {
         if !given.is_empty() {
             spec.paths = given.to_vec();
         }
-        if spec.paths.is_empty() {
-            return Err(Error::job("the job names no input")
-                .help("add paths = [\"FILE\"] to [input], or name files after the job"));
-        }
         Ok(spec)
     }
 
@@ -159,6 +160,7 @@ impl InputSpec {
         let charset = section.optional("encoding", charset)?.unwrap_or(defaults.charset);
         let spec = InputSpec {
             paths: section.optional("paths", paths)?.unwrap_or_default(),
+            batches: None,
             format: section.optional("format", |node| node.choice(&Format::NAMES))?,
             usual_format: None,
             fields: section.optional("fields", field_names)?,
@@ -219,6 +221,16 @@ impl InputSpec {
     /// Whether the job has this key, which is one that only some formats take.
     pub(crate) fn sets(&self, key: &str) -> bool {
         self.limited_keys.iter().any(|(name, ..)| *name == key)
+    }
+
+    /// What is left of a text value within `data` after `trim` and `null`.
+    #[inline]
+    pub(crate) fn tidied(&self, data: &[u8], Range { mut start, mut end }: Range<usize>) -> Option<Range<usize>> {
+        if self.trim {
+            start = end - data[start..end].trim_ascii_start().len();
+            end = start + data[start..end].trim_ascii_end().len();
+        }
+        self.null.as_ref().is_none_or(|null| *null.as_bytes() != data[start..end]).then_some(start..end)
     }
 
     pub(crate) fn text_type(&self) -> Type {

@@ -7,7 +7,7 @@ mod module;
 mod table;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use document::Node;
 #[cfg(test)]
@@ -15,12 +15,13 @@ pub(crate) use document::Place;
 pub(crate) use input::{Charset, Format, InputSpec, Unmatched, relative_to};
 pub(crate) use map::{Duplicates, Logic, MapSpec};
 pub(crate) use module::with_setting;
+use serde::{Deserialize, Serialize};
 pub(crate) use table::{Splits, TableSpec};
 
-use crate::{Error, Result};
+use crate::{Batches, Error, Result};
 
 /// What the caller changes about a job file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Overrides {
     /// They replace `input.paths`, and are not relative to the job file.
     pub inputs: Vec<String>,
@@ -38,8 +39,15 @@ pub struct Job {
     pub(crate) table: TableSpec,
     pub(crate) map: MapSpec,
     pub(crate) advice: Advice,
-    /// The text and all that overrides it.
-    source: String,
+    pub(crate) source: Source,
+}
+
+/// What a job was parsed from.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub(crate) text: String,
+    pub(crate) path: PathBuf,
+    pub(crate) overrides: Overrides,
 }
 
 /// How the user gets past bad records and conflicts, which depends on how the job was given.
@@ -66,8 +74,17 @@ pub(crate) fn toml_string(text: &str) -> String {
 impl Job {
     /// It differs between jobs that could give different cells for one input.
     pub(crate) fn identity(&self) -> String {
-        let module = if let Logic::Module(module) = &self.map.logic { std::fs::read(&module.path).ok() } else { None };
-        crate::fingerprint([self.source.as_bytes(), &module.unwrap_or_default()])
+        let module = if let Logic::Module(module) = &self.map.logic { module.bytes().ok() } else { None };
+        let Source { text, overrides: Overrides { settings, variables, .. }, .. } = &self.source;
+        crate::fingerprint([format!("{text}\n{settings:?}\n{variables:?}").as_bytes(), module.unwrap_or_default()])
+    }
+
+    /// Reads these in place of the job's paths.
+    ///
+    /// Of `[input]`, the keys that say how to split a file into fields are then not used. `trim` and `null` apply to text.
+    pub fn with_batches(mut self, batches: Batches) -> Job {
+        self.input.batches = Some(batches);
+        self
     }
 
     /// What a custom mapper may use. `None` if the job has expressions.
@@ -75,6 +92,7 @@ impl Job {
         if let Logic::Module(module) = &self.map.logic { Some(module.limits) } else { None }
     }
 
+    /// Reads a job file. A job that is given its input later needs no paths.
     pub fn open(path: &Path, overrides: &Overrides) -> Result<Job> {
         let text = std::fs::read_to_string(path);
         let text = text.map_err(|error| Error::job(format!("cannot read the job file {}: {error}", path.display())))?;
@@ -93,7 +111,7 @@ impl Job {
             table: TableSpec::read(root.get("table"), overrides.table.as_deref())?,
             map: MapSpec::read(root.required("map", "a [map] section with the row key and the cells")?, &base)?,
             advice: JOB_FILE_ADVICE,
-            source: format!("{text}\n{:?}\n{:?}", overrides.settings, overrides.variables),
+            source: Source { text: text.into(), path: path.into(), overrides: overrides.clone() },
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hbulk_sandbox::{Limits, Mapper};
@@ -16,7 +17,9 @@ const MAX_BYTES: usize = 4 << 30;
 
 #[derive(Clone)]
 pub(crate) struct ModuleSpec {
-    pub(super) path: PathBuf,
+    path: PathBuf,
+    /// It is read once, so that the job stays the same if the file changes.
+    wasm: Arc<OnceLock<Vec<u8>>>,
     place: Place,
     /// JSON.
     pub(crate) config: String,
@@ -27,6 +30,7 @@ impl ModuleSpec {
     pub(super) fn read(module: &Node, section: &Section, base: &str) -> Result<ModuleSpec> {
         Ok(ModuleSpec {
             path: Path::new(base).join(module.string()?),
+            wasm: Arc::default(),
             place: module.place.clone(),
             config: section
                 .optional("config", |node| node.entries().and_then(|_| node.json()))?
@@ -35,13 +39,28 @@ impl ModuleSpec {
         })
     }
 
-    pub(crate) fn compile(&self, cache_dir: Option<&Path>) -> Result<Mapper> {
-        let unusable =
-            |why: &dyn std::fmt::Display| self.place.error(format!("cannot use {}: {why}", self.path.display()));
+    /// Takes the place of the file.
+    pub(crate) fn provide(&self, wasm: Vec<u8>) {
+        self.wasm.get_or_init(|| wasm);
+    }
+
+    pub(crate) fn bytes(&self) -> Result<&[u8]> {
+        if let Some(known) = self.wasm.get() {
+            return Ok(known);
+        }
         let (mut wasm, past_limit) = (Vec::new(), self.limits.module_bytes as u64 + 1);
         let read = File::open(&self.path).and_then(|file| file.take(past_limit).read_to_end(&mut wasm));
-        read.map_err(|error| unusable(&error).help(BUILD_HELP))?;
-        Mapper::compile(&wasm, self.limits, cache_dir).map_err(|error| with_setting(unusable(&error), &error))
+        read.map_err(|error| self.unusable(error).help(BUILD_HELP))?;
+        Ok(self.wasm.get_or_init(|| wasm))
+    }
+
+    pub(crate) fn compile(&self, cache_dir: Option<&Path>) -> Result<Mapper> {
+        Mapper::compile(self.bytes()?, self.limits, cache_dir)
+            .map_err(|error| with_setting(self.unusable(&error), &error))
+    }
+
+    fn unusable(&self, why: impl std::fmt::Display) -> Error {
+        self.place.error(format!("cannot use {}: {why}", self.path.display()))
     }
 }
 

@@ -92,8 +92,16 @@ impl Loader<'_> {
         }
     }
 
+    /// Checks files that were written straight into a lease's directory, and puts them on record there.
+    pub(crate) fn seal(&self, manifest: &mut Manifest, dir: &Location) -> Result<()> {
+        self.check(manifest)?;
+        tracing::debug!("step: written");
+        manifest.staged = true;
+        manifest.write(dir, Access::Private)
+    }
+
     /// Whether the table, or the one that would be created, should get these files.
-    pub(crate) fn check(&self, manifest: &Manifest) -> Result<()> {
+    fn check(&self, manifest: &Manifest) -> Result<()> {
         let table =
             self.cluster.describe(&manifest.table.table_name()?)?.map_or_else(|| manifest.table.descriptor(), Ok)?;
         let families: BTreeSet<_> = manifest.files.iter().map(|file| file.family.as_str()).collect();

@@ -11,7 +11,7 @@ use super::missing::MissingFields;
 use crate::input::{Demand, InputFile, Schema};
 use crate::job::{Logic, MapSpec, with_setting};
 use crate::threads::lock;
-use crate::{Error, ErrorKind, Monitor, Result};
+use crate::{Error, ErrorKind, MapperUsage, Monitor, Result};
 
 /// Input can bring new sets of fields without end.
 const MAX_REMEMBERED: usize = 256;
@@ -90,7 +90,8 @@ impl<'a> Bindings<'a> {
 
     pub(super) fn record_usage(&self, instance: &mut Instance) {
         if self.is_custom() {
-            self.monitor.update(|report| report.mapper.get_or_insert_default().add(&instance.take_usage()));
+            self.monitor
+                .update(|report| report.mapper.get_or_insert_default().add(&MapperUsage::of(instance.take_usage())));
         }
     }
 

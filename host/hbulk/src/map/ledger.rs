@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use super::Counts;
 use super::feed::Position;
 use super::rejects::Rejects;
-use crate::error::{counted, excerpt};
+use crate::error::excerpt;
 use crate::input::{BadRecord, InputFile, Preamble};
 use crate::job::Advice;
 use crate::threads::lock;
-use crate::{Error, ErrorKind, Job, MaxErrors, Monitor, Options, Result};
+use crate::{Error, ErrorKind, Job, MaxErrors, Monitor, Result};
 
 /// Of bad records that wait for an earlier file to finish.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
@@ -41,9 +42,7 @@ struct State<'a> {
     next: Position,
     waiting: BTreeMap<Position, Entry>,
     waiting_bytes: usize,
-    records: u64,
-    rejected: u64,
-    first_bad: Option<(usize, BadRecord)>,
+    counts: Counts,
     failure: Option<Error>,
 }
 
@@ -51,17 +50,17 @@ impl<'a> Ledger<'a> {
     pub(super) fn new(
         files: &'a [InputFile],
         job: &Job,
-        options: &'a Options,
+        max_errors: MaxErrors,
+        rejects: Option<Rejects<'a>>,
         monitor: &'a Monitor,
-    ) -> Result<Ledger<'a>> {
-        let rejects = options.rejects.as_deref().map(|path| Rejects::create(path, files)).transpose()?;
-        Ok(Ledger {
+    ) -> Ledger<'a> {
+        Ledger {
             files,
-            max_errors: options.max_errors.unwrap_or(job.input.max_errors),
+            max_errors,
             monitor,
             advice: job.advice,
             state: Mutex::new(State { rejects, ..State::default() }),
-        })
+        }
     }
 
     pub(super) fn is_backlogged(&self) -> bool {
@@ -98,9 +97,9 @@ impl<'a> Ledger<'a> {
             report.filtered += tally.filtered;
             report.rejected += rejected;
         });
-        state.records += records;
-        for bad in tally.bad {
-            state.rejected += 1;
+        let before = state.counts.rejected;
+        state.counts.add(&Counts { accepted: tally.accepted, filtered: tally.filtered, rejected, first_bad: None });
+        for (number, bad) in (before + 1..).zip(tally.bad) {
             self.monitor.tell_of_reject(&self.files[state.next.file], &bad);
             if let (Some(rejects), Some(preamble)) = (&mut state.rejects, &tally.preamble) {
                 rejects.add(state.next.file, preamble, &bad)?;
@@ -109,51 +108,29 @@ impl<'a> Ledger<'a> {
                 MaxErrors::Count(0) => {
                     return Err(self.error(state.next.file, &bad).help(self.advice.bad_records));
                 }
-                MaxErrors::Count(allowed) if state.rejected > allowed => {
-                    let help = format!("this is bad record {}, and --max-errors allows {allowed}", state.rejected);
+                MaxErrors::Count(allowed) if number > allowed => {
+                    let help = format!("this is bad record {number}, and --max-errors allows {allowed}");
                     return Err(self.error(state.next.file, &bad).help(help));
                 }
-                _ if state.first_bad.is_none() => state.first_bad = Some((state.next.file, bad)),
+                _ if number == 1 => state.counts.first_bad = Some(self.error(state.next.file, &bad)),
                 _ => {}
             }
         }
         Ok(())
     }
 
-    pub(super) fn close(&self) -> Result<()> {
-        let State { failure, records, rejected, first_bad, rejects, .. } = std::mem::take(&mut *lock(&self.state));
+    /// Gives the counts, also if the run has failed.
+    pub(super) fn close(&self, out: &mut Counts) -> Result<()> {
+        let State { failure, counts, rejects, .. } = std::mem::take(&mut *lock(&self.state));
         let kept = rejects.map(Rejects::finish).transpose();
-        kept.iter().flatten().filter(|_| rejected > 0).for_each(|note| self.monitor.note(note));
-        failure.map_or(kept.map(drop), Err)?;
-        if records == 0 {
-            return Err(empty_input(self.files));
-        }
-        let Some((file, bad)) = first_bad else { return Ok(()) };
-        let first = self.error(file, &bad);
-        match self.max_errors {
-            MaxErrors::Percent(allowed) if rejected as f64 * 100.0 > allowed * records as f64 => {
-                Err(first.help(format!("{rejected} of {records} records are bad, and --max-errors allows {allowed}%")))
-            }
-            _ if rejected == records => Err(first.help("every record is bad, so there is nothing to write")),
-            _ => {
-                self.monitor.note(format!(
-                    "skipped {}; the first is {}",
-                    counted(rejected, "bad record"),
-                    first.message()
-                ));
-                Ok(())
-            }
-        }
+        kept.iter().flatten().filter(|_| counts.rejected > 0).for_each(|note| self.monitor.note(note));
+        *out = counts;
+        failure.map_or(kept.map(drop), Err)
     }
 
     fn error(&self, file: usize, bad: &BadRecord) -> Error {
         bad_record_error(&self.files[file], bad)
     }
-}
-
-pub(crate) fn empty_input(files: &[InputFile]) -> Error {
-    let input = if let [file] = files { file.to_string() } else { counted(files.len(), "file") };
-    Error::new(ErrorKind::Input, format!("the input is empty: there is no record in {input}"))
 }
 
 pub(crate) fn bad_record_error(file: &InputFile, bad: &BadRecord) -> Error {

@@ -9,31 +9,36 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::input::{BadRecord, Codec, InputFile, Preamble, copy_rows};
+use crate::input::{BadRecord, Codec, InputFile, Preamble, RowWriter};
 use crate::job::Format;
 use crate::{Error, ErrorKind, Inert, Result};
 
-pub(super) struct Rejects<'a> {
+pub(crate) struct Rejects<'a> {
     path: &'a Path,
     inputs: &'a [InputFile],
     is_dir: bool,
+    /// The directory that the files will be copied to.
+    destination: Option<String>,
     reasons: BufWriter<File>,
     /// By partition folders and preamble, and for columnar input by source too.
     parts: HashMap<(&'a str, Preamble, Option<usize>), PathBuf>,
     /// Records come in input order, so only the last source's part is open.
-    open: Option<Open>,
+    open: Option<Open<'a>>,
 }
 
-struct Open {
+struct Open<'a> {
     source: usize,
     path: PathBuf,
-    file: BufWriter<File>,
-    /// To be copied from a columnar source.
-    rows: Vec<u64>,
+    out: Out<'a>,
+}
+
+enum Out<'a> {
+    Text { file: BufWriter<File>, line_end: &'static [u8] },
+    Rows(Box<RowWriter<'a, File>>),
 }
 
 impl<'a> Rejects<'a> {
-    pub(super) fn create(path: &'a Path, inputs: &'a [InputFile]) -> Result<Rejects<'a>> {
+    pub(crate) fn create(path: &'a Path, inputs: &'a [InputFile]) -> Result<Rejects<'a>> {
         let refuse =
             |why: &str| Err(Error::job(format!("--rejects {}: {why}", path.display())).help("give it another name"));
         if Codec::of(&path.to_string_lossy()).0.is_some() {
@@ -59,34 +64,45 @@ impl<'a> Rejects<'a> {
         let reasons = path.with_added_extension("reasons");
         let mut reasons = BufWriter::new(attempt(&reasons, File::create(&reasons))?);
         attempt(path, writeln!(reasons, "source\treason\tkept in"))?;
-        Ok(Rejects { path, inputs, is_dir, reasons, parts: HashMap::new(), open: None })
+        Ok(Rejects { path, inputs, is_dir, destination: None, reasons, parts: HashMap::new(), open: None })
+    }
+
+    pub(crate) fn bound_for(self, dir: String) -> Rejects<'a> {
+        Rejects { destination: Some(dir), ..self }
+    }
+
+    /// Within a directory of rejects.
+    pub(crate) fn name_of_part(number: usize, input: &InputFile) -> String {
+        let format = if input.format == Format::Orc { Format::Parquet } else { input.format };
+        format!("part-{number}.{}", if format == Format::Lines { "log" } else { format.name() })
     }
 
     pub(super) fn add(&mut self, source: usize, preamble: &Preamble, bad: &BadRecord) -> Result<()> {
         let open = match self.open.take() {
             Some(open) if open.source == source => open,
             other => {
-                other.map_or(Ok(()), |open| self.close(open))?;
+                other.map_or(Ok(()), Open::close)?;
                 self.open_part(source, preamble)?
             }
         };
-        let Open { path, file, rows, .. } = self.open.insert(open);
-        match preamble {
-            Preamble::Columnar => rows.push(bad.line),
-            Preamble::Text { line_end, .. } => {
+        let Open { path, out, .. } = self.open.insert(open);
+        match out {
+            Out::Rows(rows) => rows.add(bad)?,
+            Out::Text { file, line_end } => {
                 // A record that ends with CR gets LF too, which changes nothing.
-                let end = if bad.exact.ends_with(line_end) { &[][..] } else { line_end };
+                let end = if bad.exact.ends_with(line_end) { &[][..] } else { *line_end };
                 attempt(path, file.write_all(&bad.exact).and_then(|()| file.write_all(end)))?;
             }
         }
-        let (input, part) = (self.inputs[source].to_string(), path.to_string_lossy());
+        let input = self.inputs[source].to_string();
+        let part = self.destination.as_ref().and(path.file_name()).unwrap_or(path.as_os_str()).to_string_lossy();
         attempt(
             self.path,
             writeln!(self.reasons, "{}:{}\t{}\t{}", Inert(&input), bad.line, Inert(&bad.reason), Inert(&part)),
         )
     }
 
-    fn open_part(&mut self, source: usize, preamble: &Preamble) -> Result<Open> {
+    fn open_part(&mut self, source: usize, preamble: &Preamble) -> Result<Open<'a>> {
         let input = &self.inputs[source];
         let key = (&*input.partition_path, preamble.clone(), (*preamble == Preamble::Columnar).then_some(source));
         let is_new = !self.parts.contains_key(&key);
@@ -95,19 +111,18 @@ impl<'a> Rejects<'a> {
         let open = || {
             path.parent().filter(|_| self.is_dir).map_or(Ok(()), fs::create_dir_all)?;
             let mut file = OpenOptions::new().create(true).write(true).truncate(is_new).append(!is_new).open(&path)?;
-            if let (Preamble::Text { start, .. }, true) = (preamble, is_new) {
-                file.write_all(start)?;
-            }
-            Ok(BufWriter::new(file))
+            let Preamble::Text { start, line_end } = preamble else {
+                return Ok(Out::Rows(Box::new(RowWriter::new(input, file))));
+            };
+            file.write_all(if is_new { start } else { b"" })?;
+            Ok(Out::Text { file: BufWriter::new(file), line_end })
         };
-        Ok(Open { source, file: attempt(&path, open())?, path, rows: Vec::new() })
+        Ok(Open { source, out: attempt(&path, open())?, path })
     }
 
     fn path_of_part(&self, number: usize, input: &InputFile) -> PathBuf {
-        let format = if input.format == Format::Orc { Format::Parquet } else { input.format };
-        let extension = if format == Format::Lines { "log" } else { format.name() };
         if self.is_dir {
-            return self.path.join(format!("{}part-{number}.{extension}", input.partition_path));
+            return self.path.join(format!("{}{}", input.partition_path, Rejects::name_of_part(number, input)));
         }
         let mut name = self.path.file_stem().unwrap_or_default().to_owned();
         name.push(format!("-{number}"));
@@ -115,22 +130,27 @@ impl<'a> Rejects<'a> {
         if number == 1 { self.path.into() } else { numbered }
     }
 
-    fn close(&self, Open { source, path, mut file, rows }: Open) -> Result<()> {
-        if !rows.is_empty() {
-            copy_rows(&self.inputs[source], &rows, &mut file)?;
-        }
-        attempt(&path, file.flush())
-    }
-
     /// Says where the records are.
     pub(super) fn finish(mut self) -> Result<String> {
-        self.open.take().map_or(Ok(()), |open| self.close(open))?;
+        self.open.take().map_or(Ok(()), Open::close)?;
         attempt(self.path, self.reasons.flush())?;
+        if let Some(dir) = self.destination {
+            return Ok(format!("bad records and their reasons are in {dir}"));
+        }
         let more = match self.parts.len() {
             count @ 2.. if !self.is_dir => format!(" and {} numbered after it", count - 1),
             _ => String::new(),
         };
         Ok(format!("bad records are in {0}{more}, and the reasons in {0}.reasons", self.path.display()))
+    }
+}
+
+impl Open<'_> {
+    fn close(self) -> Result<()> {
+        match self.out {
+            Out::Text { mut file, .. } => attempt(&self.path, file.flush()),
+            Out::Rows(rows) => rows.finish(),
+        }
     }
 }
 

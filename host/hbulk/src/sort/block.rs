@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use hbulk_sandbox::CheckedRun;
 use hbulk_wire::run::{Cell, Column, OpenRow, PlannedColumn, Row};
+use serde::{Deserialize, Serialize};
 
 /// The columns that a mapper's cells name by index.
 pub(crate) type Columns = Arc<[PlannedColumn]>;
 
 /// Where a record stands in the input. These sort in input order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Origin(u64);
 
 impl Origin {
@@ -43,6 +44,10 @@ impl Entry {
         Entry { origin, offset: offset as u32, tag: columns << 1 | u32::from(plain) }
     }
 
+    pub(super) fn at(self, offset: u32) -> Entry {
+        Entry { offset, ..self }
+    }
+
     pub(super) fn columns(self) -> u32 {
         self.tag >> 1
     }
@@ -70,18 +75,19 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub(super) fn from_run(run: CheckedRun, columns: u32, origin: impl Fn(u32) -> Origin) -> Block {
-        let entries =
-            run.rows.iter().map(|row| Entry::new(origin(row.record), row.offset as usize, columns, row.plain));
+    /// Its entries name set 0.
+    pub(super) fn from_run(run: CheckedRun, origin: impl Fn(u32) -> Origin) -> Block {
+        let entries = run.rows.iter().map(|row| Entry::new(origin(row.record), row.offset as usize, 0, row.plain));
         Block { entries: entries.collect(), bytes: run.bytes }
     }
 
-    /// The same cells, none of which needs `columns` any more.
-    pub(super) fn with_columns_spelt_out(&self, columns: &[PlannedColumn], job_timestamp: i64) -> Block {
+    /// The same cells, none of which needs its set of columns any more.
+    pub(super) fn with_columns_spelt_out(&self, sets: &[Columns], job_timestamp: i64) -> Block {
         let mut spelt = Block::default();
         for entry in &self.entries {
             let (mut row, mut timestamp) = (self.row(entry), job_timestamp);
-            spelt.entries.push(Entry { offset: spelt.bytes.len() as u32, ..*entry });
+            spelt.entries.push(Entry::new(entry.origin, spelt.bytes.len(), 0, entry.is_plain()));
+            let columns = &sets[entry.columns() as usize];
             let mut open = OpenRow::new(&mut spelt.bytes, row.record, row.key, job_timestamp);
             while let Some(cell) = Cell::read(&mut row.cells, timestamp) {
                 timestamp = cell.timestamp;

@@ -6,6 +6,8 @@ mod block;
 mod checksum;
 mod cursor;
 mod merge;
+mod pack;
+mod piece;
 mod sample;
 mod settle;
 mod spill;
@@ -15,11 +17,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 pub(crate) use block::Origin;
-use block::{Block, Columns};
+use block::{Block, Columns, Entry};
 pub(crate) use checksum::Checksum;
 use cursor::{Context, Run};
 use hbulk_sandbox::CheckedRun;
 pub(crate) use merge::KeyRange;
+use piece::{Contents, Encoder, Piece};
 pub(crate) use sample::Keys;
 use sample::Sample;
 pub(crate) use settle::{CellSink, Conflict, MAX_CONFLICTS_SHOWN, Settled};
@@ -27,7 +30,7 @@ use spill::Spill;
 
 use crate::job::Duplicates;
 use crate::threads::lock;
-use crate::{Monitor, Options, Result};
+use crate::{Error, ErrorKind, Monitor, Options, Result};
 
 /// This many spills of one size are merged into one, which bounds open files and buffers.
 const FAN_IN: usize = 64;
@@ -73,7 +76,7 @@ impl<'a> Sorter<'a> {
         Sorter {
             budget,
             share: budget / threads.min(8),
-            spill_dir: options.spill_dir.clone().unwrap_or_else(std::env::temp_dir),
+            spill_dir: options.spill_dir(),
             block_bytes: options.batch_bytes / 16,
             timestamp,
             keeps_checksum: options.verify,
@@ -81,6 +84,13 @@ impl<'a> Sorter<'a> {
             state: Mutex::new(State { sample: Sample::new(options.batch_bytes / 32), ..State::default() }),
             spilled: Condvar::new(),
         }
+    }
+
+    /// For input that is `fraction` of the whole, so that as many keys are sampled as would be of that.
+    pub(crate) fn sampling_more_densely(self, fraction: f64) -> Self {
+        let step = lock(&self.state).sample.step as f64 * fraction;
+        lock(&self.state).sample = Sample::new(step as usize);
+        self
     }
 
     /// Past the budget, this spills before it returns.
@@ -94,16 +104,29 @@ impl<'a> Sorter<'a> {
         } else {
             Checksum::default()
         };
-        let id = lock(&self.state).id_of(columns);
-        let block = match id {
-            Some(id) => Block::from_run(run, id, origin),
-            None => Block::from_run(run, 0, origin).with_columns_spelt_out(columns, self.timestamp),
-        };
+        lock(&self.state).checksum += checksum;
+        self.hold(Block::from_run(run, origin), std::slice::from_ref(columns), cells, has_ttl)
+    }
+
+    /// Takes what [`Sorted::pieces`] gave. Returns the digest of its cells, or `None` if it is damaged.
+    pub(crate) fn push_piece(&self, bytes: &[u8], families: usize) -> Result<Option<u64>> {
+        let Some(Piece { block, sets, contents }) = Piece::decode(bytes, families) else { return Ok(None) };
+        self.hold(block, &sets, contents.cells, contents.has_ttl).map(|()| Some(contents.digest))
+    }
+
+    /// `sets` are what the block's entries name.
+    fn hold(&self, mut block: Block, sets: &[Columns], cells: u64, has_ttl: bool) -> Result<()> {
+        match sets.iter().map(|set| lock(&self.state).id_of(set)).collect::<Option<Vec<_>>>() {
+            Some(ids) => block.entries.iter_mut().for_each(|entry| {
+                *entry =
+                    Entry::new(entry.origin, entry.offset as usize, ids[entry.columns() as usize], entry.is_plain());
+            }),
+            None => block = block.with_columns_spelt_out(sets, self.timestamp),
+        }
         let mut state = lock(&self.state);
         state.sample.add(&block);
         state.cells += cells;
         state.has_ttl |= has_ttl;
-        state.checksum += checksum;
         state.held_bytes += block.size();
         state.held.push_back(Arc::new(block));
         let over_budget = |state: &State| state.held_bytes + state.spilling_bytes > self.budget;
@@ -214,6 +237,23 @@ impl Sorted {
     pub(crate) fn checksum_of(&self, range: KeyRange) -> Result<Checksum> {
         let mut summing = checksum::Summing { sum: Checksum::default(), timestamp: self.context.timestamp };
         merge::merge(&self.runs, &self.context, range, &mut summing).map(|()| summing.sum)
+    }
+
+    /// Gives `take` the range's cells, duplicates and all, for [`Sorter::push_piece`]. Returns their digest.
+    pub(crate) fn pieces(
+        &self,
+        range: KeyRange,
+        block_bytes: usize,
+        mut take: impl FnMut(Vec<u8>) -> Result<()>,
+    ) -> Result<u64> {
+        let failed = |error| Error::new(ErrorKind::Storage, format!("cannot compress sorted cells: {error}"));
+        let (mut encoder, mut digest, sets) = (Encoder::new().map_err(failed)?, 0_u64, &self.context.columns);
+        pack::pack(&self.runs, &self.context, range, block_bytes, |block| {
+            let contents = Contents::of(block, sets, usize::MAX).expect("the cells of a block were checked");
+            digest = digest.wrapping_add(contents.digest);
+            take(encoder.encode(block, sets).map_err(failed)?)
+        })?;
+        Ok(digest)
     }
 
     /// Gives `sink` the range's cells in HBase's order, no two of them equal.

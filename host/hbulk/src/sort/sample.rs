@@ -13,7 +13,7 @@ const MAX_KEY_LEN: usize = 1024;
 #[derive(Default)]
 pub(super) struct Sample {
     /// A key is offered for every this many bytes of a run.
-    step: usize,
+    pub(super) step: usize,
     /// Those with the lowest lots.
     kept: BinaryHeap<(u64, Vec<u8>)>,
     bytes: u64,

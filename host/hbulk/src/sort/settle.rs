@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use hbulk_wire::run::{Cell, Op, Place, PlannedColumn, Row};
+use serde::{Deserialize, Serialize};
 
 use super::block::{Entry, Origin};
 use super::cursor::HeldCell;
@@ -15,6 +16,7 @@ use crate::Result;
 use crate::job::Duplicates;
 
 pub(crate) const MAX_CONFLICTS_SHOWN: usize = 10;
+const MAX_VALUE_SHOWN: usize = 1024;
 
 pub(crate) trait CellSink {
     /// Comes before a row's cells.
@@ -24,7 +26,7 @@ pub(crate) trait CellSink {
     fn give_up(&mut self);
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Settled {
     pub(crate) rows: u64,
     pub(crate) duplicates: u64,
@@ -33,7 +35,7 @@ pub(crate) struct Settled {
     pub(crate) shown: Vec<Conflict>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Conflict {
     pub(crate) key: Vec<u8>,
     pub(crate) family: u32,
@@ -180,7 +182,8 @@ impl<'s, S: CellSink> Settler<'s, S> {
         let shown = &mut self.settled.shown;
         if shown.len() < MAX_CONFLICTS_SHOWN && shown.last().is_none_or(|last| last.key != key) {
             rivals.sort_by_key(|(origin, _)| *origin);
-            let rivals = rivals.map(|(origin, value)| (origin, value.map(Vec::from)));
+            let rivals = rivals
+                .map(|(origin, value)| (origin, value.map(|value| value[..value.len().min(MAX_VALUE_SHOWN)].into())));
             shown.push(Conflict {
                 key: key.into(),
                 family: self.group.family,

@@ -14,12 +14,12 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hbulk_wire::run::{OpenRow, PlannedColumn, Row};
 use lz4::block::CompressionMode;
 
 use super::block::{Block, Entry};
 use super::cursor::{Context, Run};
-use super::merge::{self, KeyRange, MixedRow, Visitor};
+use super::merge::KeyRange;
+use super::pack::pack;
 use crate::{Error, ErrorKind, Monitor, Result};
 
 /// Twice as fast as LZ4's default, for a tenth more bytes.
@@ -52,10 +52,12 @@ impl Spill {
         let file = tempfile::tempfile_in(dir).map_err(|error| failed(dir, error))?;
         let spill =
             Spill { file, dir: dir.into(), len: 0, index: Vec::new(), first_key: Vec::new(), last_key: Vec::new() };
-        let (block, packed, timestamp) = (Block::default(), Vec::new(), context.timestamp);
-        let mut writer = Writer { spill, block, block_bytes, packed, blocks: 0, stride: 1, timestamp, monitor };
-        merge::merge(runs, context, KeyRange::ALL, &mut writer)?;
-        writer.flush()?;
+        let mut writer = Writer { spill, packed: Vec::new(), blocks: 0, stride: 1 };
+        pack(runs, context, KeyRange::ALL, block_bytes, |block| {
+            monitor.check_cancelled()?;
+            writer.index_block(block);
+            writer.write_block(block).map_err(|error| failed(dir, error))
+        })?;
         Ok(writer.spill)
     }
 
@@ -113,40 +115,23 @@ fn failed(dir: &Path, error: io::Error) -> Error {
         .help("pass --spill-dir with a directory that has room, or raise --memory")
 }
 
-struct Writer<'a> {
+struct Writer {
     spill: Spill,
-    block: Block,
-    block_bytes: usize,
     packed: Vec<u8>,
     blocks: u64,
     /// Every block whose number is a multiple of this is in the index.
     stride: u64,
-    timestamp: i64,
-    monitor: &'a Monitor,
 }
 
-impl Writer<'_> {
-    fn flush_if_full(&mut self) -> Result<()> {
-        if self.block.bytes.len() < self.block_bytes { Ok(()) } else { self.flush() }
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        if self.block.entries.is_empty() {
-            return Ok(());
-        }
-        self.monitor.check_cancelled()?;
-        self.index_block();
-        self.write_block().map_err(|error| failed(&self.spill.dir, error))
-    }
-
-    fn index_block(&mut self) {
+impl Writer {
+    fn index_block(&mut self, block: &Block) {
         let Spill { index, first_key, last_key, len, .. } = &mut self.spill;
         if self.blocks == 0 {
-            self.block.first_key().clone_into(first_key);
+            block.first_key().clone_into(first_key);
         }
-        self.block.last_key().clone_into(last_key);
+        block.last_key().clone_into(last_key);
         if self.blocks.is_multiple_of(self.stride) {
-            index.push((shortened(self.block.first_key()).to_vec(), *len));
+            index.push((shortened(block.first_key()).to_vec(), *len));
         }
         if index.len() > MAX_INDEX_ENTRIES {
             *index = index.drain(..).step_by(2).collect();
@@ -155,8 +140,7 @@ impl Writer<'_> {
         self.blocks += 1;
     }
 
-    fn write_block(&mut self) -> io::Result<()> {
-        let Block { bytes, entries } = &mut self.block;
+    fn write_block(&mut self, Block { bytes, entries }: &mut Block) -> io::Result<()> {
         let (rows_len, count) = (bytes.len(), entries.len());
         entries.drain(..).for_each(|entry| bytes.extend_from_slice(&entry.to_bytes()));
         let room = HEADER_LEN + lz4::block::compress_bound(bytes.len())?;
@@ -166,32 +150,7 @@ impl Writer<'_> {
         let lengths = [packed_len, rows_len, count].map(|field| (field as u32).to_le_bytes());
         let sum = checksum(lengths.as_flattened(), &body[..packed_len]);
         header.copy_from_slice([lengths[0], lengths[1], lengths[2], sum.to_le_bytes()].as_flattened());
-        bytes.clear();
         self.spill.len += (HEADER_LEN + packed_len) as u64;
         self.spill.file.write_all(&self.packed[..HEADER_LEN + packed_len])
-    }
-}
-
-impl Visitor for Writer<'_> {
-    fn plain(&mut self, entry: Entry, row: Row, _: &[PlannedColumn]) -> Result<()> {
-        self.block.entries.push(Entry::new(entry.origin, self.block.bytes.len(), entry.columns(), true));
-        let open = OpenRow::new(&mut self.block.bytes, 0, row.key, self.timestamp);
-        self.block.bytes.extend_from_slice(row.cells);
-        open.close(&mut self.block.bytes);
-        self.flush_if_full()
-    }
-
-    fn mixed(&mut self, cells: &mut MixedRow) -> Result<()> {
-        while let Some(first) = cells.current().map(|held| held.entry) {
-            self.block.entries.push(Entry::new(first.origin, self.block.bytes.len(), first.columns(), false));
-            let mut open = OpenRow::new(&mut self.block.bytes, 0, cells.key(), self.timestamp);
-            while let Some(held) = cells.current().filter(|held| held.entry.origin == first.origin) {
-                open.push(&mut self.block.bytes, &held.cell);
-                cells.advance()?;
-            }
-            open.close(&mut self.block.bytes);
-            self.flush_if_full()?;
-        }
-        Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! A path together with its file system. Every failure names the path and what was being done.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::{fmt, path};
 
+use super::pipe::Pipe;
 use super::{Access, Draft, Entry, FileSystem, Sink, Source, Writable, draft};
 use crate::{Error, ErrorKind, Result};
 
@@ -19,6 +20,10 @@ impl Location {
         Location { fs, path: if trimmed.is_empty() { path } else { trimmed }.to_owned() }
     }
 
+    pub(crate) fn of_stream(name: &str) -> Location {
+        Location::new(Arc::new(Pipe::Named(name.into())), "")
+    }
+
     pub(crate) fn path(&self) -> &str {
         &self.path
     }
@@ -28,7 +33,7 @@ impl Location {
     }
 
     pub(crate) fn is_stdin(&self) -> bool {
-        self.fs.prefix() == super::stdin::Stdin::PREFIX
+        self.fs.prefix() == Pipe::Stdin.prefix()
     }
 
     pub(crate) fn local_path(&self) -> Option<&path::Path> {
@@ -88,6 +93,15 @@ impl Location {
         Ok(entries)
     }
 
+    /// Fails unless this is an empty directory or nothing. Returns whether it exists.
+    pub(crate) fn check_unused(&self) -> Result<bool> {
+        let status = self.status()?;
+        if status.as_ref().is_some_and(|entry| !entry.is_dir) || !self.list()?.is_empty() {
+            return Err(Error::job(format!("{self} is in use")).help("remove it, or name a new or empty directory"));
+        }
+        Ok(status.is_some())
+    }
+
     /// The files below a directory in name order, without what Hadoop takes as hidden.
     pub(crate) fn visible_files(&self) -> Result<Vec<(Location, Entry)>> {
         let mut files = Vec::new();
@@ -120,11 +134,11 @@ impl Location {
         self.fs.own_draft(self, may_replace).map_or_else(|| draft::beside(self, may_replace), Ok)
     }
 
-    /// Puts `bytes` here in one atomic step.
-    pub(crate) fn replace_with(&self, bytes: &[u8], access: Access) -> Result<()> {
-        let draft = self.with_path(&format!("{}.{}", self.path, crate::random_name()));
+    /// Puts `content` here in one atomic step.
+    pub(crate) fn replace_with(&self, mut content: impl Read, access: Access) -> Result<()> {
+        let draft = self.parent().join(&format!(".{}.{}", self.name(), crate::random_name()));
         let mut sink = draft.create(access)?;
-        draft.attempt("write", sink.write_all(bytes).and_then(|()| sink.finish()?()))?;
+        draft.attempt("write", io::copy(&mut content, &mut sink).and_then(|_| sink.finish()?()))?;
         draft.rename_to(self)
     }
 

@@ -5,9 +5,9 @@ mod hdfs;
 mod hdfs_sink;
 mod local;
 mod location;
+mod pipe;
 mod s3;
 mod s3_draft;
-mod stdin;
 mod stream;
 
 use std::collections::{HashMap, hash_map};
@@ -147,7 +147,7 @@ impl Storage {
 
     /// `-` is standard input.
     pub(crate) fn locate_input(&self, text: &str) -> Result<Location> {
-        if text == "-" { Ok(Location::new(Arc::new(stdin::Stdin), "")) } else { self.locate(text) }
+        if text == "-" { Ok(Location::new(Arc::new(pipe::Pipe::Stdin), "")) } else { self.locate(text) }
     }
 
     fn connected(

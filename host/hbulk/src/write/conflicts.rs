@@ -1,7 +1,6 @@
 //! The error for different values of one cell.
 
 use crate::error::{counted, excerpt};
-use crate::input::InputFile;
 use crate::sort::{Conflict, MAX_CONFLICTS_SHOWN, Origin, Settled};
 use crate::table::Layout;
 use crate::{Error, ErrorKind, Job, Monitor, Result};
@@ -11,7 +10,7 @@ pub(crate) fn count_settled(
     parts: Vec<Settled>,
     layout: &Layout,
     job: &Job,
-    inputs: &[InputFile],
+    name_of: &dyn Fn(usize) -> String,
     monitor: &Monitor,
 ) -> Result<()> {
     let conflicts = parts.iter().map(|part| part.conflicts).sum();
@@ -24,15 +23,20 @@ pub(crate) fn count_settled(
     if conflicts == 0 {
         Ok(())
     } else {
-        Err(conflict_error(conflicts, shown, layout, inputs).help(job.advice.conflicts))
+        Err(conflict_error(conflicts, shown, layout, name_of).help(job.advice.conflicts))
     }
 }
 
-pub(crate) fn conflict_error(count: u64, mut shown: Vec<Conflict>, layout: &Layout, inputs: &[InputFile]) -> Error {
+pub(crate) fn conflict_error(
+    count: u64,
+    mut shown: Vec<Conflict>,
+    layout: &Layout,
+    name_of: &dyn Fn(usize) -> String,
+) -> Error {
     shown.sort_by(|a, b| a.key.cmp(&b.key));
     let rival = |(origin, value): &(Origin, Option<Vec<u8>>)| {
         let what = value.as_ref().map_or_else(|| "deletes it".into(), |value| format!("has \"{}\"", excerpt(value)));
-        format!("  {}:{} {what}", inputs[origin.file()], origin.line())
+        format!("  {}:{} {what}", name_of(origin.file()), origin.line())
     };
     let message = format!("conflicting duplicates: records give different values to {}", counted(count, "cell"));
     let mut error = Error::new(ErrorKind::Conflicts, message);

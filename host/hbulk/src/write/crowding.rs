@@ -1,21 +1,19 @@
 //! Notices keys that crowd into few regions, whose servers would then do all the work.
 
-use crate::manifest::{BuiltFile, RegionBytes, region_bytes};
+use crate::manifest::{BuiltFile, region_bytes};
 
 /// With fewer rows than these, chance alone crowds them.
 const MIN_ROWS: u64 = 20;
 const MIN_ROWS_PER_REGION: u64 = 3;
 
 /// Crowded means that a quarter of the regions, or one, get three times their share of the cells, or nine tenths of all.
-pub(super) fn if_crowded(files: &[BuiltFile], splits: &[Vec<u8>], rows: u64) -> Option<Vec<RegionBytes>> {
+pub(super) fn is_crowded(files: &[BuiltFile], splits: &[Vec<u8>], rows: u64) -> bool {
     let regions = splits.len() + 1;
-    let per_region = |amount: fn(&BuiltFile) -> u64| {
-        region_bytes(splits, files.iter().map(|file| (&*file.first_cell.row, amount(file))))
-    };
-    let mut cells: Vec<u64> = per_region(|file| file.cells).iter().map(|region| region.bytes).collect();
+    let per_region = region_bytes(splits, files.iter().map(|file| (&*file.first_cell.row, file.cells)));
+    let mut cells: Vec<u64> = per_region.iter().map(|region| region.bytes).collect();
     cells.sort_unstable();
     let few = (regions / 4).max(1);
     let share = cells[regions - few..].iter().sum::<u64>() as f64 / cells.iter().sum::<u64>() as f64;
     let is_crowded = regions > 1 && share >= (3.0 * few as f64 / regions as f64).min(0.9);
-    (is_crowded && rows >= MIN_ROWS.max(MIN_ROWS_PER_REGION * regions as u64)).then(|| per_region(|file| file.bytes))
+    is_crowded && rows >= MIN_ROWS.max(MIN_ROWS_PER_REGION * regions as u64)
 }

@@ -7,6 +7,7 @@ use hbulk_hfile::{Cell, CellKind, Experience, Writer, WriterOptions};
 
 use crate::manifest::{Ages, BuiltFile, CellKey};
 use crate::storage::{Access, Closing, Location, Sink};
+use crate::table::Family;
 use crate::threads::lock;
 use crate::{Result, now_ms, random_name};
 
@@ -41,6 +42,12 @@ impl OpenFile {
 impl Directory {
     pub(crate) fn new(location: Location, access: Access) -> Directory {
         Directory { location, access, families: Mutex::default(), closing: Mutex::default() }
+    }
+
+    /// These have their directories, which are then never created.
+    pub(crate) fn with_existing(self, families: &[Family]) -> Directory {
+        lock(&self.families).extend(families.iter().map(|family| (family.name.clone(), Vec::new())));
+        self
     }
 
     pub(crate) fn create(&self, family: &str, options: WriterOptions) -> Result<OpenFile> {

@@ -16,10 +16,10 @@ pub(crate) use ranges::{auto_splits, for_workers};
 use sink::with_cell;
 pub(crate) use sink::{kind_of, sink_of};
 
-use crate::input::InputFile;
-use crate::manifest::BuiltFile;
-use crate::sort::{CellSink, KeyRange, Sorted};
-use crate::table::{Framing, Layout};
+use crate::build::Target;
+use crate::manifest::{BuiltFile, region_bytes};
+use crate::sort::{CellSink, KeyRange, Settled, Sorted};
+use crate::table::Layout;
 use crate::threads::try_map;
 use crate::{Job, Monitor, Options, Result};
 
@@ -28,20 +28,20 @@ const CELLS_PER_CHECK: u64 = 1 << 14;
 
 pub(crate) struct Writing<'a> {
     pub(crate) sorted: &'a Sorted,
-    pub(crate) layout: &'a Layout,
-    pub(crate) zstd_framing: Framing,
+    pub(crate) target: &'a Target,
     pub(crate) job: &'a Job,
-    /// To say where conflicting records are.
-    pub(crate) inputs: &'a [InputFile],
     pub(crate) dir: &'a Directory,
     pub(crate) options: &'a Options,
     pub(crate) monitor: &'a Monitor,
 }
 
+/// After a conflict the files are incomplete.
+type Written = (Vec<Settled>, Vec<BuiltFile>);
+
 impl Writing<'_> {
-    /// Returns once every file is durable, with the files in order of their rows.
-    pub(crate) fn run(&self) -> Result<Vec<BuiltFile>> {
-        let ranges = for_workers(&self.sorted.keys, &self.layout.splits, self.options);
+    /// Returns once every file is durable.
+    pub(crate) fn run(&self) -> Result<Written> {
+        let ranges = for_workers(&self.sorted.keys, &self.target.layout.splits, self.options);
         let given_up = AtomicBool::new(false);
         let written = try_map(self.options.threads.get(), &ranges, |&range, go_on| {
             let mut sink = RegionFiles::new(self, range, &given_up, go_on);
@@ -51,16 +51,29 @@ impl Writing<'_> {
         });
         let durable = self.dir.wait_until_durable();
         let (settled, built): (Vec<_>, Vec<_>) = written?.into_iter().unzip();
-        count_settled(settled, self.layout, self.job, self.inputs, self.monitor)?;
-        durable?;
-        let mut files = built.concat();
-        files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
-        self.monitor.update(|report| {
-            report.count_files(&files);
-            report.crowded_regions = crowding::if_crowded(&files, &self.layout.splits, report.rows);
-        });
-        Ok(files)
+        durable.map(|()| (settled, built.concat()))
     }
+}
+
+/// Fails if there was a conflict, and else gives the files in order of their rows. `name_of` names an input file.
+pub(crate) fn conclude(
+    (settled, mut files): Written,
+    layout: &Layout,
+    job: &Job,
+    name_of: &dyn Fn(usize) -> String,
+    monitor: &Monitor,
+) -> Result<Vec<BuiltFile>> {
+    count_settled(settled, layout, job, name_of, monitor)?;
+    files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
+    monitor.update(|report| {
+        report.count_files(&files);
+        report.region_bytes =
+            region_bytes(&layout.splits, files.iter().map(|file| (&*file.first_cell.row, file.bytes)));
+        report.regions = report.region_bytes.len() as u64;
+        let is_crowded = crowding::is_crowded(&files, &layout.splits, report.rows);
+        report.crowded_regions = is_crowded.then(|| report.region_bytes.clone());
+    });
+    Ok(files)
 }
 
 /// Writes one range of keys, with a file for each region and family that gets a cell.
@@ -80,7 +93,7 @@ struct RegionFiles<'a> {
 
 impl<'a> RegionFiles<'a> {
     fn new(writing: &'a Writing, range: KeyRange, given_up: &'a AtomicBool, go_on: &'a dyn Fn() -> Result<()>) -> Self {
-        let Layout { splits, families, .. } = writing.layout;
+        let Layout { splits, families, .. } = &writing.target.layout;
         RegionFiles {
             writing,
             splits: &splits[splits.partition_point(|split| **split <= *range.start)..],
@@ -102,10 +115,10 @@ impl<'a> RegionFiles<'a> {
 
     #[cold]
     fn open_file(&mut self, family: usize) -> Result<&mut OpenFile> {
-        let settings = &self.writing.layout.families[family];
+        let settings = &self.writing.target.layout.families[family];
         let options = WriterOptions {
             tags: self.writing.sorted.has_ttl,
-            zstd_framing: self.writing.zstd_framing.into(),
+            zstd_framing: self.writing.target.zstd_framing.into(),
             ..settings.writer_options()?
         };
         Ok(self.open[family].insert(self.writing.dir.create(&settings.name, options)?))
@@ -139,7 +152,7 @@ impl CellSink for RegionFiles<'_> {
             return Ok(());
         }
         let index = place.family as usize;
-        let family = self.writing.layout.families[index].name.as_bytes();
+        let family = self.writing.target.layout.families[index].name.as_bytes();
         let file = match &mut self.open[index] {
             Some(file) => file,
             None => self.open_file(index)?,

@@ -1,4 +1,4 @@
-//! Opens a Parquet or ORC file, and decodes the columns that are asked for.
+//! Opens a Parquet or ORC file or a stream of batches, and decodes the columns that are asked for.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
 
-use arrow::array::RecordBatch;
+use arrow::array::{RecordBatch, RecordBatchReader};
 use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
 use bytes::Bytes;
@@ -46,7 +46,8 @@ pub(super) struct ColumnarFile<'a> {
     file: &'a InputFile,
     builder: Builder,
     pub(super) schema: SchemaRef,
-    pub(super) rows: u64,
+    /// Of a stream, nobody knows.
+    pub(super) rows: Option<u64>,
     /// Roughly, once decompressed.
     pub(super) data_bytes: u64,
 }
@@ -54,14 +55,15 @@ pub(super) struct ColumnarFile<'a> {
 enum Builder {
     Parquet(Box<ParquetRecordBatchReaderBuilder<Ranges>>),
     Orc(Box<OrcBuilder<Ranges>>),
+    Stream(Box<dyn RecordBatchReader + Send>),
 }
 
-pub(super) struct Batches<'a> {
+pub(super) struct Decoded<'a> {
     file: &'a InputFile,
     batches: Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>,
 }
 
-impl Batches<'_> {
+impl Decoded<'_> {
     pub(super) fn next(&mut self) -> Result<Option<RecordBatch>> {
         guarded(self.file, || self.batches.next().transpose())
     }
@@ -70,6 +72,16 @@ impl Batches<'_> {
 impl<'a> ColumnarFile<'a> {
     /// The file's first bytes tell the format, so that a job for ORC also reads its rejects, which are Parquet.
     pub(super) fn open(file: &'a InputFile) -> Result<ColumnarFile<'a>> {
+        if let Some(batches) = &file.batches {
+            let reader = batches.take()?;
+            return Ok(ColumnarFile {
+                file,
+                schema: reader.schema(),
+                rows: None,
+                data_bytes: 0,
+                builder: Builder::Stream(reader),
+            });
+        }
         if file.codec.is_some() || file.location.is_stdin() {
             return Err(unreadable(file, "Parquet and ORC are read out of order")
                 .help("pass a plain file, not a pipe or a compressed one"));
@@ -104,7 +116,7 @@ impl<'a> ColumnarFile<'a> {
         Ok(ColumnarFile {
             file,
             schema: builder.schema().clone(),
-            rows,
+            rows: Some(rows),
             data_bytes,
             builder: Builder::Parquet(builder),
         })
@@ -118,19 +130,20 @@ impl<'a> ColumnarFile<'a> {
         Ok(ColumnarFile {
             file,
             schema,
-            rows,
+            rows: Some(rows),
             data_bytes: file.len * USUAL_RATIO,
             builder: Builder::Orc(Box::new(builder)),
         })
     }
 
-    /// `columns` are in order.
-    pub(super) fn read(self, columns: &[usize], batch_rows: usize) -> Result<Batches<'a>> {
+    /// `columns` are in order. A stream gives all of its own, in batches of any size.
+    pub(super) fn read(self, columns: &[usize], batch_rows: usize) -> Result<Decoded<'a>> {
         let batches = guarded(self.file, || match self.builder {
             Builder::Parquet(builder) => {
                 let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
                 builder.with_projection(mask).with_batch_size(batch_rows).build().map(|reader| Box::new(reader) as _)
             }
+            Builder::Stream(reader) => Ok(Box::new(reader) as _),
             Builder::Orc(builder) => {
                 let root = builder.file_metadata().root_data_type();
                 let ids = columns.iter().map(|&column| root.children()[column].data_type().column_index());
@@ -138,7 +151,7 @@ impl<'a> ColumnarFile<'a> {
                 Ok(Box::new(builder.with_projection(mask).with_batch_size(batch_rows).build()) as _)
             }
         });
-        Ok(Batches { file: self.file, batches: batches? })
+        Ok(Decoded { file: self.file, batches: batches? })
     }
 }
 

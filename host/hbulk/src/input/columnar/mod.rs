@@ -1,18 +1,18 @@
-//! Parquet and ORC, through Arrow. A record's "line" is its row's number, from 1.
+//! Parquet, ORC and streams of batches, all through Arrow. A record's "line" is its row's number, from 1.
 
 mod file;
+mod rows;
 mod values;
 
-use std::io::Write;
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, UInt32Array};
-use arrow::datatypes::DataType;
+use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, SchemaRef};
 pub use file::is_decoding_untrusted_file;
-use file::{Batches, ColumnarFile, unreadable};
-use hbulk_expr::{Field, Step};
+use file::{ColumnarFile, Decoded, unreadable};
+use hbulk_expr::{Field, Step, Type};
 use hbulk_wire::batch::Span;
-use parquet::arrow::ArrowWriter;
+pub(crate) use rows::RowWriter;
 use values::Values;
 
 use super::projection::Projection;
@@ -31,9 +31,12 @@ struct Shape<'a> {
 }
 
 pub(super) struct ColumnarReader<'a> {
-    batches: Batches<'a>,
+    batches: Decoded<'a>,
     shape: Arc<Shape<'a>>,
-    rows: u64,
+    schema: SchemaRef,
+    /// What is left of a batch that was too large, and how many rows to take of it at once.
+    rest: Option<(RecordBatch, usize)>,
+    rows: Option<u64>,
     rows_read: u64,
 }
 
@@ -45,18 +48,27 @@ pub(super) fn open<'a>(input: &'a Input, file: &'a InputFile) -> Result<Columnar
     input.keep_spellings(&projection.schema);
     let mut decoded: Vec<_> = projection.own_reads.iter().map(|&read| read as usize).collect();
     decoded.sort_unstable();
-    let columns =
-        projection.own_reads.iter().map(|&read| decoded.partition_point(|&other| other < read as usize)).collect();
-    let rows = opened.rows;
-    let batch_rows = (input.batch_bytes as u64).saturating_mul(rows) / opened.data_bytes.max(1);
-    let batches = opened.read(&decoded, batch_rows.clamp(1, MAX_BATCH_ROWS) as usize)?;
-    Ok(ColumnarReader { batches, shape: Arc::new(Shape { input, file, projection, columns }), rows, rows_read: 0 })
+    let place =
+        |read: usize| if file.batches.is_some() { read } else { decoded.partition_point(|&other| other < read) };
+    let columns = projection.own_reads.iter().map(|&read| place(read as usize)).collect();
+    let (rows, schema) = (opened.rows, opened.schema.clone());
+    let batch_rows = rows_per_batch(input, rows.unwrap_or(0), opened.data_bytes);
+    let (batches, shape) = (opened.read(&decoded, batch_rows)?, Arc::new(Shape { input, file, projection, columns }));
+    Ok(ColumnarReader { batches, shape, schema, rest: None, rows, rows_read: 0 })
+}
+
+fn rows_per_batch(input: &Input, rows: u64, bytes: u64) -> usize {
+    ((input.batch_bytes as u64).saturating_mul(rows) / bytes.max(1)).clamp(1, MAX_BATCH_ROWS) as usize
 }
 
 /// `fields` in the job names the columns by position, for files in which Hive wrote `_col0`.
+///
+/// A job for files with no header has `fields` too, and batches may bring those names in any order.
 fn fields(input: &Input, file: &InputFile, opened: &ColumnarFile) -> Result<Vec<Field>> {
     let columns = opened.schema.fields();
-    let names: Vec<String> = match &input.spec.fields {
+    let is_column = |name: &String| columns.iter().any(|column| column.name().trim().eq_ignore_ascii_case(name));
+    let given = input.spec.fields.as_ref().filter(|names| file.batches.is_none() || !names.iter().any(is_column));
+    let names: Vec<String> = match given {
         Some(names) if names.len() == columns.len() => names.clone(),
         Some(names) => {
             return Err(Error::job(format!(
@@ -77,7 +89,11 @@ fn fields(input: &Input, file: &InputFile, opened: &ColumnarFile) -> Result<Vec<
         ty: values::type_of(column.data_type()),
         starred: true,
     };
-    Ok(names.into_iter().zip(columns).map(field).collect())
+    let mut fields: Vec<_> = names.into_iter().zip(columns).map(field).collect();
+    // pandas adds these once rows have been filtered or sorted.
+    let is_index = |field: &&mut Field| file.batches.is_some() && field.name.starts_with("__index_level_");
+    fields.iter_mut().rev().take_while(is_index).for_each(|field| field.starred = false);
+    Ok(fields)
 }
 
 /// A misspelt member of a struct would otherwise be NULL in every record.
@@ -110,15 +126,45 @@ fn check_paths(input: &Input, file: &InputFile, fields: &[Field], opened: &Colum
     Ok(())
 }
 
+impl ColumnarReader<'_> {
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        let Shape { input, file, .. } = &*self.shape;
+        let (batch, step) = match self.rest.take() {
+            Some(rest) => rest,
+            None => match self.batches.next()? {
+                Some(batch) if file.batches.is_some() => {
+                    let shape = |schema: &SchemaRef| {
+                        Vec::from_iter(
+                            schema.fields().iter().map(|field| (field.name().clone(), field.data_type().clone())),
+                        )
+                    };
+                    if shape(batch.schema_ref()) != shape(&self.schema) {
+                        return Err(unreadable(file, format!("its columns change after row {}", self.rows_read)));
+                    }
+                    let size = |column: &arrow::array::ArrayRef| column.to_data().get_slice_memory_size().unwrap_or(0);
+                    let bytes = batch.columns().iter().map(size).sum::<usize>();
+                    let step = rows_per_batch(input, batch.num_rows() as u64, bytes as u64);
+                    (batch, step)
+                }
+                other => return Ok(other),
+            },
+        };
+        self.rest = (step < batch.num_rows()).then(|| (batch.slice(step, batch.num_rows() - step), step));
+        Ok(Some(batch.slice(0, step.min(batch.num_rows()))))
+    }
+}
+
 impl<'a> Reader<'a> for ColumnarReader<'a> {
     fn next(&mut self) -> Result<Option<Box<dyn Chunk + 'a>>> {
-        let (Shape { input, file, .. }, first_row) = (&*self.shape, self.rows_read + 1);
-        let Some(batch) = self.batches.next()? else {
-            let short = || unreadable(file, format!("it should have {} rows, and has {}", self.rows, self.rows_read));
-            return if self.rows_read == self.rows { Ok(None) } else { Err(short()) };
+        let (batch, first_row) = (self.next_batch()?, self.rows_read + 1);
+        let (Shape { input, file, .. }, rows) = (&*self.shape, self.rows.unwrap_or(self.rows_read));
+        let Some(batch) = batch else {
+            let short = || unreadable(file, format!("it should have {rows} rows, and has {}", self.rows_read));
+            return if self.rows_read == rows { Ok(None) } else { Err(short()) };
         };
         self.rows_read += batch.num_rows() as u64;
-        input.monitor.advance((file.len as f64 * batch.num_rows() as f64 / self.rows.max(1) as f64) as u64);
+        let share = || (file.len as f64 * batch.num_rows() as f64 / rows.max(1) as f64) as u64;
+        input.monitor.advance(if file.batches.is_some() { batch.num_rows() as u64 } else { share() });
         Ok(Some(Box::new(ColumnarChunk { batch, first_row, shape: self.shape.clone() })))
     }
 }
@@ -136,10 +182,15 @@ impl Chunk for ColumnarChunk<'_> {
         let convert =
             |&column: &usize| Values::new(self.batch.schema_ref().field(column), self.batch.column(column), &zone);
         let columns: Vec<Values> = file::guarded(file, || columns.iter().map(convert).collect::<Result<_, _>>())?;
+        let is_tidied = file.batches.is_some() && (input.spec.trim || input.spec.null.is_some());
+        let is_text = |&read: &u32| projection.schema.fields[read as usize].ty == Type::Text;
+        let tidied: Vec<_> =
+            projection.own_reads.iter().enumerate().filter(|(_, read)| is_tidied && is_text(read)).collect();
         let (mut rows, mut spans) = ((0..self.batch.num_rows()).peekable(), Vec::new());
         while rows.peek().is_some() {
             let (mut records, mut data) =
                 (Records::new(projection.schema.clone(), Preamble::Columnar, None), Vec::new());
+            records.rows = file.batches.as_ref().map(|_| (self.batch.clone(), self.first_row));
             while let Some(row) = rows.next_if(|_| data.len() < input.batch_bytes) {
                 let (line, start) = (self.first_row + row as u64, data.len());
                 spans.clear();
@@ -153,7 +204,10 @@ impl Chunk for ColumnarChunk<'_> {
                     return Err(Error::new(ErrorKind::BadRecords, message).help("raise max_record_size in [input]"));
                 }
                 match added {
-                    Ok(()) => records.push(line, Span::NULL, spans.iter().copied()),
+                    Ok(()) => {
+                        tidied.iter().for_each(|&(index, _)| spans[index] = tidy(input, spans[index], &data));
+                        records.push(line, Span::NULL, spans.iter().copied());
+                    }
                     Err(reason) => records.reject(line, b"", reason.into(), None),
                 }
             }
@@ -163,22 +217,8 @@ impl Chunk for ColumnarChunk<'_> {
     }
 }
 
-/// Writes these rows of `file`, given by their rising numbers, as Parquet with all their columns.
-pub(crate) fn copy_rows(file: &InputFile, mut rows: &[u64], out: impl Write + Send) -> Result<()> {
-    let opened = ColumnarFile::open(file)?;
-    let (schema, mut first_row) = (opened.schema.clone(), 1);
-    let mut batches = opened.read(&(0..schema.fields().len()).collect::<Vec<_>>(), 1024)?;
-    let failed = |error: &dyn std::fmt::Display| {
-        Error::new(ErrorKind::Storage, format!("cannot copy the bad rows of {file}: {error}"))
-    };
-    let mut writer = ArrowWriter::try_new(out, schema, None).map_err(|error| failed(&error))?;
-    while let Some(batch) = batches.next()?.filter(|_| !rows.is_empty()) {
-        let within;
-        (within, rows) = rows.split_at(rows.partition_point(|&row| row < first_row + batch.num_rows() as u64));
-        let indexes = UInt32Array::from_iter_values(within.iter().map(|row| (row - first_row) as u32));
-        let taken = arrow::compute::take_record_batch(&batch, &indexes).map_err(|error| failed(&error))?;
-        writer.write(&taken).map_err(|error| failed(&error))?;
-        first_row += batch.num_rows() as u64;
-    }
-    writer.close().map(drop).map_err(|error| failed(&error))
+fn tidy(input: &Input, span: Span, data: &[u8]) -> Span {
+    let start = span.start as usize;
+    let kept = span.get(data).and_then(|value| input.spec.tidied(data, start..start + value.len()));
+    kept.map_or(Span::NULL, |kept| Span::between(kept.start, kept.end))
 }

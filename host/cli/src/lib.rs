@@ -1,0 +1,121 @@
+//! The `hbulk` command: a thin front on the library. Data goes to stdout, and all else to stderr.
+
+mod args;
+mod cells;
+mod chart;
+mod inspect;
+mod mapper;
+mod preview;
+mod run;
+mod summary;
+mod watch;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+use hbulk::{Engine, ErrorKind, Inert};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+/// Runs the command, and gives its exit status. `launcher` is the program and first arguments that would run it again.
+pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
+    let cli = Cli::parse_from([&"hbulk".into()].into_iter().chain(arguments));
+    if let Some(Err(error)) = cli.keytab.as_deref().map(|keytab| use_keytab(keytab, &[launcher, arguments].concat())) {
+        say(format_args!("error: cannot use the keytab: {error}"));
+        return 2;
+    }
+    if cli.verbose {
+        let targets = Targets::new().with_default(LevelFilter::INFO).with_target("hbulk", LevelFilter::DEBUG);
+        let log = tracing_subscriber::fmt().with_max_level(LevelFilter::DEBUG).with_writer(io::stderr);
+        log.finish().with(targets.with_target("hdfs_native", LevelFilter::DEBUG)).init();
+    }
+    hide_caught_panics();
+    let engine = Engine::new(cli.environment());
+    let done = match &cli.command {
+        Command::Import(args) => run::import(&engine, args),
+        Command::Build(args) => run::build(&engine, args),
+        Command::Load(args) => run::load(&engine, args),
+        Command::Preview(args) => preview::preview(&engine, args),
+        Command::Init(args) => preview::init(&engine, args),
+        Command::Importtsv(args) => run::import_tsv(cli.environment(), args),
+        Command::Mapper(command) => mapper::run(&engine, command),
+        Command::Verify(args) => run::verify(&engine, args),
+        Command::Status(args) => run::status(&engine, args),
+        Command::Export(args) => run::export(&engine, args),
+        Command::Count(args) => run::count(&engine, args),
+        Command::Scan(args) => cells::scan(&engine, args),
+        Command::Inspect(args) => inspect::inspect(&engine, args),
+        Command::Completions { shell } => completions(*shell),
+    };
+    let Err(error) = done.and_then(|()| Ok(io::stdout().flush()?)) else { return 0 };
+    // Whoever reads our output has seen enough.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    let known = error.downcast_ref::<hbulk::Error>();
+    match known {
+        Some(error) => say(format_args!("error: {error}")),
+        None => say(format_args!("error: {}", Inert(&format!("{error:#}")))),
+    }
+    let kind = known.map(hbulk::Error::kind);
+    match (&cli.command, kind) {
+        (_, Some(ErrorKind::PartlyLoaded)) => say("the table is partly loaded"),
+        (Command::Import(_) | Command::Load(_) | Command::Importtsv(_), Some(_)) => say("nothing was loaded"),
+        (Command::Build(_), Some(_)) => say("nothing was written"),
+        (Command::Export(_), Some(_)) => say("nothing was exported"),
+        _ => {}
+    }
+    kind.map_or(if error.is::<Usage>() { 2 } else { 1 }, exit_status)
+}
+
+/// A damaged Parquet or ORC file can make its decoder panic, and the library returns that as an error.
+pub fn hide_caught_panics() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !hbulk::is_decoding_untrusted_file() {
+            print_panic(panic);
+        }
+    }));
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "hbulk", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}
+
+/// Kerberos takes a keytab from the environment alone, which a process cannot safely change. So this one starts over, with
+/// a ticket cache in its own memory.
+fn use_keytab(keytab: &Path, command: &[OsString]) -> io::Result<()> {
+    const VARIABLE: &str = "KRB5_CLIENT_KTNAME";
+    let cache = format!("MEMORY:hbulk{}", std::process::id());
+    if std::env::var("KRB5CCNAME").is_ok_and(|set| set == cache) {
+        return Ok(());
+    }
+    std::fs::File::open(keytab).map_err(|error| io::Error::other(format!("{}: {error}", keytab.display())))?;
+    let mut again = std::process::Command::new(&command[0]);
+    Err(again.args(&command[1..]).env(VARIABLE, std::path::absolute(keytab)?).env("KRB5CCNAME", cache).exec())
+}
+
+/// A mistake on the command line that the parser cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+fn exit_status(kind: ErrorKind) -> u8 {
+    match kind {
+        ErrorKind::Job => 2,
+        ErrorKind::BadRecords | ErrorKind::Conflicts => 3,
+        ErrorKind::PartlyLoaded => 4,
+        _ => 1,
+    }
+}
+
+/// Unlike `eprintln!`, it does not panic when stderr is closed.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

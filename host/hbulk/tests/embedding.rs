@@ -1,0 +1,171 @@
+//! The library as a platform uses it: with Arrow batches, and stage by stage.
+
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
+
+use hbulk::arrow::array::{ArrayRef, RecordBatch, RecordBatchIterator, StringArray};
+use hbulk::arrow::error::ArrowError;
+use hbulk::stages::{Files, Part, Plan, Run, Stages, Tally};
+use hbulk::{Batches, Engine, Environment, ErrorKind, Job, MaxErrors, Monitor, Options, Overrides};
+use hbulk_test_support::{Cluster, repository_root, unique_name};
+
+static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
+    let mut environment = Environment::default();
+    (environment.hbase_conf_dir, environment.user) = (Some(Cluster::shared().dir().join("conf")), Some("etl".into()));
+    Engine::new(environment)
+});
+
+fn job(table: &str, more: &str) -> Job {
+    let text = format!("table = {{ name = '{table}', splits = ['m'] }}\nmap.key = 'id'\nmap.cells.'d:v' = 'v'\n{more}");
+    Job::parse(&text, "job.toml".as_ref(), &Overrides::default()).unwrap()
+}
+
+/// `records` are like `a=1 b=2`. One with an empty key is bad.
+fn batch(records: &str) -> RecordBatch {
+    let (ids, values): (Vec<_>, Vec<_>) = records.split(' ').filter_map(|record| record.split_once('=')).unzip();
+    let column = |values| Arc::new(StringArray::from(values)) as ArrayRef;
+    RecordBatch::try_from_iter([("id", column(ids)), ("v", column(values))]).unwrap()
+}
+
+fn stream(name: &str, batches: Vec<Result<RecordBatch, ArrowError>>) -> Batches {
+    Batches::new(name, RecordBatchIterator::new(batches, batch("").schema()))
+}
+
+fn options() -> Options {
+    let mut options = Options::default();
+    (options.timestamp, options.staging) = (Some(1000), Some(format!("/tmp/{}", unique_name("stages"))));
+    options
+}
+
+/// Everything goes through its serialized form, as it would between machines.
+fn sent<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
+    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+}
+
+fn map(plan: &Plan, parts: &[&str]) -> (Vec<Tally>, Vec<Vec<Run>>) {
+    let mut ranges = vec![Vec::new(); plan.ranges()];
+    let tallies = parts.iter().enumerate().map(|(number, records)| {
+        let part = Part::Batches(stream(&format!("part {number}"), vec![Ok(batch(records))]));
+        let keep = |run: Run| ranges[run.range()].push(Run::from_bytes(&run.to_bytes()).unwrap());
+        sent(&Stages::new(&ENGINE, &Options::default(), &Monitor::new()).map(plan, number, part, keep).unwrap())
+    });
+    (tallies.collect(), ranges)
+}
+
+fn write(plan: &Plan, runs: &[Run]) -> Files {
+    let (options, monitor) = (Options::default(), Monitor::new());
+    let mut sorter = Stages::new(&ENGINE, &options, &monitor).sorter(plan);
+    runs.iter().rev().for_each(|run| sorter.push(run).unwrap());
+    sent(&sorter.write().unwrap())
+}
+
+fn import_in_stages(job: &Job, options: &Options, parts: &[&str]) -> hbulk::Result<hbulk::Report> {
+    let monitor = Monitor::new();
+    let stages = Stages::new(&ENGINE, options, &monitor);
+    let import = stages.begin(job)?;
+    let plan = sent(import.plan());
+    let (tallies, ranges) = map(&plan, parts);
+    // As speculative attempts would.
+    ranges.iter().for_each(|runs| drop(write(&plan, runs)));
+    stages.load(import, &tallies, ranges.iter().map(|runs| write(&plan, runs)).collect())
+}
+
+#[test]
+fn the_example_imports_two_tables_at_once() {
+    let (cluster, namespace) = (Cluster::shared(), unique_name("embed"));
+    let program = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples/embed");
+    let output = Command::new(program).arg(&namespace).envs(cluster.env()).output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(said.contains("lima, row 2: ") && said.contains(":lima: 1 of 2 records loaded"), "{said}");
+    let scan = cluster.admin_line(&format!("scan {namespace}:oslo + scan {namespace}:lima"));
+    let cells: Vec<_> = scan.lines().map(|line| line.split('\t').step_by(4).collect::<Vec<_>>().join("=")).collect();
+    assert_eq!(cells, ["a=1.0", "b=-3.5", "a=21.25"]);
+}
+
+#[test]
+fn parts_are_judged_together_and_a_repeated_write_is_not_loaded() {
+    let (table, mut options) = (unique_name("stages"), options());
+    options.max_errors = Some(MaxErrors::Count(2));
+    let job = job(&table, "map.duplicates = 'last'");
+    let report = import_in_stages(&job, &options, &["z=1 a=1 =bad", "", "=bad a=2 n=1", "n=2 n=3"]).unwrap();
+    assert_eq!([report.records, report.rejected, report.cells, report.duplicates, report.files], [8, 2, 3, 3, 2]);
+    assert!(report.notes.iter().any(|note| note.starts_with("skipped 2 bad records; the first is part 0:3")));
+    let seen = Cluster::shared().admin_line(&format!("scan {table} + loaded {table}"));
+    assert_eq!(seen, "a\td:v\t1000\tPut\t2\nn\td:v\t1000\tPut\t3\nz\td:v\t1000\tPut\t1\n3\n");
+    assert!(ENGINE.unfinished(None, &options).unwrap().is_empty());
+}
+
+#[test]
+fn a_fault_in_any_part_is_the_error_of_the_load_and_leaves_nothing() {
+    let (table, mut options) = (unique_name("stages"), options());
+    let fails = |options: &Options, parts: &[&str], kind, text: &str| {
+        let error = import_in_stages(&job(&table, ""), options, parts).unwrap_err();
+        assert!(error.kind() == kind && error.to_string().contains(text), "{error}");
+    };
+    fails(&options, &["a=1", "b=1 =bad", "=bad"], ErrorKind::BadRecords, "part 1:2: ");
+    fails(&options, &["z=1 a=1", "a=2"], ErrorKind::Conflicts, "part 0:2 has \"1\"\n  |   part 1:1 has \"2\"");
+    fails(&options, &["", ""], ErrorKind::Input, "the input is empty");
+    options.max_errors = Some(MaxErrors::Count(1));
+    fails(&options, &["a=1 =bad", "=bad"], ErrorKind::BadRecords, "2 of 3 records are bad");
+    assert!(ENGINE.unfinished(None, &options).unwrap().is_empty());
+    assert_eq!(Cluster::shared().admin(&["exists", &table]), "false\n");
+}
+
+#[test]
+fn files_that_differ_from_what_was_counted_are_refused() {
+    let (job, options, monitor) = (job(&unique_name("stages"), ""), options(), Monitor::new());
+    let stages = Stages::new(&ENGINE, &options, &monitor);
+    type Writer = fn(&Plan, Vec<Vec<Run>>) -> Vec<Files>;
+    let refusal = |files: Writer| {
+        let import = stages.begin(&job).unwrap();
+        let (tallies, ranges) = map(import.plan(), &["a=1 z=1", "b=1"]);
+        let files = files(import.plan(), ranges);
+        stages.load(import, &tallies, files).unwrap_err().message().to_owned()
+    };
+    let other = "the files do not hold the cells that were mapped";
+    assert_eq!(refusal(|plan, ranges| vec![write(plan, &ranges[0])]), other);
+    assert_eq!(refusal(|plan, ranges| vec![write(plan, &ranges[0]), write(plan, &map(plan, &["y=1"]).1[1])]), other);
+    assert_eq!(
+        refusal(|plan, ranges| ranges.concat().chunks(1).map(|run| write(plan, run)).collect()),
+        "range 0 was written twice"
+    );
+
+    let (first, second) = (stages.begin(&job).unwrap(), stages.begin(&job).unwrap());
+    let run = map(first.plan(), &["a=1"]).1.remove(0).remove(0);
+    assert_eq!(stages.sorter(second.plan()).push(&run).unwrap_err().kind(), ErrorKind::Format);
+    let mut damaged = run.to_bytes();
+    damaged[30] ^= 1;
+    assert_eq!(
+        stages.sorter(first.plan()).push(&Run::from_bytes(&damaged).unwrap()).unwrap_err().kind(),
+        ErrorKind::Format
+    );
+}
+
+#[test]
+fn a_file_is_a_part() {
+    let (bank, table, options, monitor) =
+        (repository_root().join("examples/bank"), unique_name("stages"), options(), Monitor::new());
+    let job =
+        Job::open(&bank.join("job.toml"), &Overrides { table: Some(table.clone()), ..Overrides::default() }).unwrap();
+    let (stages, mut runs) = (Stages::new(&ENGINE, &options, &monitor), Vec::new());
+    let import = stages.begin(&job).unwrap();
+    let part = Part::File(bank.join("transfers.csv").display().to_string());
+    let tally = stages.map(import.plan(), 0, part, |run| runs.push(run)).unwrap();
+    let files = vec![write(import.plan(), &runs)];
+    assert_eq!(stages.load(import, &[tally], files).unwrap().records, 10);
+    assert_eq!(Cluster::shared().admin(&["scan", &table]), std::fs::read_to_string(bank.join("expected.tsv")).unwrap());
+}
+
+#[test]
+fn a_stream_that_breaks_changes_or_is_spent_loads_nothing() {
+    let table = unique_name("stream");
+    let import = |job: &Job| ENGINE.import(job, &options(), &Monitor::new()).unwrap_err().message().to_owned();
+    let broken = vec![Ok(batch("a=1")), Err(ArrowError::ComputeError("the source hung up".into()))];
+    let job = job(&table, "").with_batches(stream("feed", broken));
+    assert_eq!(import(&job), "cannot read feed: Compute error: the source hung up");
+    assert_eq!(import(&job), "feed has already been read");
+    let changing = stream("feed", vec![Ok(batch("a=1")), batch("b=1").project(&[1, 0])]);
+    assert_eq!(import(&job.with_batches(changing)), "cannot read feed: its columns change after row 1");
+    assert_eq!(Cluster::shared().admin(&["exists", &table]), "false\n");
+}

@@ -1,0 +1,153 @@
+//! The stages that Spark's driver and tasks run.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hbulk::stages::{self, Part, Run, Sample, Stages};
+use hbulk::{Monitor, Options};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::call::{Callbacks, Feed, OrRaise, from_json, to_json, watched};
+use crate::engine::{Engine, Job};
+use crate::options::options;
+use crate::stream;
+
+/// The driver's side.
+#[pyclass(frozen, module = "hbulk._native")]
+pub struct Import {
+    engine: Arc<hbulk::Engine>,
+    options: Options,
+    /// Of the start, to be added to those of the end.
+    notes: Vec<String>,
+    begun: Mutex<Option<stages::Import>>,
+}
+
+#[pymethods]
+impl Import {
+    #[new]
+    fn new(py: Python, engine: &Engine, job: &Job, given: &Bound<PyDict>) -> PyResult<Import> {
+        let (engine, options, monitor) = (engine.0.clone(), options(given)?, Monitor::new());
+        let begun = py.detach(|| Stages::new(&engine, &options, &monitor).begin(&job.0)).or_raise(py)?;
+        Ok(Import { engine, options, notes: monitor.report().notes, begun: Mutex::new(Some(begun)) })
+    }
+
+    /// With the number of its ranges.
+    fn plan(&self) -> PyResult<(String, usize)> {
+        self.with(|begun| Ok((to_json(begun.plan())?, begun.plan().ranges())))?
+    }
+
+    fn wants_sample(&self, workers: usize) -> PyResult<bool> {
+        self.with(|begun| begun.wants_sample(workers))
+    }
+
+    fn cut(&self, sample: &str, workers: usize) -> PyResult<()> {
+        let sample = from_json(sample)?;
+        self.with(|begun| begun.cut(sample, workers))
+    }
+
+    fn load(&self, py: Python, tallies: Vec<String>, files: Vec<String>) -> PyResult<String> {
+        let tallies = tallies.iter().map(|text| from_json(text)).collect::<PyResult<Vec<_>>>()?;
+        let files = files.iter().map(|text| from_json(text)).collect::<PyResult<_>>()?;
+        let (engine, options, notes) = (self.engine.clone(), self.options.clone(), self.notes.clone());
+        let begun = self.take().ok_or_else(ended)?;
+        watched(py, Callbacks::default(), move |monitor| {
+            let mut report = Stages::new(&engine, &options, monitor).load(begun, &tallies, files)?;
+            report.notes.retain(|note| !notes.contains(note));
+            report.notes.splice(..0, notes);
+            Ok(report)
+        })
+    }
+
+    /// Removes the staging directory, unless the load has begun.
+    fn close(&self, py: Python) {
+        py.detach(|| drop(self.take()));
+    }
+}
+
+impl Import {
+    fn with<T>(&self, work: impl FnOnce(&mut stages::Import) -> T) -> PyResult<T> {
+        self.begun.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(work).ok_or_else(ended)
+    }
+
+    fn take(&self) -> Option<stages::Import> {
+        self.begun.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+fn ended() -> PyErr {
+    PyValueError::new_err("this import has ended")
+}
+
+/// A task's side.
+#[pyclass(frozen, module = "hbulk._native")]
+pub struct Plan(Arc<stages::Plan>);
+
+#[pymethods]
+impl Plan {
+    #[new]
+    fn new(text: &str) -> PyResult<Plan> {
+        Ok(Plan(Arc::new(from_json(text)?)))
+    }
+
+    fn user(&self) -> Option<&str> {
+        self.0.user()
+    }
+
+    fn sample(&self, engine: &Engine, drawn: &Bound<PyAny>, fraction: f64, given: &Bound<PyDict>) -> PyResult<String> {
+        let (py, options, drawn) =
+            (given.py(), options(given)?, Part::Batches(stream::import("a sample".into(), drawn)?));
+        let sample = || Stages::new(&engine.0, &options, &Monitor::new()).sample(&self.0, drawn, fraction);
+        to_json(&py.detach(sample).or_raise(py)?)
+    }
+
+    fn map(&self, engine: &Engine, number: usize, source: &Bound<PyAny>, given: &Bound<PyDict>) -> PyResult<Runs> {
+        let (engine, plan, options) = (engine.0.clone(), self.0.clone(), options(given)?);
+        let part = Part::Batches(stream::import(format!("partition {number}"), source)?);
+        let feed = Feed::start(move |messages| {
+            let monitor = Monitor::new();
+            let send = |run| messages.send(Mapped::Run(run)).unwrap_or_else(|_| monitor.cancel());
+            let tally = Stages::new(&engine, &options, &monitor).map(&plan, number, part, send);
+            let _ = messages.send(Mapped::End(tally));
+        });
+        feed.map(Runs)
+    }
+
+    fn write(&self, engine: &Engine, runs: &Bound<PyAny>, given: &Bound<PyDict>) -> PyResult<String> {
+        let (py, options, monitor) = (given.py(), options(given)?, Monitor::new());
+        let mut sorter = Stages::new(&engine.0, &options, &monitor).sorter(&self.0);
+        for bytes in runs.try_iter()? {
+            let run = Run::from_bytes(bytes?.extract()?).or_raise(py)?;
+            py.detach(|| sorter.push(&run)).or_raise(py)?;
+        }
+        to_json(&py.detach(|| sorter.write()).or_raise(py)?)
+    }
+}
+
+enum Mapped {
+    Run(Run),
+    End(hbulk::Result<stages::Tally>),
+}
+
+#[pyclass(frozen, module = "hbulk._native")]
+pub struct Runs(Feed<Mapped>);
+
+#[pymethods]
+impl Runs {
+    /// A run with its range, or at the end the tally with `None`.
+    fn next(&self, py: Python) -> PyResult<(Option<usize>, Vec<u8>)> {
+        match self.0.next(py, || Ok(()))? {
+            Mapped::Run(run) => Ok((Some(run.range()), run.to_bytes())),
+            Mapped::End(tally) => Ok((None, to_json(&tally.or_raise(py)?)?.into_bytes())),
+        }
+    }
+}
+
+#[pyfunction]
+pub fn merge_samples(samples: &Bound<PyAny>) -> PyResult<String> {
+    let mut all = Sample::default();
+    for text in samples.try_iter()? {
+        all.merge(from_json(&text?.extract::<String>()?)?);
+    }
+    to_json(&all)
+}
