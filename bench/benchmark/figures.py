@@ -47,8 +47,8 @@ class Figures:
         spread = f" ({min(walls):.{digits}f} to {max(walls):.{digits}f})" if len(walls) > 1 else ""
         return [
             f"{self.seconds:.{digits}f}{spread}",
-            f"{median(sample.usage.cpu_seconds for sample in self.samples):.2f}",
-            f"{self.peak_mib:,.0f}",
+            f"{median(sample.usage.cpu_seconds for sample in self.samples):.2f}" if self.peak_mib else "",
+            f"{self.peak_mib:,.0f}" if self.peak_mib else "",
             f"{self.output_bytes / 1e6:,.1f}" if self.output_bytes >= 1e5 else "",
         ]
 

@@ -1,4 +1,4 @@
-"""Real Spark, in a virtual environment that is installed on first use."""
+"""Real Spark and the Arrow libraries, in a virtual environment that is installed on first use."""
 
 import contextlib
 import fcntl
@@ -8,21 +8,27 @@ import os
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-PACKAGES = {"pyspark": "4.0.1", "pyarrow": "21.0.0"}
+PACKAGES = {
+    "pyspark": "4.0.1",
+    "pyarrow": "21.0.0",
+    "pandas": "2.3.3",
+    "polars": "1.35.2",
+    "duckdb": "1.4.2",
+    "pytest": "8.4.2",
+    "mypy": "2.5.0",
+}
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hbulk"
-VENV = CACHE / "-".join(f"{name}{version}" for name, version in PACKAGES.items())
-SETTINGS = {
+VENV = CACHE / f"python-{zlib.crc32(repr(PACKAGES).encode()):08x}"
+SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+ON_LOOPBACK = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
+LOCAL = {
     "spark.master": "local[1]",
-    "spark.driver.bindAddress": "127.0.0.1",
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.extraJavaOptions": (
-        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.language=en -Duser.country=US -Duser.timezone=UTC"
-    ),
-    "spark.ui.enabled": "false",
+    "spark.driver.extraJavaOptions": f"{SHORT_LIVED_JVM} -Duser.language=en -Duser.country=US -Duser.timezone=UTC",
     "spark.sql.ansi.enabled": "true",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
 }
@@ -43,16 +49,27 @@ def enter_environment() -> None:
     os.execv(VENV / "bin/python", [str(VENV / "bin/python"), *sys.argv])
 
 
+def local_spark(with_hive: bool = False) -> contextlib.AbstractContextManager[Any]:
+    os.environ.pop("HADOOP_CONF_DIR", None)
+    return running(LOCAL | {"spark.sql.catalogImplementation": "hive" if with_hive else "in-memory"})
+
+
+def cluster_spark(settings: dict[str, str]) -> contextlib.AbstractContextManager[Any]:
+    """With two executor processes."""
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_SCALA_VERSION": "2.13"}
+    return running({"spark.master": "local-cluster[2,1,1024]", "spark.ui.showConsoleProgress": "false", **settings})
+
+
 @contextlib.contextmanager
-def local_spark(with_hive: bool = False) -> Iterator[Any]:
+def running(settings: dict[str, str]) -> Iterator[Any]:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    for name in ("SPARK_HOME", "SPARK_CONF_DIR", "HADOOP_CONF_DIR"):
+    for name in ("SPARK_HOME", "SPARK_CONF_DIR"):
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         # Imported by name, because it exists only in the virtual environment.
-        builder = importlib.import_module("pyspark.sql").SparkSession.builder.config(map=SETTINGS)
-        spark = (builder.enableHiveSupport() if with_hive else builder).getOrCreate()
+        builder = importlib.import_module("pyspark.sql").SparkSession.builder
+        spark = builder.config(map=ON_LOOPBACK | settings).getOrCreate()
         spark.sparkContext.setLogLevel("OFF")
         logging.disable()
         try:

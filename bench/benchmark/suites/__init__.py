@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..figures import Section
 from ..stage import Stage
-from . import loading, mappers, reading, scaling
+from . import loading, mappers, reading, scaling, spark
 
 SUITES: dict[str, Callable[[Stage], Section]] = {
     "bank": loading.bank,
@@ -14,4 +14,5 @@ SUITES: dict[str, Callable[[Stage], Section]] = {
     "scripts": mappers.scripts,
     "puts": loading.puts,
     "reading": reading.reading,
+    "spark": spark.spark,
 }

@@ -3,6 +3,7 @@
 mod building;
 mod cases;
 mod columnar;
+mod help;
 mod job_writing;
 mod json_and_logs;
 mod reading_back;

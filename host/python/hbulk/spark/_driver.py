@@ -1,0 +1,113 @@
+"""The driver's part: it fixes the plan, has Spark run the tasks, and loads their files."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from .. import _native
+from .._engine import Engine
+from .._job import Job, parsed
+from .._types import Report, StrPath, report_of
+from ._tasks import MESSAGES, TEXTS, Tasks, merge_samples
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_SAMPLED = 0.01
+_BATCH_SETTING = "spark.sql.execution.arrow.maxBytesPerBatch"
+
+
+def bulk_load(
+    df: DataFrame,
+    job: Job | StrPath,
+    *,
+    timestamp: int | None = None,
+    max_errors: int | str | None = None,
+    rejects: str | None = None,
+    memory: int | str = "256MiB",
+    sample: bool = False,
+    staging: str | None = None,
+    snapshot: bool = False,
+    bulk_token: bool = False,
+    allow: Sequence[str] = (),
+    engine: Engine | None = None,
+) -> Report:
+    """Puts the cells of `df` in the job's table, which is created if there is none. The job's paths are not read.
+
+    `memory` is for each task, outside the JVM. `rejects` is a new or empty directory on HDFS. `sample` cuts the work by
+    a sample of the keys even if the table has enough regions, which helps when the keys fall into few of them.
+    The other options are those of `hbulk.import_`.
+    """
+    spark = df.sparkSession
+    options = {
+        "timestamp": timestamp,
+        "max_errors": max_errors,
+        "rejects": rejects,
+        "memory": memory,
+        "staging": staging,
+        "snapshot": snapshot,
+        "bulk_token": bulk_token,
+        "allow": allow,
+    }
+    threads = int(spark.sparkContext.getConf().get("spark.task.cpus", "1"))
+    workers = max(1, spark.sparkContext.defaultParallelism // threads)
+    # Spark would read a dot in a column's name as a path.
+    records = df.toDF(*(f"c{index}" for index, _ in enumerate(df.columns)))
+
+    with (
+        contextlib.closing(_native.Import((engine or Engine())._native, parsed(job), options)) as begun,
+        _small_batches(spark),
+    ):
+
+        def tasks() -> Tasks:
+            plan, ranges = begun.plan()
+            return Tasks(plan, df.columns, _addresses(ranges), {"threads": threads, "memory": memory}, _SAMPLED)
+
+        if sample or begun.wants_sample(workers):
+            samples = records.sample(_SAMPLED, seed=0).mapInArrow(tasks().sample, TEXTS)
+            for merged in samples.repartition(1).mapInArrow(merge_samples, TEXTS).collect():
+                begun.cut(merged.text, workers)
+
+        final = tasks()
+        shuffled = records.mapInArrow(final.map, MESSAGES).repartition(len(final.addresses), "address")
+        results = shuffled.mapInArrow(final.write, TEXTS).collect()
+        tallies, files = ([row.text for row in results if row.kind == kind] for kind in ("tally", "files"))
+        return report_of(begun.load(tallies, files))
+
+
+@contextlib.contextmanager
+def _small_batches(spark: SparkSession) -> Iterator[None]:
+    """By default a batch of runs can take as much memory as the sorter that it goes to."""
+    before = spark.conf.get(_BATCH_SETTING, None)
+    spark.conf.set(_BATCH_SETTING, 8 << 20)
+    try:
+        yield
+    finally:
+        spark.conf.unset(_BATCH_SETTING) if before is None else spark.conf.set(_BATCH_SETTING, before)
+
+
+def _addresses(ranges: int) -> list[int]:
+    """For each range, a number that Spark's hash sends to the partition of that index.
+
+    The ranges' own numbers would collide, and leave a third of the tasks idle. The result is right either way.
+    """
+    found: dict[int, int] = {}
+    for number in itertools.takewhile(lambda _: len(found) < ranges, itertools.count()):
+        found.setdefault(_spark_hash(number) % ranges, number)
+    return [found[index] for index in range(ranges)]
+
+
+def _spark_hash(number: int) -> int:
+    """Spark's `hash` of an INT: 32-bit MurmurHash3 with the seed 42, as a signed number."""
+
+    def rotated(value: int, bits: int) -> int:
+        value &= 0xFFFFFFFF
+        return value << bits | value >> 32 - bits
+
+    state = (rotated(42 ^ rotated(number * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 + 0xE6546B64 ^ 4) & 0xFFFFFFFF
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+        state = (state ^ state >> shift) * factor & 0xFFFFFFFF
+    return state - (state >> 31 << 32)

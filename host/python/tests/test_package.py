@@ -1,0 +1,191 @@
+import datetime
+import decimal
+import itertools
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import hbulk
+
+BY_ID = "table.name = 'demo'\nmap.key = 'id'\nmap.cells.'d:*' = '* EXCEPT (id)'\n"
+ENGINE = hbulk.Engine()
+
+
+@pytest.fixture
+def built(tmp_path):
+    """Builds the data, and gives its cells as `row qualifier=value`."""
+    numbers = itertools.count()
+
+    def build(data, job=BY_ID, **options):
+        out = tmp_path / f"out{next(numbers)}"
+        ENGINE.build(hbulk.Job(text=job), data, out=out, offline=True, **options)
+        return [(cell.row + b" " + cell.qualifier + b"=" + cell.value).decode() for cell in ENGINE.scan(out)]
+
+    return build
+
+
+def test_paths_are_imported_built_loaded_and_scanned(cluster, root, table, tmp_path):
+    bank = root / "examples/bank"
+    report = hbulk.import_(hbulk.Job(bank / "job.toml", table=table), timestamp=1000, verify=True)
+    assert (report.records, report.cells, report.table_created) == (10, 120, True)
+    hbulk.build(bank / "job.toml", [bank / "transfers.csv"], out=tmp_path / "out", timestamp=1000, offline=True)
+    assert hbulk.load(tmp_path / "out", f"{table}_2").cells == 120
+    expected = (bank / "expected.tsv").read_text()
+    assert cluster.admin("scan", table, "+", "scan", f"{table}_2") == expected * 2
+
+    money = [line.split("\t") for line in expected.splitlines() if "\tC1:money\t" in line][:3]
+    scan = hbulk.scan(f"table:{table}", columns=["C1:money"], limit=3)
+    assert list(scan) == [(row.encode(), "C1", b"money", 1000, "Put", value.encode()) for row, *_, value in money]
+    assert pa.table(scan).to_pylist() == [cell._asdict() for cell in scan]
+    assert pl.DataFrame(scan).height == duckdb.sql("SELECT count(*) FROM scan").fetchone()[0] == 3
+    assert pa.table(hbulk.scan(f"table:{table}", prefix="none")).num_rows == 0
+    with pytest.raises(hbulk.ClusterError, match="missing"):
+        pa.table(hbulk.scan(f"table:{table}_missing"))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda table: table,
+        lambda table: table.to_reader(max_chunksize=1),
+        lambda table: pa.concat_tables([table, table]).combine_chunks().slice(1, 2),
+        lambda table: table.to_pandas(),
+        lambda table: table.to_pandas().astype({"name": "category"}),
+        lambda table: table.to_pandas().set_index(pd.Index([7, 3])),
+        pl.from_arrow,
+        lambda table: pl.from_arrow(table).cast({"name": pl.Categorical}),
+        duckdb.from_arrow,
+    ],
+)
+def test_every_library_gives_the_same_cells(built, convert):
+    table = pa.table(
+        {
+            "id": [2, 1],
+            "name": ["a name of more than twelve bytes: 张", None],
+            "price": [decimal.Decimal("1.50"), decimal.Decimal("-0.05")],
+            "at": [datetime.datetime(2024, 2, 29, 1, 2, 3), None],
+            "tags": [["x", "y"], []],
+            "ok": [True, False],
+        }
+    )
+    assert built(convert(table)) == [
+        "1 ok=false",
+        "1 price=-0.05",
+        "1 tags=[]",
+        "2 at=2024-02-29 01:02:03",
+        "2 name=a name of more than twelve bytes: 张",
+        "2 ok=true",
+        "2 price=1.50",
+        '2 tags=["x","y"]',
+    ]
+
+
+def test_one_large_batch_is_cut_up_and_spills(tmp_path):
+    count = 200_000
+    data = pa.table({"id": [f"{number * 7919 % count:06}" for number in range(count)], "n": range(count)})
+    report = ENGINE.build(hbulk.Job(text=BY_ID), data, out=tmp_path / "out", memory="2MiB", offline=True)
+    assert report.details["spills"] > 0
+    cells = pa.table(ENGINE.scan(tmp_path / "out"))
+    expected = data.sort_by("id")
+    assert cells["row"].cast(pa.string()).equals(expected["id"])
+    assert cells["value"].cast(pa.string()).equals(expected["n"].cast(pa.string()))
+
+
+def test_a_job_for_text_files_serves_for_batches(built):
+    job = BY_ID + "input = { paths = 'in.csv', fields = ['id', 'v'], separator = ';', trim = true, null = 'NA' }"
+    assert built(pa.table({"v": [" x ", "NA"], "ID": ["a", "b"]}), job) == ["a v=x"]
+    assert built(pa.table({"_c0": ["a"], "_c1": ["x"]}), job) == ["a v=x"]
+
+
+def test_bad_rows_are_named_and_kept(built, tmp_path):
+    data = pa.table({"id": ["a", None, "c", ""], "v": [1, 2, 3, 4]})
+    with pytest.raises(hbulk.BadRecordsError, match=r"^Table:2: ") as caught:
+        built(data)
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), copy.report.records) == (hbulk.BadRecordsError, 4)
+
+    seen, rejects = [], tmp_path / "bad.parquet"
+    reader = data.to_reader(max_chunksize=3)
+    assert built(reader, max_errors="50%", rejects=rejects, on_reject=seen.append) == ["a v=1", "c v=3"]
+    assert [bad.line for bad in seen] == [2, 4]
+    assert pq.read_table(rejects).to_pydict() == {"id": [None, ""], "v": [2, 4]}
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "error", "text"),
+    [
+        (pa.table({"key": [1]}), {}, hbulk.JobError, "`id`"),
+        (pa.table({"id": [1, 1], "v": [1, 2]}), {}, hbulk.ConflictsError, "Table:2"),
+        (pa.table({"id": [1], "v": [1]}).slice(0, 0), {}, hbulk.InputError, "empty"),
+        ("missing.csv", {}, hbulk.InputError, "missing.csv"),
+        (None, {}, hbulk.JobError, "names no input"),
+        ([], {}, ValueError, "empty"),
+        ({"id": [1]}, {}, TypeError, "pyarrow.table"),
+        (pa.chunked_array([[1]]), {}, TypeError, "not a table"),
+        ("in.csv", {"thread": 2}, TypeError, "thread: there is no such option"),
+        ("in.csv", {"memory": 512}, ValueError, "memory: expected"),
+        ("in.csv", {"max_errors": -1}, ValueError, "max_errors: expected"),
+    ],
+)
+def test_mistakes_raise_their_own_exception(built, data, options, error, text):
+    with pytest.raises(error, match=text):
+        built(data, **options)
+
+
+def test_an_exception_in_the_source_or_a_callback_stops_the_run(built):
+    def batches():
+        yield pa.record_batch({"id": [1, None], "v": [1, 2]})
+        raise OSError("the source hung up")
+
+    def reader():
+        return pa.RecordBatchReader.from_batches(next(batches()).schema, batches())
+
+    with pytest.raises(hbulk.InputError, match="the source hung up"):
+        built(reader(), max_errors=1)
+    with pytest.raises(ZeroDivisionError):
+        built(pa.table(next(batches())), max_errors=1, on_reject=lambda _: 1 / 0)
+
+
+def test_other_threads_run_and_ctrl_c_ends_an_endless_import(cluster, table):
+    batch = pa.record_batch({"id": range(1000), "v": range(1000)})
+    endless = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
+    is_mapping = threading.Event()
+    # The source and this thread both need the GIL while the import runs.
+    threading.Thread(target=lambda: is_mapping.wait() and os.kill(os.getpid(), signal.SIGINT), daemon=True).start()
+    with pytest.raises(KeyboardInterrupt) as caught:
+        ENGINE.import_(
+            hbulk.Job(text=BY_ID, table=table),
+            endless,
+            staging=f"/tmp/{table}",
+            on_progress=lambda progress: progress.stage == "map" and progress.done and is_mapping.set(),
+        )
+    assert isinstance(caught.value.__cause__, hbulk.CancelledError)
+    assert (cluster.admin("exists", table), cluster.dfs("-ls", f"/tmp/{table}")) == ("false\n", "")
+
+
+def test_the_command_runs_with_its_exit_statuses(root, tmp_path):
+    def run(*arguments):
+        return subprocess.run([sys.executable, "-m", "hbulk", *arguments], capture_output=True, text=True, check=False)
+
+    assert run("--version").stdout == f"hbulk {hbulk.__version__}\n"
+    job = root / "examples/bank/job.toml"
+    assert run("build", job, "--offline", "--out", tmp_path, "--timestamp", "1000").returncode == 0
+    assert run("scan", tmp_path, "--format", "tsv").stdout == (root / "examples/bank/expected.tsv").read_text()
+    assert run("build", job, "--out", tmp_path).returncode == 2
+
+
+def test_the_stub_agrees_with_the_native_module(tmp_path):
+    (tmp_path / "mypy.ini").write_text("[mypy]\nignore_missing_imports = True\nfollow_imports = skip\n")
+    command = [sys.executable, "-m", "mypy.stubtest", "hbulk._native", "--mypy-config-file", tmp_path / "mypy.ini"]
+    checked = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stdout + checked.stderr

@@ -1,0 +1,144 @@
+"""With real executor processes. HBase's own client reads the tables."""
+
+import dataclasses
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import pytest
+from pyspark import TaskContext
+from pyspark.sql import functions as sql
+
+import hbulk
+import session
+from hbulk.spark import _driver, _tasks, bulk_load
+from localcluster.baseline import QUALIFIERS
+
+BY_ID = "table.name = 'demo'\nmap.key = 'id'\nmap.cells.'d:v' = 'v'\n"
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with session.cluster_spark({"spark.executor.extraJavaOptions": session.SHORT_LIVED_JVM}) as spark:
+        yield spark
+
+
+@pytest.fixture
+def transfers(request, root, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bank") / "bank.csv"
+    path.write_bytes(subprocess.check_output([root / "bench/make-workload", "bank", str(request.param)]))
+    return path
+
+
+def digest(transfers):
+    """What the Java client's digest must be, from the input alone."""
+    rows = [line.split(",") for line in transfers.read_text().splitlines()]
+    cells = [f"{row[0]}\0C1\0{name}\0{value}" for row in rows for name, value in zip(QUALIFIERS, row[1:], strict=True)]
+    return f"rows={len(rows)} cells={len(cells)} sum={sum(zlib.crc32(cell.encode()) for cell in cells)}\n"
+
+
+def partitions(spark, *parts):
+    """A part is like `a=1 b=2`. A record with an empty key is bad."""
+    records = spark.sparkContext.parallelize(parts, len(parts)).flatMap(
+        lambda part: [r.split("=") for r in part.split()]
+    )
+    return spark.createDataFrame(records, "id string, v string")
+
+
+def test_each_range_goes_to_its_own_partition(spark):
+    addresses = spark.createDataFrame(list(enumerate(_driver._addresses(50))), "range int, address int")
+    assert addresses.where(sql.pmod(sql.hash("address"), 50) != sql.col("range")).count() == 0
+
+
+@pytest.mark.parametrize("transfers", [4000], indirect=True)
+def test_the_table_equals_the_one_from_one_machine(spark, cluster, root, table, transfers):
+    job = hbulk.Job(root / "examples/bank/job.toml", table=table)
+    frame = spark.read.csv(f"file://{transfers}").fillna("")
+    report = bulk_load(frame, job, timestamp=1000, memory="128KiB", staging=f"/tmp/{table}")
+    alone = hbulk.import_(dataclasses.replace(job, table=f"{table}_alone"), transfers, timestamp=1000)
+    assert dataclasses.replace(report, table="") == dataclasses.replace(alone, table="", bytes=report.bytes)
+    assert cluster.admin("digest", table, "+", "check", table).startswith(digest(transfers))
+    assert cluster.admin("scan", table, "raw") == cluster.admin("scan", f"{table}_alone", "raw")
+    assert cluster.dfs("-ls", f"/tmp/{table}") == ""
+
+
+@pytest.mark.parametrize("transfers", [30_000], indirect=True)
+def test_a_task_dies_in_each_stage_and_then_an_executor(spark, cluster, root, table, transfers, tmp_path, monkeypatch):
+    def dying(work, stage, victim):
+        """It dies once, when its work is done and Spark does not yet know."""
+
+        def task(self, batches):
+            yield from work(self, batches)
+            for number in range(len(victim)):
+                if TaskContext.get().partitionId() == number and not (tmp_path / f"{stage}{number}").exists():
+                    (tmp_path / f"{stage}{number}").touch()
+                    # The worker's parent is Spark's Python daemon, and that one's is the executor.
+                    executor = int(Path(f"/proc/{os.getppid()}/stat").read_text().rpartition(")")[2].split()[1])
+                    os.kill(executor if victim[number] == "executor" else os.getpid(), signal.SIGKILL)
+                    os._exit(1)
+
+        return task
+
+    class Dying(_tasks.Tasks):
+        sample = dying(_tasks.Tasks.sample, "sample", ["task"])
+        map = dying(_tasks.Tasks.map, "map", ["task"])
+        write = dying(_tasks.Tasks.write, "write", ["task", "executor"])
+
+    monkeypatch.setattr(_driver, "Tasks", Dying)
+    job = hbulk.Job(root / "examples/bank/job.toml", table=table)
+    # Ranges are at least 8 MiB, so the records come several times. Equal ones collapse.
+    frame = spark.read.csv([f"file://{transfers}"] * 4).fillna("")
+    report = bulk_load(frame, job, sample=True, staging=f"/tmp/{table}")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["map0", "sample0", "write0", "write1"]
+    assert (report.records, report.cells, report.duplicates) == (120_000, 360_000, 1_080_000)
+    assert cluster.admin("digest", table, "+", "loaded", table) == f"{digest(transfers)}360000\n"
+    assert cluster.dfs("-ls", f"/tmp/{table}") == ""
+
+
+def test_a_new_table_gets_even_regions_from_a_sample(spark, cluster, table):
+    frame = spark.range(100_000, numPartitions=3).selectExpr("lpad(id, 6, '0') AS id", "repeat('x', 1000) AS `a.b`")
+    job = hbulk.Job(text="map.key = 'id'\nmap.cells.'d:v' = '`a.b`'\ntable.families.d.compression = 'lz4'", table=table)
+    assert bulk_load(frame, job).cells == 100_000
+    starts = [int(start.ljust(6, "0")) for start in cluster.admin("regions", table).splitlines()]
+    assert len(starts) in (3, 4)
+    assert all(abs(start - 100_000 * index / len(starts)) < 8000 for index, start in enumerate(starts))
+
+
+def test_partitions_are_the_order_of_the_input(spark, cluster, table):
+    frame = partitions(spark, "a=1 b=1", "", "=bad a=2 c=skip", "b=2 =worse b=3")
+    settings = {"map.where": "v <> 'skip'", "table.splits": '["b"]'}
+    job = hbulk.Job(text=BY_ID, table=table, settings=settings)
+    with pytest.raises(hbulk.BadRecordsError, match=r"^partition 2:1: "):
+        bulk_load(frame, job)
+    with pytest.raises(hbulk.ConflictsError, match=r'partition 0:1 has "1"\n.*partition 2:2 has "2"'):
+        bulk_load(frame, job, max_errors=2)
+    with pytest.raises(hbulk.JobError, match="`v`"):
+        bulk_load(frame.select("id"), job, sample=True)
+    with pytest.raises(hbulk.InputError, match="empty"):
+        bulk_load(frame.limit(0), job)
+    with pytest.raises(hbulk.JobError, match="hdfs://"):
+        bulk_load(frame, job, rejects="local")
+
+    rejects, last = (
+        f"hdfs:///user/etl/{table}",
+        dataclasses.replace(job, settings=settings | {"map.duplicates": "last"}),
+    )
+    report = bulk_load(frame, last, max_errors="25%", rejects=rejects, timestamp=1000)
+    assert (report.records, report.accepted, report.rejected, report.filtered, report.duplicates) == (8, 5, 2, 1, 3)
+    assert report.table_created
+    assert cluster.admin("scan", table) == "a\td:v\t1000\tPut\t2\nb\td:v\t1000\tPut\t3\n"
+    assert sorted(row.v for row in spark.read.parquet(rejects).collect()) == ["bad", "worse"]
+    assert "\npartition 3:2\t" in cluster.dfs("-cat", f"{rejects}/_part-3.parquet.reasons")
+
+
+def test_a_custom_mapper_reaches_the_executors(spark, cluster, root, table, tmp_path):
+    folder = shutil.copytree(root / "examples/mappers/telecom-rust", tmp_path / "mapper")
+    environment = os.environ | {"CARGO_TARGET_DIR": str(session.CACHE / "mapper-target")}
+    subprocess.run([sys.executable, "-m", "hbulk", "mapper", "build", folder], env=environment, check=True)
+    frame = spark.read.csv(f"file://{root}/examples/telecom/traffic.tsv", sep="\t", mode="DROPMALFORMED")
+    bulk_load(frame, hbulk.Job(folder / "job.toml", table=table), timestamp=1000)
+    assert cluster.admin("scan", table) == (folder / "expected.tsv").read_text()
