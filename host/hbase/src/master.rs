@@ -47,9 +47,17 @@ impl Client {
         Ok(schema.map(|schema| TableDescriptor::from_proto(table.clone(), schema)))
     }
 
-    /// A missing table is [`Error::TableNotFound`].
+    /// It waits for a table that is being created or enabled. A missing table is [`Error::TableNotFound`].
     pub fn is_enabled(&self, table: &TableName) -> Result<bool, Error> {
-        Ok(self.retry(|| self.table_state(table))? == TableState::Enabled)
+        let started = Instant::now();
+        loop {
+            match self.retry(|| self.table_state(table))? {
+                TableState::Enabling if started.elapsed() < self.config.procedure_timeout => {
+                    pause_between_polls(started)
+                }
+                state => return Ok(state == TableState::Enabled),
+            }
+        }
     }
 
     /// Creates the table, and its namespace if that is missing, and waits until the regions are online.

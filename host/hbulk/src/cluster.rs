@@ -32,9 +32,13 @@ impl Cluster {
 
     /// `None` if there is no such table. A disabled one is an error.
     pub(crate) fn describe(&self, table: &TableName) -> Result<Option<TableDescriptor>> {
-        match self.client.describe(table)? {
-            Some(_) if !self.client.is_enabled(table)? => Err(hbulk_hbase::Error::TableDisabled(table.clone()).into()),
-            found => Ok(found),
+        let Some(found) = self.client.describe(table)? else { return Ok(None) };
+        match self.client.is_enabled(table) {
+            Ok(true) => Ok(Some(found)),
+            Ok(false) => Err(hbulk_hbase::Error::TableDisabled(table.clone()).into()),
+            // Someone is only just creating it, or dropping it.
+            Err(hbulk_hbase::Error::TableNotFound(_)) => Ok(None),
+            Err(error) => Err(error.into()),
         }
     }
 
