@@ -29,7 +29,8 @@ impl Job {
     ) -> PyResult<Job> {
         let ((text, path), overrides) = (source, Overrides { inputs, table, settings, variables });
         let parse = |text: String| hbulk::Job::parse(&text, &path, &overrides);
-        py.detach(|| text.map_or_else(|| hbulk::Job::open(&path, &overrides), parse)).map(Job).or_raise(py)
+        let job = py.detach(|| text.map_or_else(|| hbulk::Job::open(&path, &overrides), parse)).or_raise(py)?;
+        Ok(Job(job.with_advice("to skip such records, pass max_errors=N, and rejects=PATH to keep them")))
     }
 
     fn with_batches(&self, name: String, source: &Bound<PyAny>) -> PyResult<Job> {

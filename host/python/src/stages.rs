@@ -41,6 +41,10 @@ impl Import {
         self.with(|begun| begun.wants_sample(workers))
     }
 
+    fn join_ranges(&self, ranges: usize) -> PyResult<()> {
+        self.with(|begun| begun.join_ranges(ranges))
+    }
+
     fn cut(&self, sample: &str, workers: usize) -> PyResult<()> {
         let sample = from_json(sample)?;
         self.with(|begun| begun.cut(sample, workers))

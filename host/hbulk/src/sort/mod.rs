@@ -22,7 +22,7 @@ pub(crate) use checksum::Checksum;
 use cursor::{Context, Run};
 use hbulk_sandbox::CheckedRun;
 pub(crate) use merge::KeyRange;
-use piece::{Contents, Encoder, Piece};
+use piece::{Encoder, Piece};
 pub(crate) use sample::Keys;
 use sample::Sample;
 pub(crate) use settle::{CellSink, Conflict, MAX_CONFLICTS_SHOWN, Settled};
@@ -110,8 +110,10 @@ impl<'a> Sorter<'a> {
 
     /// Takes what [`Sorted::pieces`] gave. Returns the digest of its cells, or `None` if it is damaged.
     pub(crate) fn push_piece(&self, bytes: &[u8], families: usize) -> Result<Option<u64>> {
-        let Some(Piece { block, sets, contents }) = Piece::decode(bytes, families) else { return Ok(None) };
-        self.hold(block, &sets, contents.cells, contents.has_ttl).map(|()| Some(contents.digest))
+        let Some(Piece { block, sets, cells, has_ttl, digest }) = Piece::decode(bytes, families, self.timestamp) else {
+            return Ok(None);
+        };
+        self.hold(block, &sets, cells, has_ttl).map(|()| Some(digest))
     }
 
     /// `sets` are what the block's entries name.
@@ -249,9 +251,9 @@ impl Sorted {
         let failed = |error| Error::new(ErrorKind::Storage, format!("cannot compress sorted cells: {error}"));
         let (mut encoder, mut digest, sets) = (Encoder::new().map_err(failed)?, 0_u64, &self.context.columns);
         pack::pack(&self.runs, &self.context, range, block_bytes, |block| {
-            let contents = Contents::of(block, sets, usize::MAX).expect("the cells of a block were checked");
-            digest = digest.wrapping_add(contents.digest);
-            take(encoder.encode(block, sets).map_err(failed)?)
+            let (piece, own) = encoder.encode(block, sets, self.context.timestamp).map_err(failed)?;
+            digest = digest.wrapping_add(own);
+            take(piece)
         })?;
         Ok(digest)
     }

@@ -35,7 +35,7 @@ impl Drop for Held {
 }
 
 impl Import {
-    /// Until [`Import::cut`], each region is a range.
+    /// At first each region is a range. Whatever changes the ranges makes a new plan.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
@@ -45,7 +45,15 @@ impl Import {
         self.plan.target.choose_splits || self.plan.ranges() < workers
     }
 
-    /// Cuts the keys into ranges of equal size, and a new table into regions. This makes a new plan.
+    /// Joins neighbouring ranges until there are at most this many, for input that is small beside its table.
+    pub fn join_ranges(&mut self, ranges: usize) {
+        let (all, plan) = (self.plan.ranges(), &mut self.plan);
+        let kept = ranges.clamp(1, all);
+        plan.cuts = (1..kept).map(|index| std::mem::take(&mut plan.cuts[index * all / kept - 1])).collect();
+        plan.id = random_id();
+    }
+
+    /// Cuts the keys into ranges of equal size, and a new table into regions.
     pub fn cut(&mut self, sample: Sample, workers: usize) {
         let (keys, plan) = (sample.into_keys(), &mut self.plan);
         plan.target.choose_splits_from(&keys);

@@ -68,7 +68,7 @@ impl Stages<'_> {
 
         let (sorted, mut start) = (sorter.finish(), &[][..]);
         for (range, end) in (0..).zip(plan.cuts.iter().map(|cut| Some(&cut[..])).chain([None])) {
-            let digest = sorted.pieces(KeyRange { start, end }, options.batch_bytes / 16, |piece| {
+            let digest = sorted.pieces(KeyRange { start, end }, options.batch_bytes / 2, |piece| {
                 take(Run { plan: plan.id, range, piece });
                 self.monitor.check_cancelled()
             })?;

@@ -2,7 +2,7 @@
 
 use crate::{Error, ErrorKind, Result};
 
-/// Sorted cells of one part of the input, within one range of keys. It is compressed, and usually under 64 KiB.
+/// Sorted cells of one part of the input, within one range of keys. It is about 512 KiB of them, compressed.
 #[derive(Clone, Debug)]
 pub struct Run {
     pub(super) plan: u64,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _SAMPLED = 0.01
-_BATCH_SETTING = "spark.sql.execution.arrow.maxBytesPerBatch"
+_INPUT_BYTES_PER_TASK = 256 << 20
 
 
 def bulk_load(
@@ -70,6 +71,10 @@ def bulk_load(
             samples = records.sample(_SAMPLED, seed=0).mapInArrow(tasks().sample, TEXTS)
             for merged in samples.repartition(1).mapInArrow(merge_samples, TEXTS).collect():
                 begun.cut(merged.text, workers)
+        else:
+            # Each task costs time, so a small frame gets one round of them, however many regions there are.
+            estimate = int(df._jdf.queryExecution().optimizedPlan().stats().sizeInBytes())
+            begun.join_ranges(min(workers * (1 + estimate // (workers * _INPUT_BYTES_PER_TASK)), sys.maxsize))
 
         final = tasks()
         shuffled = records.mapInArrow(final.map, MESSAGES).repartition(len(final.addresses), "address")
@@ -81,12 +86,14 @@ def bulk_load(
 @contextlib.contextmanager
 def _small_batches(spark: SparkSession) -> Iterator[None]:
     """By default a batch of runs can take as much memory as the sorter that it goes to."""
-    before = spark.conf.get(_BATCH_SETTING, None)
-    spark.conf.set(_BATCH_SETTING, 8 << 20)
+    limit, size = ("maxRecordsPerBatch", 500) if spark.version.startswith("3.") else ("maxBytesPerBatch", 8 << 20)
+    setting = f"spark.sql.execution.arrow.{limit}"
+    before = spark.conf.get(setting, None)
+    spark.conf.set(setting, size)
     try:
         yield
     finally:
-        spark.conf.unset(_BATCH_SETTING) if before is None else spark.conf.set(_BATCH_SETTING, before)
+        spark.conf.unset(setting) if before is None else spark.conf.set(setting, before)
 
 
 def _addresses(ranges: int) -> list[int]:

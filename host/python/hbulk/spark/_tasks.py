@@ -16,7 +16,7 @@ from .._engine import Engine
 MESSAGES = "address int, is_run boolean, body binary"
 TEXTS = "kind string, text string"
 _MESSAGES = pa.schema([("address", pa.int32()), ("is_run", pa.bool_()), ("body", pa.binary())])
-_RUNS_PER_BATCH = 32
+_RUNS_PER_BATCH = 8
 
 
 @dataclass(frozen=True)
