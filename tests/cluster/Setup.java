@@ -19,6 +19,14 @@ class Setup {
     void run() throws Throwable;
   }
 
+  /** Hadoop has no setting for links, and tests must show that hbulk follows none. */
+  public static class NameNodeWithLinks {
+    public static void main(String[] args) throws Exception {
+      FileSystem.enableSymlinks();
+      org.apache.hadoop.hdfs.server.namenode.NameNode.main(args);
+    }
+  }
+
   static void prepareHdfs(Configuration conf, int datanodes) throws Exception {
     DistributedFileSystem fs = (DistributedFileSystem) FileSystem.get(conf);
     while (fs.getStatus().getCapacity() == 0 || fs.getDataNodeStats().length < datanodes) Thread.sleep(100);

@@ -7,6 +7,7 @@ mod inspect;
 mod mapper;
 mod preview;
 mod run;
+mod service;
 mod summary;
 mod watch;
 
@@ -24,7 +25,8 @@ use tracing_subscriber::prelude::*;
 /// Runs the command, and gives its exit status. `launcher` is the program and first arguments that would run it again.
 pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     let cli = Cli::parse_from([&"hbulk".into()].into_iter().chain(arguments));
-    if let Some(Err(error)) = cli.keytab.as_deref().map(|keytab| use_keytab(keytab, &[launcher, arguments].concat())) {
+    let login = cli.keytab.as_deref().filter(|_| !matches!(cli.command, Command::Serve(_) | Command::Tenant(_)));
+    if let Some(Err(error)) = login.map(|keytab| use_keytab(keytab, &[launcher, arguments].concat())) {
         say(format_args!("error: cannot use the keytab: {error}"));
         return 2;
     }
@@ -49,6 +51,13 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
         Command::Count(args) => run::count(&engine, args),
         Command::Scan(args) => cells::scan(&engine, args),
         Command::Inspect(args) => inspect::inspect(&engine, args),
+        Command::Serve(_) if cli.keytab.is_some() => {
+            Err(Usage("the service has no login of its own: pass --keytab to `hbulk tenant add`".into()).into())
+        }
+        Command::Serve(args) => service::serve(args, cli.environment(), launcher),
+        Command::ServeTask => hbulk_server::run_as_child(),
+        Command::Tenant(command) => service::tenant(command, cli.keytab.as_ref()),
+        Command::Token(command) => service::token(command),
         Command::Completions { shell } => completions(*shell),
     };
     let Err(error) = done.and_then(|()| Ok(io::stdout().flush()?)) else { return 0 };

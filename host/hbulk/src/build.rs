@@ -169,6 +169,9 @@ impl<'a> Build<'a> {
 
     /// The same for the same job and the same input, and never the same if that is stdin or a pipe.
     pub(crate) fn identity(&self) -> String {
+        if let Some(id) = &self.options.id {
+            return fingerprint([id]);
+        }
         let describe = |file: &InputFile| match file.location.uri() {
             Ok(uri) if !file.is_pipe() => format!("{uri} {} {}", file.len, file.modified_ms),
             _ => random_name(),

@@ -58,6 +58,27 @@ impl Engine {
         Ok(monitor.report())
     }
 
+    /// Finishes the import that [`Options::id`] names, if all its files were written. It reads no input.
+    ///
+    /// `None` means that this import has loaded nothing, or has long finished. What it left half written is removed.
+    pub fn resume(&self, job: &Job, options: &Options, monitor: &Monitor) -> Result<Option<Report>> {
+        if options.id.is_none() || options.verify {
+            return Err(Error::job("resuming needs the import's id, and cannot verify"));
+        }
+        let (identity, cluster) = (Build::without_input(job, options, monitor)?.identity(), self.cluster()?);
+        let existing = cluster.client.describe(&job.table.name)?.map(|_| &job.table.name);
+        let staging = &Staging::open(cluster, &self.storage, options, existing)?;
+        let lease = staging.lease(&job.table.name, &identity, monitor)?;
+        let Some(manifest) = Manifest::read(&lease.dir)? else { return lease.remove().map(|()| None) };
+        Loader { cluster, staging, options, monitor }.finish(lease, manifest, true, || Ok(()))?;
+        Ok(Some(monitor.report()))
+    }
+
+    /// Compiles the job's mapper, which shows whether it is one. It runs nothing.
+    pub fn compile(&self, job: &Job, monitor: &Monitor) -> Result<()> {
+        self.mapper(job, monitor).map(drop)
+    }
+
     /// Writes `out/<family>/<file>` and `out/_manifest.json`. `out` must be new or empty, and stays so on failure.
     pub fn build(&self, job: &Job, out: &str, options: &Options, monitor: &Monitor) -> Result<Report> {
         let build = Build::new(job, &self.storage, options, monitor)?;

@@ -38,6 +38,7 @@ mod options;
 mod preview;
 mod printable;
 mod put;
+mod readable;
 mod scan;
 mod sort;
 pub mod stages;
@@ -66,6 +67,7 @@ pub use monitor::{MapperUsage, Monitor, Progress, Rejected, Report, Stage, Stage
 pub use options::{MaxErrors, Mode, Options, Risk};
 pub use preview::{Outcome, OwnedCell, Preview, PreviewedRecord};
 pub use printable::parse_key;
+pub use readable::readable;
 pub use scan::{Cells, Column, ColumnCount, Count, Selection, Versions, parse_time};
 pub use verify::Verification;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::storage::{Access, Location};
 use crate::table::{Layout, check_family_name};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Report, Result};
 
 const FILE_NAME: &str = "_manifest.json";
 const FORMAT_VERSION: u32 = 1;
@@ -24,6 +24,9 @@ pub(crate) struct Manifest {
     pub(crate) timestamp: Option<i64>,
     /// The one that was taken before this load began.
     pub(crate) snapshot: Option<String>,
+    /// Of an import, so that the run that finishes it can report them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) counts: Option<InputCounts>,
     pub(crate) table: Layout,
     pub(crate) files: Vec<BuiltFile>,
 }
@@ -51,6 +54,27 @@ pub(crate) struct CellKey {
     pub(crate) timestamp: i64,
     /// HBase's type byte.
     pub(crate) kind: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct InputCounts {
+    accepted: u64,
+    rejected: u64,
+    filtered: u64,
+    rows: u64,
+    duplicates: u64,
+}
+
+impl InputCounts {
+    pub(crate) fn of(&Report { accepted, rejected, filtered, rows, duplicates, .. }: &Report) -> InputCounts {
+        InputCounts { accepted, rejected, filtered, rows, duplicates }
+    }
+
+    pub(crate) fn restore(self, report: &mut Report) {
+        (report.accepted, report.rejected, report.filtered) = (self.accepted, self.rejected, self.filtered);
+        (report.rows, report.duplicates) = (self.rows, self.duplicates);
+        report.records = self.accepted.saturating_add(self.rejected).saturating_add(self.filtered);
+    }
 }
 
 /// The timestamps of some cells.
@@ -132,6 +156,7 @@ impl Manifest {
             leaves_receipt: false,
             timestamp,
             snapshot: None,
+            counts: None,
             table,
             files,
         }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{BadRecord, InputFile};
-use crate::manifest::{BuiltFile, Manifest, RegionBytes};
+use crate::manifest::{BuiltFile, Manifest, RegionBytes, region_bytes};
 use crate::threads::lock;
 use crate::verify::Verification;
 use crate::{Error, ErrorKind, Result};
@@ -93,10 +93,11 @@ impl MapperUsage {
 impl Report {
     pub(crate) fn describe(&mut self, manifest: &Manifest) {
         (self.table, self.timestamp) = (manifest.table.name.clone(), manifest.timestamp);
-        self.count_files(&manifest.files);
+        self.count_files(&manifest.files, &manifest.table.splits);
     }
 
-    pub(crate) fn count_files(&mut self, files: &[BuiltFile]) {
+    pub(crate) fn count_files(&mut self, files: &[BuiltFile], splits: &[Vec<u8>]) {
+        self.region_bytes = region_bytes(splits, files.iter().map(|file| (&*file.first_cell.row, file.bytes)));
         self.files = files.len() as u64;
         self.bytes = files.iter().map(|file| file.bytes).sum();
         self.cells = files.iter().map(|file| file.cells).sum();
@@ -156,12 +157,14 @@ pub struct Rejected<'a> {
     pub bytes: &'a [u8],
 }
 
+type LoadHandler = Box<dyn Fn(&Report) + Send + Sync>;
 type RejectHandler = Box<dyn Fn(Rejected) + Send + Sync>;
 
 /// One run's progress, report and cancel switch.
 #[derive(Default)]
 pub struct Monitor {
     on_reject: Option<RejectHandler>,
+    on_loaded: Option<LoadHandler>,
     cancelled: AtomicBool,
     stage: Mutex<Option<(Stage, u64)>>,
     done: AtomicU64,
@@ -176,6 +179,17 @@ impl Monitor {
     /// Has `handler` called for each bad record, in input order.
     pub fn on_reject(self, handler: impl Fn(Rejected) + Send + Sync + 'static) -> Monitor {
         Monitor { on_reject: Some(Box::new(handler)), ..self }
+    }
+
+    /// Has `handler` called once every file is in the table, while the load is still on record as unfinished.
+    ///
+    /// A caller that saves this fact there, and resumes after a crash unless it has, never imports twice.
+    pub fn on_loaded(self, handler: impl Fn(&Report) + Send + Sync + 'static) -> Monitor {
+        Monitor { on_loaded: Some(Box::new(handler)), ..self }
+    }
+
+    pub(crate) fn tell_of_load(&self) {
+        self.on_loaded.iter().for_each(|handler| handler(&self.report()));
     }
 
     pub(crate) fn tell_of_reject(&self, file: &InputFile, bad: &BadRecord) {

@@ -25,6 +25,8 @@ pub struct Options {
     pub spill_dir: Option<PathBuf>,
     /// The directory on HBase's file system under which files wait to be loaded. By default `/tmp/hbulk-<user>`.
     pub staging: Option<String>,
+    /// Names an import for [`Engine::resume`](crate::Engine::resume). By default it is known by its job and its input.
+    pub id: Option<String>,
     pub mode: Mode,
     /// Of writes in [`Mode::Put`].
     pub durability: Durability,
@@ -53,6 +55,7 @@ impl Default for Options {
             rejects: None,
             spill_dir: None,
             staging: None,
+            id: None,
             mode: Mode::Bulk,
             durability: Durability::default(),
             verify: false,

@@ -79,7 +79,7 @@ def start_kdc(cluster: Cluster) -> None:
 
 def start_hadoop(cluster: Cluster) -> None:
     zookeeper = "org.apache.zookeeper.server.ZooKeeperServerMain"
-    namenode = f"{HADOOP}.hdfs.server.namenode.NameNode"
+    namenode = "Setup$NameNodeWithLinks"
     start_jvm(cluster, "zookeeper", "hbase", "-Xmx256m", zookeeper, f"{cluster.conf}/zoo.cfg")
     first, *standbys = cluster.named("namenode")
 

@@ -14,6 +14,8 @@ use hbulk::{Environment, Job, MaxErrors, Options, Overrides, Risk};
 pub use loading::{ImportingArgs, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
 pub use selection::SelectionArgs;
 
+use crate::service;
+
 const OVERVIEW: &str = "\
 Example:
   hbulk init orders.csv > job.toml && hbulk preview job.toml && hbulk import job.toml
@@ -122,6 +124,19 @@ pub enum Command {
     /// Write, build and test a custom mapper in Rust, Python or JavaScript
     #[command(subcommand, after_help = "Example:\n  hbulk mapper new prices --lang python && hbulk mapper test prices")]
     Mapper(crate::mapper::MapperCommand),
+    /// Run imports for many tenants, with a JSON API and a web page
+    #[command(
+        after_help = "Example:\n  hbulk serve --data /srv/hbulk --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem"
+    )]
+    Serve(service::ServeArgs),
+    #[command(name = service::CHILD_COMMAND, hide = true)]
+    ServeTask,
+    /// Add, change and list the service's tenants
+    #[command(subcommand, after_help = "Example:\n  hbulk tenant add shop --data /srv/hbulk")]
+    Tenant(service::TenantCommand),
+    /// Create, list and revoke the service's tokens
+    #[command(subcommand, after_help = "Example:\n  hbulk token create shop --data /srv/hbulk")]
+    Token(service::TokenCommand),
     /// Print a script with which a shell completes commands and options
     #[command(after_help = "Example:\n  hbulk completions bash > ~/.local/share/bash-completion/completions/hbulk")]
     Completions { shell: clap_complete::Shell },

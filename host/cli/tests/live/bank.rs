@@ -2,22 +2,7 @@
 
 use hbulk_test_support::{Cluster, unique_name};
 
-use crate::support::{Workdir, example, make_workload};
-
-const QUALIFIERS: &str = "code rec_account rec_bank_name rec_name pay_account pay_name pay_comments pay_channel pay_way status timestamp money";
-
-/// What `admin digest` must print, from the input alone.
-pub fn digest(csv: &str) -> String {
-    let line_sum = |line: &str| -> u64 {
-        let (row, values) = line.split_once(',').unwrap();
-        let cells = QUALIFIERS.split(' ').zip(values.split(','));
-        cells
-            .map(|(qualifier, value)| u64::from(crc32fast::hash(format!("{row}\0C1\0{qualifier}\0{value}").as_bytes())))
-            .sum()
-    };
-    let rows = csv.lines().count();
-    format!("rows={rows} cells={} sum={}\n", rows * 12, csv.lines().map(line_sum).sum::<u64>())
-}
+use crate::support::{Workdir, digest, example, make_workload};
 
 /// A file that HBase cannot write to loads well, and stops the server only when it is archived and the region closes.
 pub fn survives_compaction_and_disable(cluster: &Cluster, table: &str, digest: &str) {

@@ -5,10 +5,11 @@ use std::process::Command;
 
 use hbulk_test_support::Cluster;
 
-use crate::bank::{digest, survives_compaction_and_disable};
+use crate::bank::survives_compaction_and_disable;
 use crate::checks::BAD_INPUT;
 use crate::loading::{CELLS, small_job};
-use crate::support::{Workdir, example};
+use crate::support::service::Service;
+use crate::support::{Workdir, digest, example};
 
 const TABLE: &str = "ITCAST_BANK:TRANSFER_RECORD";
 
@@ -69,4 +70,16 @@ fn kerberos_with_privacy_and_an_encrypted_family() {
     dir.run(&format!("{import} --table secret --mode put")).ok();
     dir.run(&format!("{import} --table secret --allow encrypted")).ok();
     assert_eq!(cluster.admin_line("scan demo + scan secret"), CELLS.repeat(2));
+    tenants_log_in_with_their_own_keytabs(&cluster);
+}
+
+/// The service has a ticket in its environment, and lends it to nobody.
+fn tenants_log_in_with_their_own_keytabs(cluster: &Cluster) {
+    let service = Service::start(Workdir::on(cluster), "");
+    let (known, unknown) = (service.tenant(&format!("--keytab {}", cluster.keytab().display())), service.tenant(""));
+    for (tenant, state, error) in [(&known, "succeeded", ""), (&unknown, "failed", "ticket")] {
+        tenant.add_version("d", "table.name = 'NAME:t'\nmap.key = 'id'\nmap.cells.'d:v' = 'v'", &[]).ok();
+        tenant.ends(&tenant.start_upload("d", &tenant.upload("in.csv", "id,v\na,x\n")), state, error);
+    }
+    assert_eq!(cluster.admin_line(&format!("scan {}:t", known.name)), "a\td:v\t1000\tPut\tx\n");
 }

@@ -8,9 +8,8 @@ use std::time::Duration;
 
 use hbulk_test_support::Cluster;
 
-use crate::bank::digest;
 use crate::running::Running;
-use crate::support::{Workdir, example, make_workload};
+use crate::support::{Workdir, digest, example, make_workload};
 
 const RECORDS: u32 = 5000;
 /// More than are called at once.

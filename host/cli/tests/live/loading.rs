@@ -2,8 +2,7 @@
 
 use hbulk_test_support::{Cluster, unique_name};
 
-use crate::bank::digest;
-use crate::support::{PLAIN_JOB, Workdir, example, make_workload};
+use crate::support::{PLAIN_JOB, Workdir, digest, example, make_workload};
 
 pub const CELLS: &str = "a\td:v\t1000\tPut\t1\nz\td:v\t1000\tPut\t\\xC3\\xA9\n";
 

@@ -4,9 +4,8 @@ use std::fs;
 
 use hbulk_test_support::{Cluster, unique_name};
 
-use crate::bank::digest;
 use crate::loading::small_job;
-use crate::support::{Workdir, example, make_workload};
+use crate::support::{Workdir, digest, example, make_workload};
 
 #[test]
 fn puts_fill_a_new_table_and_a_repeat_adds_no_versions() {

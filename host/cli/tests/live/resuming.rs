@@ -2,9 +2,8 @@
 
 use hbulk_test_support::{Cluster, unique_name};
 
-use crate::bank::digest;
 use crate::running::Running;
-use crate::support::{Workdir, example, make_workload};
+use crate::support::{Workdir, digest, example, make_workload};
 
 /// So many regions take a while to load, and are not all called at once.
 const REGIONS: usize = 40;

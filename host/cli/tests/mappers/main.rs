@@ -6,46 +6,10 @@ mod scripts;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::path::Path;
 
-use hbulk_test_support::{cache_dir, repository_root};
-use support::{Ran, Workdir};
-
-/// Runs `hbulk mapper` with the toolchains in reach. Builds share a target directory, so they take turns.
-fn kit(dir: &Workdir, arguments: &str) -> Ran {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut command = dir.command(&format!("mapper {arguments}"));
-    let inherited = std::env::vars().filter(|(name, _)| name != "XDG_CACHE_HOME");
-    command.envs(inherited).env("CARGO_TARGET_DIR", cache_dir().join("mapper-target")).output().unwrap().into()
-}
-
-/// Copies a folder of the repository to the same place in `dir`.
-fn copy_in(dir: &Workdir, folder: &str) {
-    fs::create_dir_all(dir.path(folder).parent().unwrap()).unwrap();
-    assert!(
-        Command::new("cp")
-            .arg("-RL")
-            .arg(repository_root().join(folder))
-            .arg(dir.path(folder))
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
-/// Builds one of tests/mappers.
-fn built(name: &str) -> PathBuf {
-    let (dir, folder) = (Workdir::new(), format!("tests/mappers/{name}"));
-    copy_in(&dir, &folder);
-    kit(&dir, &format!("build {folder}")).ok();
-    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.wasm"));
-    fs::copy(dir.path(&folder).join("mapper.wasm"), &kept).unwrap();
-    kept
-}
+use support::Workdir;
+use support::toolchains::{built, copy_in, kit};
 
 /// A job that gives `in.csv` to `module`, for the family `d`.
 fn with_module(module: &Path, csv: &str) -> Workdir {

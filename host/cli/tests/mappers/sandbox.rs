@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use crate::support::{Ran, Workdir, brief};
 use crate::{built, with_module};
 
-static UNRULY: LazyLock<PathBuf> = LazyLock::new(|| built("unruly"));
+static UNRULY: LazyLock<PathBuf> = LazyLock::new(|| built("tests/mappers/unruly"));
 
 fn unruly() -> Workdir {
     with_module(&UNRULY, "id,v\n1,a\n2,b\n")

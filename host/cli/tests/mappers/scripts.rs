@@ -58,7 +58,7 @@ fn typed_values(module: &Path) -> Vec<String> {
 
 #[test]
 fn python() {
-    let module = built("python");
+    let module = built("tests/mappers/python");
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);
     let expected = [
@@ -78,7 +78,7 @@ fn python() {
 
 #[test]
 fn javascript() {
-    let module = built("js");
+    let module = built("tests/mappers/js");
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);
     let expected = [

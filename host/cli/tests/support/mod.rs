@@ -1,6 +1,9 @@
 //! Runs the `hbulk` binary as a user would, in a directory of its own.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod service;
+pub mod toolchains;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -160,3 +163,18 @@ pub fn job(input: &str, map: &str) -> String {
 }
 
 pub const BY_ID: &str = "key = 'id'\ncells.'d:*' = '* EXCEPT (id)'";
+
+const QUALIFIERS: &str = "code rec_account rec_bank_name rec_name pay_account pay_name pay_comments pay_channel pay_way status timestamp money";
+
+/// What `admin digest` must print for bank transfers, from the input alone.
+pub fn digest(csv: &str) -> String {
+    let line_sum = |line: &str| -> u64 {
+        let (row, values) = line.split_once(',').unwrap();
+        let cells = QUALIFIERS.split(' ').zip(values.split(','));
+        cells
+            .map(|(qualifier, value)| u64::from(crc32fast::hash(format!("{row}\0C1\0{qualifier}\0{value}").as_bytes())))
+            .sum()
+    };
+    let rows = csv.lines().count();
+    format!("rows={rows} cells={} sum={}\n", rows * 12, csv.lines().map(line_sum).sum::<u64>())
+}

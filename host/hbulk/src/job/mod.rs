@@ -6,7 +6,7 @@ mod map;
 mod module;
 mod table;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub(crate) use document::Node;
@@ -85,6 +85,33 @@ impl Job {
     pub fn with_batches(mut self, batches: Batches) -> Job {
         self.input.batches = Some(batches);
         self
+    }
+
+    /// The paths that it reads, with the variables filled in.
+    pub fn paths(&self) -> &[String] {
+        &self.input.paths
+    }
+
+    /// As `namespace:name`, or as `name` in the default namespace.
+    pub fn table(&self) -> String {
+        self.table.name.to_string()
+    }
+
+    /// How many regions and families a new table would get, as far as the job says.
+    pub fn regions_and_families(&self) -> (usize, usize) {
+        let regions = if let Splits::At(keys) = &self.table.splits { keys.len() + 1 } else { 1 };
+        let mapped: BTreeSet<_> = self.map.named_families().into_iter().map(|(name, _)| name).collect();
+        (regions, self.table.families.len().max(mapped.len()))
+    }
+
+    /// The file of its custom mapper.
+    pub fn module(&self) -> Option<&Path> {
+        if let Logic::Module(module) = &self.map.logic { Some(&module.path) } else { None }
+    }
+
+    /// Replaces the line of an error that tells how to skip bad records, for users who have no command line.
+    pub fn with_advice(self, bad_records: &'static str) -> Job {
+        Job { advice: Advice { bad_records, ..self.advice }, ..self }
     }
 
     /// What a custom mapper may use. `None` if the job has expressions.

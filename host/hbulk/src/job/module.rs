@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 4 << 30;
 
 #[derive(Clone)]
 pub(crate) struct ModuleSpec {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// It is read once, so that the job stays the same if the file changes.
     wasm: Arc<OnceLock<Vec<u8>>>,
     place: Place,

@@ -28,7 +28,7 @@ pub(crate) use status::{unfinished, unfinished_in};
 
 use crate::cluster::Cluster;
 use crate::error::counted;
-use crate::manifest::Manifest;
+use crate::manifest::{InputCounts, Manifest};
 use crate::storage::{Access, Location};
 use crate::{Error, ErrorKind, Monitor, Options, Result, Stage};
 
@@ -96,7 +96,7 @@ impl Loader<'_> {
     pub(crate) fn seal(&self, manifest: &mut Manifest, dir: &Location) -> Result<()> {
         self.check(manifest)?;
         tracing::debug!("step: written");
-        manifest.staged = true;
+        (manifest.staged, manifest.counts) = (true, Some(InputCounts::of(&self.monitor.report())));
         manifest.write(dir, Access::Private)
     }
 
@@ -124,7 +124,11 @@ impl Loader<'_> {
         is_resumed: bool,
         verify: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        self.monitor.update(|report| report.describe(&manifest));
+        self.monitor.update(|report| {
+            report.describe(&manifest);
+            // To verify, the input is read and counted again.
+            manifest.counts.iter().filter(|_| !self.options.verify).for_each(|counts| counts.restore(report));
+        });
         let (touched, receipt) =
             (AtomicBool::new(false), manifest.leaves_receipt.then(|| self.staging.receipt_of(&lease.load)));
         let loaded = self.load_all(&lease.dir, manifest, is_resumed, &touched);
@@ -139,6 +143,7 @@ impl Loader<'_> {
             });
         }
         tracing::debug!("step: finished");
+        self.monitor.tell_of_load();
         let verified = verify();
         if let Some(error) = verified.clone().err().filter(|error| error.kind() != ErrorKind::Mismatch) {
             lease.release();

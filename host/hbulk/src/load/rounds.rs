@@ -121,7 +121,7 @@ impl Rounds<'_> {
 
     fn rewrite(&mut self, files: &[BuiltFile], how: Recut) -> Result<()> {
         how.apply(self.handoff.dir, &mut self.manifest, files, self.options, self.monitor)?;
-        self.monitor.update(|report| report.count_files(&self.manifest.files));
+        self.monitor.update(|report| report.describe(&self.manifest));
         Ok(())
     }
 

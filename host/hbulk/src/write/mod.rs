@@ -17,7 +17,7 @@ use sink::with_cell;
 pub(crate) use sink::{kind_of, sink_of};
 
 use crate::build::Target;
-use crate::manifest::{BuiltFile, region_bytes};
+use crate::manifest::BuiltFile;
 use crate::sort::{CellSink, KeyRange, Settled, Sorted};
 use crate::table::Layout;
 use crate::threads::try_map;
@@ -66,9 +66,7 @@ pub(crate) fn conclude(
     count_settled(settled, layout, job, name_of, monitor)?;
     files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
     monitor.update(|report| {
-        report.count_files(&files);
-        report.region_bytes =
-            region_bytes(&layout.splits, files.iter().map(|file| (&*file.first_cell.row, file.bytes)));
+        report.count_files(&files, &layout.splits);
         report.regions = report.region_bytes.len() as u64;
         let is_crowded = crowding::is_crowded(&files, &layout.splits, report.rows);
         report.crowded_regions = is_crowded.then(|| report.region_bytes.clone());

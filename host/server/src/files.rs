@@ -1,0 +1,110 @@
+//! The data directory. Every name in it but an upload's is the service's own.
+//!
+//! ```text
+//! hbulk.db, lock
+//! cache/                           the built-in mapper, compiled
+//! tenants/NAME/uploads/ID
+//! tenants/NAME/mappers/HASH/       mapper.wasm and cache/
+//! tenants/NAME/imports/ID/         where its task runs, and then its rejects/
+//! tenants/NAME/scratch/            what is still arriving, and where checks and previews run
+//! ```
+//!
+//! A file is in place before the database names it, and is removed after. So a crash leaves only spare files.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use tempfile::TempDir;
+
+use crate::error::Result;
+use crate::{Store, Tenant};
+
+pub const MODULE: &str = "mapper.wasm";
+pub const REJECTS: &str = "rejects";
+
+pub struct TenantFiles(PathBuf);
+
+impl TenantFiles {
+    pub fn of(data: &Path, tenant: &Tenant) -> TenantFiles {
+        TenantFiles(data.join("tenants").join(&tenant.name))
+    }
+
+    pub fn upload(&self, id: &str) -> PathBuf {
+        self.0.join("uploads").join(id)
+    }
+
+    pub fn mapper(&self, hash: &str) -> PathBuf {
+        self.0.join("mappers").join(hash)
+    }
+
+    pub fn import(&self, id: &str) -> PathBuf {
+        self.0.join("imports").join(id)
+    }
+
+    pub fn scratch(&self) -> io::Result<TempDir> {
+        create_private(&self.0.join("scratch")).and_then(|()| TempDir::new_in(self.0.join("scratch")))
+    }
+}
+
+pub fn create_private(dir: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir)
+}
+
+/// Renames something that is already synced, and makes the new name durable.
+pub fn place(from: &Path, to: &Path) -> io::Result<()> {
+    let dir = to.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_private(dir).and_then(|()| fs::rename(from, to)).and_then(|()| File::open(dir)?.sync_all())
+}
+
+/// A file or a tree, if it exists.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}
+
+/// The files below a directory, by their paths within it, with their sizes.
+pub fn list(dir: &Path) -> Vec<(String, u64)> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        match entry.metadata() {
+            Ok(status) if status.is_dir() => {
+                files.extend(list(&entry.path()).into_iter().map(|(below, size)| (format!("{name}/{below}"), size)));
+            }
+            Ok(status) if status.is_file() => files.push((name, status.len())),
+            _ => {}
+        }
+    }
+    files.sort();
+    files
+}
+
+pub fn size(dir: &Path) -> u64 {
+    list(dir).iter().map(|(_, size)| size).sum()
+}
+
+pub fn lock(data: &Path) -> anyhow::Result<File> {
+    let file = File::create(data.join("lock"))?;
+    file.try_lock().with_context(|| format!("another service is running on {}", data.display()))?;
+    Ok(file)
+}
+
+/// Removes what the database does not name.
+pub fn sweep(data: &Path, store: &Store) -> Result<()> {
+    for tenant in store.tenants()? {
+        let (root, kept) = (TenantFiles::of(data, &tenant).0, store.file_names(&tenant)?);
+        for dir in ["uploads", "mappers", "imports", "scratch"] {
+            for entry in fs::read_dir(root.join(dir)).into_iter().flatten().flatten() {
+                if !kept.contains(&*entry.file_name().to_string_lossy()) {
+                    remove(&entry.path())?;
+                }
+            }
+        }
+    }
+    Ok(())
+}

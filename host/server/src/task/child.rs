@@ -1,0 +1,148 @@
+//! The child's side.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{process, thread};
+
+use hbulk::{Engine, Environment, Job, Monitor, Options, Overrides, Report, Stage};
+use rustix::process::{Resource, Rlimit, nice, setrlimit};
+use serde_json::json;
+
+use super::{LOCK, Order, Outcome, Previewed, Work};
+use crate::confine;
+use crate::error::{Kind, Result};
+use crate::files::{MODULE, REJECTS};
+
+/// The service watches the memory that is in use. The kernel counts thread stacks and untouched pages as well.
+const UNTOUCHED_BYTES: u64 = 512 << 20;
+
+/// Does one task for the service that started this process.
+pub fn run_as_child() -> anyhow::Result<()> {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    let order: Order = serde_json::from_str(&line)?;
+    let data_bytes = order.tenant.memory_bytes + UNTOUCHED_BYTES + order.threads.get() as u64 * (64 << 20);
+    for (resource, limit) in [(Resource::Data, data_bytes), (Resource::Core, 0)] {
+        let limit = Some(rustix::process::getrlimit(resource).maximum.map_or(limit, |most| most.min(limit)));
+        setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
+    }
+    // The service must answer however busy its children are, and outlive them if the machine runs out of memory.
+    nice(10)?;
+    let _ = fs::write("/proc/self/oom_score_adj", "500");
+
+    let monitor = Arc::new(Monitor::new().on_loaded(|report| {
+        // Ending here leaves the load on record, and the next attempt finds it complete.
+        loaded(report).save().unwrap_or_else(|error| panic!("cannot save the outcome: {error}"));
+    }));
+    listen_and_tell(&monitor)?;
+    // The service has looked too, but an earlier child that was only just starting held no lock then.
+    let turn = File::create(LOCK)?;
+    turn.lock()?;
+    if matches!(Outcome::read(".".as_ref())?, Some(Outcome::Loaded { .. })) {
+        return Ok(());
+    }
+
+    let outcome = work(&order, &monitor).unwrap_or_else(|problem| {
+        let report = monitor.report();
+        let has_written = report.stages.iter().any(|time| time.stage == Stage::Write);
+        // These come before the files are on record, and the import has then removed them itself.
+        let is_clean = !has_written || problem.kind == Kind::Duplicates;
+        let is_settled = is_clean && matches!(order.work, Work::Import { is_repeat: false, .. });
+        Outcome::Failed { problem, report: Some(json!(report)), is_settled }
+    });
+    Ok(outcome.save()?)
+}
+
+fn loaded(report: &Report) -> Outcome {
+    Outcome::Loaded { report: json!(report) }
+}
+
+fn listen_and_tell(monitor: &Arc<Monitor>) -> io::Result<()> {
+    let (cancelled, watched) = (monitor.clone(), monitor.clone());
+    thread::Builder::new().spawn(move || {
+        io::stdin().lines().map_while(io::Result::ok).for_each(|_| cancelled.cancel());
+        process::exit(1)
+    })?;
+    thread::Builder::new().spawn(move || {
+        loop {
+            if let Some(progress) = watched.progress() {
+                let mut line = json!(progress);
+                line["records"] = watched.report().records.into();
+                let _ = writeln!(io::stdout(), "{line}");
+            }
+            thread::sleep(Duration::from_millis(50));
+        }
+    })?;
+    Ok(())
+}
+
+fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
+    let job = match confined_job(order) {
+        // A job that does not parse has never loaded anything.
+        Err(_) if matches!(order.work, Work::Settle { .. }) => return Ok(Outcome::NothingLoaded),
+        job => job?,
+    };
+    let mut environment = Environment::from_process();
+    (environment.zookeeper, environment.bootstrap) = (order.zookeeper.clone(), order.bootstrap.clone());
+    environment.cache_dir = Some(order.caches[usize::from(job.module().is_some())].clone());
+    let (engine, mut options) = (Engine::new(environment), Options::default());
+    (options.threads, options.memory) = (order.threads, order.tenant.memory_bytes as usize / 4);
+    (options.timestamp, options.max_errors) = (order.request.timestamp, order.request.max_errors()?);
+
+    match &order.work {
+        Work::Check => {
+            engine.compile(&job, monitor)?;
+            Ok(Outcome::Checked { table: job.table(), has_mapper: job.module().is_some() })
+        }
+        Work::Preview { records } => {
+            Ok(Outcome::Previewed(Previewed::of(engine.preview(&job, *records, &options, monitor)?, monitor.report())))
+        }
+        Work::Settle { id } => {
+            options.id = Some(id.clone());
+            Ok(engine.resume(&job, &options, monitor)?.as_ref().map_or(Outcome::NothingLoaded, loaded))
+        }
+        Work::Import { id, is_repeat } => {
+            options.id = Some(id.clone());
+            if *is_repeat && let Some(report) = engine.resume(&job, &options, monitor)? {
+                return Ok(loaded(&report));
+            }
+            crate::files::remove(REJECTS.as_ref()).and_then(|()| fs::create_dir(REJECTS))?;
+            options.rejects = Some(Path::new(REJECTS).join(name_of_rejects(&job)));
+            Ok(loaded(&engine.import(&job, &options, monitor)?))
+        }
+    }
+}
+
+fn confined_job(Order { work, tenant, job, request, upload, .. }: &Order) -> Result<Job> {
+    let inputs = upload.iter().chain(&request.paths).cloned().collect();
+    let overrides = Overrides { inputs, variables: request.variables.clone(), ..Overrides::default() };
+    let job = Job::parse(job, "job.toml".as_ref(), &overrides)?;
+    // It reads nothing, and what it may finish was judged when it began.
+    if matches!(work, Work::Settle { .. }) {
+        return Ok(job);
+    }
+    confine::check_job(tenant, &job)?;
+    let check = if matches!(work, Work::Check) { confine::check_saved_path } else { confine::check_path };
+    job.paths().iter().filter(|path| upload.as_ref() != Some(path)).try_for_each(|path| check(tenant, path))?;
+    if job.paths().is_empty() && !matches!(work, Work::Check) {
+        return Err(Kind::Job.because("the job names no input: give an upload, or paths"));
+    }
+    if job.module().is_some() && !Path::new(MODULE).exists() {
+        return Err(Kind::Job.because(format!("the job uses {MODULE}: send the mapper with it")));
+    }
+    Ok(job.with_advice("to skip such records, set max_errors; they are kept as the import's rejects"))
+}
+
+/// With the input's extension, so that they can be mended and uploaded as they are.
+fn name_of_rejects(job: &Job) -> String {
+    let name = job.paths().first().map(|path| path.to_lowercase()).unwrap_or_default();
+    let extension = name.rsplit('.').take(2).find_map(|extension| match extension {
+        "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "log" | "parquet" => Some(extension),
+        "orc" => Some("parquet"),
+        _ => None,
+    });
+    extension.map_or("records".into(), |extension| format!("records.{extension}"))
+}
