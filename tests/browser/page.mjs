@@ -101,7 +101,7 @@ async function previewAndImport() {
   assert.equal(await page.locator(".chart .bar").count(), 6);
   await sees("expected 13 fields, found 14");
   await picture("finished");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText(/^records\.csv ·/).click()]);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText(/ records\.csv ·/).click()]);
   assert.match(readFileSync(await download.path(), "utf8"), /^short,record\n.*,one more\n$/);
 }
 
@@ -114,8 +114,8 @@ try {
   await page.setViewportSize({ width: 420, height: 800 });
   await picture("dark-and-narrow");
   await press("Sign out");
-  await page.reload();
   await page.getByLabel("Token").waitFor();
+  assert.equal(await page.evaluate(() => sessionStorage.length), 0);
 } finally {
   await picture("last");
   await browser.close();

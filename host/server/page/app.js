@@ -62,7 +62,12 @@ async function showWorkspace() {
   } catch (error) {
     return showSignIn(hasToken() ? error.message : "This token is not valid, or has been revoked.");
   }
-  const signOut = h("button.quiet", { onclick: () => showSignIn() }, "Sign out");
+  // Loading the page again leaves nothing of this tenant's in memory.
+  const leave = () => {
+    forgetToken();
+    location.replace(location.pathname);
+  };
+  const signOut = h("button.quiet", { onclick: leave }, "Sign out");
   const aside = h(
     "aside",
     brand(),

@@ -17,6 +17,9 @@ key = "id"
 "d:*" = "* EXCEPT (id)"
 `;
 
+// Edits that are not saved, by the version that they began from. They outlast a look at another version or dataset.
+const drafts = new Map();
+
 /** With no name, a form for a new one. */
 export async function datasetView(name, app) {
   if (!name) return newDataset(app);
@@ -84,7 +87,7 @@ function newDataset(app) {
 }
 
 function jobEditor(first, name, onSaved) {
-  const job = h("textarea.code", { ariaLabel: "Job", spellcheck: false, wrap: "off", rows: 15 });
+  const job = h("textarea.code", { ariaLabel: "Job", spellcheck: false, rows: 20 });
   const [variables, mapperSlot, status, state] = [h("div.row"), h("div"), h("div"), h("span.muted")];
   const values = new Map();
   let [version, mapper] = [first, null];
@@ -98,6 +101,7 @@ function jobEditor(first, name, onSaved) {
   const showState = () => fill(state, version.hash && (isChanged() ? "not saved" : `version ${short(version.hash)}`));
 
   job.oninput = () => {
+    drafts.set(version.hash, job.value);
     const control = ([key, value]) => {
       const input = h("input", { value });
       input.oninput = () => {
@@ -111,7 +115,7 @@ function jobEditor(first, name, onSaved) {
   };
 
   function show(shown) {
-    [version, mapper, job.value] = [shown, null, shown.job];
+    [version, mapper, job.value] = [shown, null, drafts.get(shown.hash) ?? shown.job];
     values.clear();
     for (const entry of Object.entries(shown.variables)) values.set(...entry);
     const label = shown.mapper
@@ -139,6 +143,7 @@ function jobEditor(first, name, onSaved) {
     fill(status, h("p.muted", "Checking…"));
     await call("POST", path`datasets/${name()}/versions`, { body });
     fill(status);
+    drafts.delete(version.hash);
     await onSaved();
   });
 

@@ -81,7 +81,10 @@ export async function importsPanel(dataset, result, app) {
   await update();
   return {
     element,
-    start: async (body) => select((await call("POST", path`datasets/${dataset}/imports`, { body })).id),
+    async start(body) {
+      await select((await call("POST", path`datasets/${dataset}/imports`, { body })).id);
+      result.scrollIntoView({ behavior: "smooth", block: "nearest" });
+    },
     /** Shows something else in place of an import. */
     show(other) {
       selected = "";
@@ -130,7 +133,9 @@ async function detailCard(entry, live, update, forget) {
       state === "succeeded" && regionChart(report.region_bytes),
       files.length > 0 && (await rejects(id, files, status)),
     ),
-    report?.notes.map((note) => h("p.note", note)),
+    report?.notes
+      .filter((note) => !/^(bad records are in|skipped \d+ bad)/.test(note))
+      .map((note) => h("p.note", note)),
     log !== "" && h("details", h("summary", "The mapper's log"), h("pre", log)),
   );
 }
@@ -150,7 +155,7 @@ async function rejects(id, files, status) {
   const [MAX_FETCHED, MAX_SHOWN] = [4 << 20, 50];
   const fetched = ({ index }, as) => call("GET", path`imports/${id}/rejects/${index}`, { as });
   const download = (file) =>
-    action("", `${file.name} · ${size(file.bytes)}`, status, async () => {
+    action("", `↓ ${file.name} · ${size(file.bytes)}`, status, async () => {
       const href = URL.createObjectURL(await fetched(file, "blob"));
       h("a", { href, download: file.name.split("/").at(-1) }).click();
       URL.revokeObjectURL(href);

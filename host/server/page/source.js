@@ -35,6 +35,10 @@ export async function sourcePicker({ account, refresh }) {
 
   const zone = dropZone("Drop in a data file, or choose one", (file) =>
     attempt(status, async () => {
+      const { stored_bytes, used_bytes } = await call("GET", path`tenant`);
+      // A browser shows no answer that comes before the whole body is sent.
+      if (file.size > stored_bytes - used_bytes)
+        throw new Error(`This would pass your quota of ${size(stored_bytes)}.`);
       const bar = h("progress", { ariaLabel: "Uploading" });
       fill(status, bar);
       const onSent = (share) => Object.assign(bar, { value: share });

@@ -1,5 +1,7 @@
 //! Accepts connections, with or without TLS.
 
+use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,13 +15,13 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use crate::Config;
 
 const MAX_CONNECTIONS: usize = 4096;
+const MAX_CONNECTIONS_PER_ADDRESS: usize = 256;
 /// For the handshake, for a request's headers, and between requests.
 const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_HEADER_BYTES: usize = 64 << 10;
@@ -61,19 +63,19 @@ impl Listener {
 
     pub async fn run(self, router: Router) -> Result<()> {
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        let mut open = Connections::default();
         loop {
             let accepted = tokio::select! {
                 accepted = self.socket.accept() => accepted,
                 _ = interrupt.recv() => return Ok(()),
                 _ = terminate.recv() => return Ok(()),
             };
-            let Ok((stream, _)) = accepted.inspect_err(|cause| tracing::warn!(%cause, "cannot accept a connection"))
+            let Ok((stream, peer)) = accepted.inspect_err(|cause| tracing::warn!(%cause, "cannot accept a connection"))
             else {
                 sleep(Duration::from_millis(100)).await;
                 continue;
             };
-            let Ok(slot) = slots.clone().try_acquire_owned() else { continue };
+            let Some(slot) = open.admit(peer.ip()) else { continue };
             let (router, tls) = (router.clone(), self.tls.clone());
             let _ = stream.set_nodelay(true);
             tokio::spawn(async move {
@@ -84,6 +86,20 @@ impl Listener {
                 }
             });
         }
+    }
+}
+
+/// Each open connection holds a clone of its address's `Arc`.
+#[derive(Default)]
+struct Connections(HashMap<IpAddr, Arc<()>>);
+
+impl Connections {
+    fn admit(&mut self, address: IpAddr) -> Option<Arc<()>> {
+        let count = |slots: &Arc<()>| Arc::strong_count(slots) - 1;
+        self.0.retain(|_, slots| count(slots) > 0);
+        let all: usize = self.0.values().map(count).sum();
+        let own = self.0.entry(address).or_default();
+        (all < MAX_CONNECTIONS && count(own) < MAX_CONNECTIONS_PER_ADDRESS).then(|| own.clone())
     }
 }
 

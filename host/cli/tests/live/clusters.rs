@@ -71,6 +71,12 @@ fn kerberos_with_privacy_and_an_encrypted_family() {
     dir.run(&format!("{import} --table secret --allow encrypted")).ok();
     assert_eq!(cluster.admin_line("scan demo + scan secret"), CELLS.repeat(2));
     tenants_log_in_with_their_own_keytabs(&cluster);
+
+    // As in a container of YARN's.
+    let token = dir.path("token").display().to_string();
+    cluster.java(&["org.apache.hadoop.hdfs.tools.DelegationTokenFetcher", "--renewer", "hbase", &token]);
+    let dir = dir.with_env("HADOOP_TOKEN_FILE_LOCATION", &token);
+    dir.run("build job.toml --offline --out hdfs:///user/etl/by-token").ok();
 }
 
 /// The service has a ticket in its environment, and lends it to nobody.

@@ -107,6 +107,12 @@ fn large_bodies_are_refused_unread_and_fast_requests_at_once() {
         assert!(answer.starts_with("HTTP/1.1 413") && answer.contains(limit), "{answer}");
     }
     other.send("POST /api/datasets/d/imports", json!({ "max_errors": "some" })).refused(400, "max_errors");
+    // Sent in chunks, with no length ahead.
+    let mut form = b"--b\r\nContent-Disposition: form-data; name=\"mapper\"\r\n\r\n".to_vec();
+    form.resize((65 << 20) + 1, 0);
+    let request =
+        other.request("POST /api/datasets/d/versions").header("Content-Type", "multipart/form-data; boundary=b");
+    Reply::to(request.body(reqwest::blocking::Body::new(std::io::Cursor::new(form)))).refused(413, "65.0 MiB");
     other.call("PATCH /api/tenant").refused(405, "Method");
 
     for tenant in [&hasty, &service.with_token("wrong")] {
@@ -114,6 +120,19 @@ fn large_bodies_are_refused_unread_and_fast_requests_at_once() {
         refusal.unwrap().refused(429, "more than 5 requests a second");
     }
     other.call("GET /api/tenant").ok();
+}
+
+#[test]
+fn one_address_cannot_take_every_connection() {
+    let service = service("");
+    let connect = || TcpStream::connect(&service.url()["http://".len()..]).unwrap();
+    let (_idle, mut answer) = ([(); 256].map(|()| connect()), String::new());
+    let mut excess = connect();
+    let _ = write!(excess, "GET /healthz HTTP/1.0\r\n\r\n").and_then(|()| excess.read_to_string(&mut answer));
+    assert_eq!(answer, "");
+    let mut curl = Command::new("curl");
+    curl.args(["--silent", "--noproxy", "*", "--interface", "127.0.0.2", &format!("{}/healthz", service.url())]);
+    assert_eq!(curl.output().unwrap().stdout, b"ok\n");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::bodies::JsonBody;
 use super::responses::download;
 use super::{Caller, Shared};
-use crate::error::{Result, internal, no_such};
+use crate::error::{Result, no_such};
 use crate::files::{self, MODULE, TenantFiles};
 use crate::store::{Dataset, Version, VersionSummary};
 
@@ -45,7 +45,7 @@ pub async fn delete_dataset(
     Extension(tenant): Caller,
     Path(dataset): Path<String>,
 ) -> Result<StatusCode> {
-    let _turn = service.gate.share(Some(&tenant)).turn.clone().acquire_owned().await.map_err(internal)?;
+    let _turn = service.gate.own_turn(&tenant).await?;
     for hash in service.store.delete_dataset(&tenant, &dataset)? {
         files::remove(&TenantFiles::of(&service.config.data, &tenant).mapper(&hash))?;
     }

@@ -41,8 +41,7 @@ pub struct Share {
     /// How many requests it may make, as of when.
     allowance: Mutex<(f64, Instant)>,
     requests: Arc<Semaphore>,
-    /// Held for a check, a preview, and whatever changes its mappers.
-    pub turn: Arc<Semaphore>,
+    turn: Arc<Semaphore>,
     /// Of files that are still arriving.
     pub arriving_bytes: AtomicU64,
 }
@@ -63,9 +62,14 @@ impl Gate {
         lock(&self.shares).entry(tenant.map(|tenant| tenant.name.clone())).or_insert_with(|| Arc::new(fresh())).clone()
     }
 
-    pub async fn turn_for_trial(&self, tenant: &Tenant) -> Result<[OwnedSemaphorePermit; 2]> {
-        let own = self.share(Some(tenant)).turn.clone().acquire_owned().await.map_err(internal)?;
-        Ok([own, self.trials.clone().acquire_owned().await.map_err(internal)?])
+    /// A tenant does one of these at a time: send a version and have it checked, preview, or delete a dataset.
+    pub async fn own_turn(&self, tenant: &Tenant) -> Result<OwnedSemaphorePermit> {
+        self.share(Some(tenant)).turn.clone().acquire_owned().await.map_err(internal)
+    }
+
+    /// For a tenant that has its own turn.
+    pub async fn turn_for_trial(&self) -> Result<OwnedSemaphorePermit> {
+        self.trials.clone().acquire_owned().await.map_err(internal)
     }
 
     fn admit(&self, tenant: Option<&Tenant>) -> Result<OwnedSemaphorePermit> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use axum::body::Body;
 use axum::extract::{FromRequest, Multipart, Path, Request, State};
@@ -12,6 +12,7 @@ use futures::StreamExt;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::bodies::{self, JsonBody, Received, announced_bytes, check_size, in_time};
@@ -19,10 +20,11 @@ use super::imports::check_request;
 use super::{Caller, Shared};
 use crate::error::{Kind, Result};
 use crate::files::{self, MODULE, TenantFiles};
-use crate::store::{ImportRequest, Version, VersionSummary};
+use crate::store::{ImportRequest, Version, VersionSummary, over_quota};
 use crate::task::{Ending, Outcome, Previewed, Task, Watch, Work};
 use crate::{Service, Tenant, now_ms};
 
+const FORM: &str = "a job with its mapper";
 const MAX_FORM_BYTES: u64 = 65 << 20;
 const MAX_PREVIEWED: usize = 100;
 
@@ -53,22 +55,28 @@ pub async fn add_version(
             Kind::BadRequest.because("a dataset's name has up to 100 bytes of letters, digits, _, - and inner dots")
         );
     }
-    let new = read_form(&service, &tenant, request).await?;
-    let added =
-        in_turn(service, tenant, move |service, tenant, watch| check_and_add(service, tenant, &dataset, new, watch));
+    check_size(FORM, announced_bytes(request.headers()), MAX_FORM_BYTES)?;
+    // A malformed form is held in memory, so the turn comes first.
+    let (turn, seen) = (service.gate.own_turn(&tenant).await?, Arc::new(AtomicU64::new(0)));
+    let new = read_form(&service, &tenant, request.map(|body| limited(body, seen.clone()))).await;
+    let new = check_size(FORM, seen.load(Ordering::Relaxed), MAX_FORM_BYTES).and(new)?;
+    let added = in_turn(service, tenant, turn, move |service, tenant, watch| {
+        check_and_add(service, tenant, &dataset, new, watch)
+    });
     Ok((StatusCode::CREATED, Json(added.await?)))
 }
 
+fn limited(body: Body, seen: Arc<AtomicU64>) -> Body {
+    Body::from_stream(body.into_data_stream().map(move |chunk| {
+        let len = chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+        check_size(FORM, seen.fetch_add(len, Ordering::Relaxed) + len, MAX_FORM_BYTES)
+            .map_err(axum::Error::new)
+            .and(chunk)
+    }))
+}
+
 async fn read_form(service: &Service, tenant: &Tenant, request: Request) -> Result<NewVersion> {
-    const WHAT: &str = "a job with its mapper";
-    check_size(WHAT, announced_bytes(request.headers()), MAX_FORM_BYTES)?;
-    let (expected, mut seen) = ("send a form with job, and if need be mapper and variables: curl -F job=@job.toml", 0);
-    let request = request.map(|body| {
-        Body::from_stream(body.into_data_stream().map(move |chunk| {
-            seen += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
-            check_size(WHAT, seen, MAX_FORM_BYTES).map_err(axum::Error::new).and(chunk)
-        }))
-    });
+    let expected = "send a form with job, and if need be mapper and variables: curl -F job=@job.toml";
     let mut form = Multipart::from_request(request, &()).await.map_err(|_| Kind::BadRequest.because(expected))?;
     let (mut job, mut mapper, mut variables) = (None, None, BTreeMap::new());
     while let Some(field) = in_time(form.next_field()).await? {
@@ -142,13 +150,11 @@ pub async fn preview(
     if records > MAX_PREVIEWED {
         return Err(Kind::BadRequest.because(format!("a preview shows up to {MAX_PREVIEWED} records")));
     }
-    let previewed = in_turn(service, tenant, move |service, tenant, watch| {
+    let turn = service.gate.own_turn(&tenant).await?;
+    let previewed = in_turn(service, tenant, turn, move |service, tenant, watch| {
         let (store, files) = (&service.store, TenantFiles::of(&service.config.data, tenant));
         let (mut version, scratch) = (store.version(tenant, &dataset, input.version.as_deref())?, files.scratch()?);
         version.job = job.unwrap_or(version.job);
-        if store.room(tenant)? == 0 {
-            return Err(crate::store::over_quota(tenant));
-        }
         let mapper_dir = version.summary.mapper.as_ref().map(|hash| files.mapper(hash));
         let task = Task { service, tenant, version: &version, mapper_dir, request: &input, dir: scratch.path() };
         match task.run(Work::Preview { records }, watch)? {
@@ -163,15 +169,20 @@ pub async fn preview(
 async fn in_turn<T: Send + 'static>(
     service: Arc<Service>,
     tenant: Tenant,
+    own_turn: OwnedSemaphorePermit,
     work: impl FnOnce(&Service, &Tenant, &Watch) -> Result<T> + Send + 'static,
 ) -> Result<T> {
+    // Even one that fails can add to a mapper's compiled forms.
+    if service.store.room(&tenant)? == 0 {
+        return Err(over_quota(&tenant));
+    }
     struct Waiting(Arc<Watch>);
     impl Drop for Waiting {
         fn drop(&mut self) {
             self.0.cancel.store(true, Ordering::Relaxed);
         }
     }
-    let (turn, watch) = (service.gate.turn_for_trial(&tenant).await?, Arc::new(Watch::default()));
+    let (turn, watch) = ([own_turn, service.gate.turn_for_trial().await?], Arc::new(Watch::default()));
     let _waiting = Waiting(watch.clone());
     tokio::task::spawn_blocking(move || {
         let _turn = turn;

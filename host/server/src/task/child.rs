@@ -133,7 +133,7 @@ fn confined_job(Order { work, tenant, job, request, upload, .. }: &Order) -> Res
     if job.module().is_some() && !Path::new(MODULE).exists() {
         return Err(Kind::Job.because(format!("the job uses {MODULE}: send the mapper with it")));
     }
-    Ok(job.with_advice("to skip such records, set max_errors; they are kept as the import's rejects"))
+    Ok(job.with_advice("to skip such records, allow some (max_errors); they are kept for you to download"))
 }
 
 /// With the input's extension, so that they can be mended and uploaded as they are.
