@@ -1,13 +1,14 @@
 // Signing in, and the frame around a dataset.
 
 import { call, forgetToken, hasToken, keepToken, path } from "./api.js";
-import { datasetView } from "./dataset.js";
+import { datasetView, drafts } from "./dataset.js";
 import { attempt, field, fill, h, problem, size } from "./dom.js";
 
 const brand = () => h("div.brand", h("img", { src: "icon.svg", alt: "" }), "hbulk");
 
 function showSignIn(message) {
   forgetToken();
+  drafts.clear();
   window.onhashchange = null;
   const token = h("input", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+" });
   const form = h(
@@ -62,12 +63,7 @@ async function showWorkspace() {
   } catch (error) {
     return showSignIn(hasToken() ? error.message : "This token is not valid, or has been revoked.");
   }
-  // Loading the page again leaves nothing of this tenant's in memory.
-  const leave = () => {
-    forgetToken();
-    location.replace(location.pathname);
-  };
-  const signOut = h("button.quiet", { onclick: leave }, "Sign out");
+  const signOut = h("button.quiet", { onclick: () => showSignIn() }, "Sign out");
   const aside = h(
     "aside",
     brand(),

@@ -18,7 +18,7 @@ key = "id"
 `;
 
 // Edits that are not saved, by the version that they began from. They outlast a look at another version or dataset.
-const drafts = new Map();
+export const drafts = new Map();
 
 /** With no name, a form for a new one. */
 export async function datasetView(name, app) {
