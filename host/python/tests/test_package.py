@@ -90,6 +90,19 @@ def test_every_library_gives_the_same_cells(built, convert):
     ]
 
 
+def test_a_nested_date_that_cannot_be_spelt_rejects_its_row(built):
+    data = duckdb.sql("FROM (VALUES (1, [TIMESTAMP 'infinity']), (2, [TIMESTAMP '2024-02-29 01:02:03'])) t(id, v)")
+    seen = []
+    assert built(data, max_errors=1, on_reject=seen.append) == ['2 v=["2024-02-29T01:02:03"]']
+    assert [(bad.line, bad.reason) for bad in seen] == [(1, "a date or time is out of range")]
+
+
+def test_run_end_encoded_values_keep_their_type(built):
+    data = pa.table({"id": [1, 2, 3, 4], "v": pa.RunEndEncodedArray.from_arrays([2, 3, 4], [65, None, 66])})
+    job = "table.name = 'demo'\nmap.key = 'id'\nmap.cells.'d:v' = 'hex(to_bytes(v))'"
+    assert built(data.slice(1), job) == ["2 v=0000000000000041", "4 v=0000000000000042"]
+
+
 def test_one_large_batch_is_cut_up_and_spills(tmp_path):
     count = 200_000
     data = pa.table({"id": [f"{number * 7919 % count:06}" for number in range(count)], "n": range(count)})

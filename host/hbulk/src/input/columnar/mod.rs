@@ -1,6 +1,7 @@
 //! Parquet, ORC and streams of batches, all through Arrow. A record's "line" is its row's number, from 1.
 
 mod file;
+mod nested;
 mod rows;
 mod values;
 

@@ -1,18 +1,15 @@
 //! Arrow's values, in the forms of the mapper interface.
 
-use std::io::Write;
-use std::sync::Arc;
-
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Int64Type, TimeUnit};
 use arrow::error::ArrowError;
-use arrow::json::writer::{EncoderOptions, make_encoder};
-use arrow::util::display::{ArrayFormatter, FormatOptions};
 use hbulk_expr::Type;
 use hbulk_wire::batch::Span;
 use jiff::tz::TimeZone;
+
+use super::nested;
 
 pub(super) fn type_of(data_type: &DataType) -> Type {
     match *data_type {
@@ -31,6 +28,7 @@ pub(super) fn type_of(data_type: &DataType) -> Type {
         DataType::Timestamp(..) => Type::Timestamp,
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => Type::Binary,
         DataType::Dictionary(_, ref values) => type_of(values),
+        DataType::RunEndEncoded(_, ref values) => type_of(values.data_type()),
         _ if data_type.is_nested() => Type::Json,
         _ => Type::Text,
     }
@@ -57,10 +55,10 @@ impl Values {
             let (data, width) = (cast(&to)?.to_data(), to.primitive_width().unwrap_or(0));
             Ok(Values::of(array, data.buffers()[0].slice(data.offset() * width), Layout::Fixed(width)))
         };
+        let decoded = |to: &DataType| Values::new(&field.clone().with_data_type(to.clone()), &cast(to)?, zone);
         match (type_of(array.data_type()), array.data_type()) {
-            (_, DataType::Dictionary(_, values)) => {
-                Values::new(&field.clone().with_data_type((**values).clone()), &cast(values)?, zone)
-            }
+            (_, DataType::Dictionary(_, values)) => decoded(values),
+            (_, DataType::RunEndEncoded(_, values)) => decoded(values.data_type()),
             (Type::Boolean | Type::Int8, _) => fixed(DataType::Int8),
             (Type::Int16, _) => fixed(DataType::Int16),
             (Type::Int32, _) => fixed(DataType::Int32),
@@ -75,17 +73,12 @@ impl Values {
                 let (offsets, bytes, _) = cast(&DataType::LargeBinary)?.as_binary::<i64>().clone().into_parts();
                 Ok(Values::of(array, bytes, Layout::Offsets(offsets)))
             }
-            (Type::Json, _) => {
-                let (field, options) = (Arc::new(field.clone()), EncoderOptions::default());
-                let mut encoder = make_encoder(&field, array, &options)?;
-                Values::written(array, |row, out| {
-                    encoder.encode(row, out);
-                    Ok(())
-                })
-            }
+            (Type::Json, _) => nested::with_json_writer(field, array, |write| Values::written(array, write)),
             _ => {
-                let formatter = ArrayFormatter::try_new(array, &FormatOptions::new())?;
-                Values::written(array, |row, out| Ok(write!(out, "{}", formatter.value(row).try_to_string()?)?))
+                let formatter = nested::formatter(array)?;
+                Ok(Values::written(array, |row, out| {
+                    formatter.value(row).try_to_string().map(|text| out.extend(text.bytes())).is_ok()
+                }))
             }
         }
     }
@@ -94,18 +87,17 @@ impl Values {
         Values { nulls: array.logical_nulls(), bytes, layout, faults: Vec::new() }
     }
 
-    fn written(
-        array: &ArrayRef,
-        mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<(), ArrowError>,
-    ) -> Result<Values, ArrowError> {
-        let (nulls, mut bytes, mut offsets) = (array.logical_nulls(), Vec::new(), vec![0]);
+    /// `write` says whether the value was in range.
+    fn written(array: &ArrayRef, mut write: impl FnMut(usize, &mut Vec<u8>) -> bool) -> Values {
+        let (nulls, mut bytes, mut offsets, mut faults) = (array.logical_nulls(), Vec::new(), vec![0], Vec::new());
         for row in 0..array.len() {
-            if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
-                write(row, &mut bytes)?;
+            if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) && !write(row, &mut bytes) {
+                faults.push((row, "a date or time is out of range"));
             }
             offsets.push(bytes.len() as i64);
         }
-        Ok(Values::of(array, Buffer::from_vec(bytes), Layout::Offsets(OffsetBuffer::new(offsets.into()))))
+        let layout = Layout::Offsets(OffsetBuffer::new(offsets.into()));
+        Values { faults, ..Values::of(array, Buffer::from_vec(bytes), layout) }
     }
 
     #[inline]
