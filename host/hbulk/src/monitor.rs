@@ -1,7 +1,7 @@
 //! Watching and cancelling a run from another thread.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -165,7 +165,7 @@ type RejectHandler = Box<dyn Fn(Rejected) + Send + Sync>;
 pub struct Monitor {
     on_reject: Option<RejectHandler>,
     on_loaded: Option<LoadHandler>,
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     stage: Mutex<Option<(Stage, u64)>>,
     done: AtomicU64,
     report: Mutex<Report>,
@@ -186,6 +186,11 @@ impl Monitor {
     /// A caller that saves this fact there, and resumes after a crash unless it has, never imports twice.
     pub fn on_loaded(self, handler: impl Fn(&Report) + Send + Sync + 'static) -> Monitor {
         Monitor { on_loaded: Some(Box::new(handler)), ..self }
+    }
+
+    /// Is cancelled with this one, and tells it nothing.
+    pub(crate) fn aside(&self) -> Monitor {
+        Monitor { cancelled: self.cancelled.clone(), ..Monitor::new() }
     }
 
     pub(crate) fn tell_of_load(&self) {

@@ -143,6 +143,18 @@ fn files_that_differ_from_what_was_counted_are_refused() {
 }
 
 #[test]
+fn sampling_counts_nothing_and_can_be_cancelled() {
+    let (options, monitor) = (options(), Monitor::new());
+    let stages = Stages::new(&ENGINE, &options, &monitor);
+    let import = stages.begin(&job(&unique_name("stages"), "")).unwrap();
+    let sample = || stages.sample(import.plan(), Part::Batches(stream("drawn", vec![Ok(batch("a=1 =bad"))])), 0.5);
+    sample().unwrap();
+    assert_eq!(monitor.report().records, 0);
+    monitor.cancel();
+    assert_eq!(sample().unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
 fn a_file_is_a_part() {
     let (bank, table, options, monitor) =
         (repository_root().join("examples/bank"), unique_name("stages"), options(), Monitor::new());

@@ -12,7 +12,7 @@ use crate::input::{self, InputFile, MAX_FILES};
 use crate::map::{Counts, Rejects};
 use crate::sort::{KeyRange, Sorter};
 use crate::storage::{Access, Location};
-use crate::{Batches, Error, ErrorKind, Job, MapperUsage, MaxErrors, Monitor, Options, Result};
+use crate::{Batches, Error, ErrorKind, Job, MapperUsage, MaxErrors, Options, Result};
 
 /// A part of an import's input.
 pub enum Part {
@@ -87,7 +87,7 @@ impl Stages<'_> {
             (plan.job()?, Options { max_errors: Some(MaxErrors::Percent(100.0)), ..self.options.clone() });
         let sorter = Sorter::new(&options, plan.timestamp, self.monitor).sampling_more_densely(fraction);
         // These records are counted when they are mapped in earnest.
-        let monitor = &Monitor::new();
+        let monitor = &self.monitor.aside();
         let mapped = self.file_of(&job, 0, drawn).and_then(|file| {
             let build = Build { job: &job, options: &options, monitor, files: vec![file], timestamp: plan.timestamp };
             let mapper = plan.mapper(&job, self.engine, monitor)?;
