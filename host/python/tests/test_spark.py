@@ -112,7 +112,7 @@ def test_partitions_are_the_order_of_the_input(spark, cluster, table):
     frame = partitions(spark, "a=1 b=1", "", "=bad a=2 c=skip", "b=2 =worse b=3")
     settings = {"map.where": "v <> 'skip'", "table.splits": '["b"]'}
     job = hbulk.Job(text=BY_ID, table=table, settings=settings)
-    with pytest.raises(hbulk.BadRecordsError, match=r"^partition 2:1: "):
+    with pytest.raises(hbulk.BadRecordsError, match=r"^partition 2:1: .*\n.* max_errors=N"):
         bulk_load(frame, job)
     with pytest.raises(hbulk.ConflictsError, match=r'partition 0:1 has "1"\n.*partition 2:2 has "2"'):
         bulk_load(frame, job, max_errors=2)
@@ -122,6 +122,8 @@ def test_partitions_are_the_order_of_the_input(spark, cluster, table):
         bulk_load(frame.limit(0), job)
     with pytest.raises(hbulk.JobError, match="hdfs://"):
         bulk_load(frame, job, rejects="local")
+    with pytest.raises(TypeError, match="import_"):
+        bulk_load(frame.toPandas(), job)
 
     rejects, last = (
         f"hdfs:///user/etl/{table}",
@@ -133,6 +135,22 @@ def test_partitions_are_the_order_of_the_input(spark, cluster, table):
     assert cluster.admin("scan", table) == "a\td:v\t1000\tPut\t2\nb\td:v\t1000\tPut\t3\n"
     assert sorted(row.v for row in spark.read.parquet(rejects).collect()) == ["bad", "worse"]
     assert "\npartition 3:2\t" in cluster.dfs("-cat", f"{rejects}/_part-3.parquet.reasons")
+
+
+def test_values_are_spelt_as_spark_spells_them(spark, cluster, table):
+    plain = ["1y", "1.50", "double('NaN')", "timestamp_ntz'2024-02-29 01:02:03.5'", "true", "interval 2 years"]
+    nested = [
+        "array(1.5d, NULL, double('NaN'), double('-inf'))",
+        "map(1, 'a', 2, NULL)",
+        "map('k', array(float('inf')))",
+        "named_struct('a', int(NULL), 'b', map(true, date'2024-02-29'), 'c', 1.50)",
+    ]
+    if not spark.version.startswith("3."):
+        nested += ["parse_json('[1, {}]')", "array(named_struct('a', parse_json('1.5')))"]
+    frame = spark.range(1).selectExpr("id", *(f"{value} AS v{index:02}" for index, value in enumerate(plain + nested)))
+    bulk_load(frame, hbulk.Job(text="map.key = 'id'\nmap.cells.'d:*' = '* EXCEPT (id)'", table=table))
+    texts = spark.range(1).selectExpr(*map("string({})".format, plain), *map("to_json({})".format, nested)).first()
+    assert [line.split("\t")[-1] for line in cluster.admin("scan", table).splitlines()] == list(texts)
 
 
 def test_a_custom_mapper_reaches_the_executors(spark, cluster, root, table, tmp_path):

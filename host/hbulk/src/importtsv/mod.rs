@@ -2,6 +2,7 @@
 
 mod columns;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -42,7 +43,9 @@ const KNOWN: [&str; 13] = [
 ];
 
 const ADVICE: Advice = Advice {
-    bad_records: "to skip bad lines, pass -Dimporttsv.skip.bad.lines=true, and --rejects FILE to keep them",
+    bad_records: Cow::Borrowed(
+        "to skip bad lines, pass -Dimporttsv.skip.bad.lines=true, and --rejects FILE to keep them",
+    ),
     conflicts: "to keep one, pass -Dhbulk.duplicates=first or -Dhbulk.duplicates=last",
 };
 

@@ -6,6 +6,7 @@ mod map;
 mod module;
 mod table;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -51,14 +52,14 @@ pub(crate) struct Source {
 }
 
 /// How the user gets past bad records and conflicts, which depends on how the job was given.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Advice {
-    pub(crate) bad_records: &'static str,
+    pub(crate) bad_records: Cow<'static, str>,
     pub(crate) conflicts: &'static str,
 }
 
 const JOB_FILE_ADVICE: Advice = Advice {
-    bad_records: "to skip such records, pass --max-errors N --rejects FILE",
+    bad_records: Cow::Borrowed("to skip such records, pass --max-errors N --rejects FILE"),
     conflicts: "to keep one, set duplicates = \"first\" or \"last\" in [map]",
 };
 
@@ -110,8 +111,8 @@ impl Job {
     }
 
     /// Replaces the line of an error that tells how to skip bad records, for users who have no command line.
-    pub fn with_advice(self, bad_records: &'static str) -> Job {
-        Job { advice: Advice { bad_records, ..self.advice }, ..self }
+    pub fn with_advice(self, bad_records: impl Into<String>) -> Job {
+        Job { advice: Advice { bad_records: bad_records.into().into(), ..self.advice }, ..self }
     }
 
     /// What a custom mapper may use. `None` if the job has expressions.

@@ -58,7 +58,7 @@ impl<'a> Ledger<'a> {
             files,
             max_errors,
             monitor,
-            advice: job.advice,
+            advice: job.advice.clone(),
             state: Mutex::new(State { rejects, ..State::default() }),
         }
     }
@@ -106,7 +106,7 @@ impl<'a> Ledger<'a> {
             }
             match self.max_errors {
                 MaxErrors::Count(0) => {
-                    return Err(self.error(state.next.file, &bad).help(self.advice.bad_records));
+                    return Err(self.error(state.next.file, &bad).help(&self.advice.bad_records));
                 }
                 MaxErrors::Count(allowed) if number > allowed => {
                     let help = format!("this is bad record {number}, and --max-errors allows {allowed}");

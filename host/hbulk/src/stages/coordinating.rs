@@ -94,6 +94,7 @@ impl Stages<'_> {
                 version: VERSION.into(),
                 id: random_id(),
                 job: job.source.clone(),
+                advice: job.advice.bad_records.to_string(),
                 timestamp: build.timestamp,
                 max_errors: build.max_errors(),
                 cuts: target.layout.splits.clone(),

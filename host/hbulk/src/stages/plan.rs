@@ -20,6 +20,7 @@ pub struct Plan {
     pub(super) version: String,
     pub(super) id: u64,
     pub(super) job: Source,
+    pub(super) advice: String,
     pub(super) timestamp: i64,
     pub(super) max_errors: MaxErrors,
     pub(super) target: Target,
@@ -50,7 +51,7 @@ impl Plan {
             return Err(Error::job(format!("hbulk {} planned this import, and this is {VERSION}", self.version))
                 .help("install the same version on every machine"));
         }
-        Job::parse(&self.job.text, &self.job.path, &self.job.overrides)
+        Job::parse(&self.job.text, &self.job.path, &self.job.overrides).map(|job| job.with_advice(&self.advice))
     }
 
     pub(super) fn dir(&self, engine: &Engine) -> Result<Location> {

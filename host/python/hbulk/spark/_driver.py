@@ -12,6 +12,7 @@ from .. import _native
 from .._engine import Engine
 from .._job import Job, parsed
 from .._types import Report, StrPath, report_of
+from ._columns import for_arrow
 from ._tasks import MESSAGES, TEXTS, Tasks, merge_samples
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ def bulk_load(
     a sample of the keys even if the table has enough regions, which helps when the keys fall into few of them.
     The other options are those of `hbulk.import_`.
     """
+    if not hasattr(df, "_jdf"):
+        kind = f"{type(df).__module__}.{type(df).__name__}"
+        raise TypeError(f"a {kind} is no DataFrame of a classic Spark session: for Arrow data, call hbulk.import_")
     spark = df.sparkSession
     options = {
         "timestamp": timestamp,
@@ -55,8 +59,7 @@ def bulk_load(
     }
     threads = int(spark.sparkContext.getConf().get("spark.task.cpus", "1"))
     workers = max(1, spark.sparkContext.defaultParallelism // threads)
-    # Spark would read a dot in a column's name as a path.
-    records = df.toDF(*(f"c{index}" for index, _ in enumerate(df.columns)))
+    records = for_arrow(df)
 
     with (
         contextlib.closing(_native.Import((engine or Engine())._native, parsed(job), options)) as begun,
