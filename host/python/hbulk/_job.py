@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Protocol, runtime_checkable
 
 from . import _native
+from ._frames import intact
 from ._types import StrPath
 
 
@@ -41,7 +42,7 @@ def parsed(job: Job | StrPath, data: Data | None = None) -> _native.Job:
         f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in job.settings.items()
     ]
     native = _native.Job((job.text, os.fspath(job.path)), _paths(data), job.table, settings, dict(job.variables))
-    return native.with_batches(type(data).__name__, data) if isinstance(data, ArrowStream) else native
+    return native.with_batches(type(data).__name__, intact(data)) if isinstance(data, ArrowStream) else native
 
 
 def _paths(data: Data | None) -> list[str]:

@@ -90,11 +90,24 @@ def test_every_library_gives_the_same_cells(built, convert):
     ]
 
 
-def test_a_nested_date_that_cannot_be_spelt_rejects_its_row(built):
-    data = duckdb.sql("FROM (VALUES (1, [TIMESTAMP 'infinity']), (2, [TIMESTAMP '2024-02-29 01:02:03'])) t(id, v)")
-    seen = []
-    assert built(data, max_errors=1, on_reject=seen.append) == ['2 v=["2024-02-29T01:02:03"]']
-    assert [(bad.line, bad.reason) for bad in seen] == [(1, "a date or time is out of range")]
+@pytest.mark.parametrize(
+    ("bad", "good", "cell", "reason"),
+    [
+        ("[TIMESTAMP 'infinity']", "[TIMESTAMP '2024-02-29 01:02:03']", '["2024-02-29T01:02:03"]', "out of range"),
+        (f"{10**38}::HUGEINT", "9" * 38, "9" * 38, "more digits"),
+    ],
+)
+def test_a_value_that_cannot_be_spelt_rejects_its_row(built, bad, good, cell, reason):
+    seen, data = [], duckdb.sql(f"FROM (VALUES (1, {bad}), (2, {good})) t(id, v)")
+    assert built(data, max_errors=1, on_reject=seen.append) == [f"2 v={cell}"]
+    assert [(record.line, reason in record.reason) for record in seen] == [(1, True)]
+
+
+def test_what_arrow_would_lose_is_kept(built):
+    assert built(pd.DataFrame({"id": ["a", "b"]}, index=pd.RangeIndex(5, 7, name="n"))) == ["a n=5", "b n=6"]
+    assert built(pl.DataFrame({"id": ["a"], "none": [None], "v": [1]})) == ["a v=1"]
+    items = pa.array([7, None]).dictionary_encode(null_encoding="encode")
+    assert built(pa.table({"id": ["a"], "v": pa.ListArray.from_arrays([0, 2], items)})) == ["a v=[7,null]"]
 
 
 def test_run_end_encoded_values_keep_their_type(built):
@@ -140,6 +153,9 @@ def test_bad_rows_are_named_and_kept(built, tmp_path):
         (pa.table({"key": [1]}), {}, hbulk.JobError, "`id`"),
         (pa.table({"id": [1, 1], "v": [1, 2]}), {}, hbulk.ConflictsError, "Table:2"),
         (pa.table({"id": [1], "v": [1]}).slice(0, 0), {}, hbulk.InputError, "empty"),
+        (pa.table({"id": [1], "v": pa.array([2**62], pa.duration("s"))}), {}, hbulk.BadRecordsError, "out of range"),
+        (pd.DataFrame({"id": [1], "v": [pd.Period("2024-01")]}), {}, hbulk.InputError, "`v` holds periods"),
+        (pl.DataFrame({"id": [1], "v": [object()]}), {}, TypeError, "`v` holds Python objects"),
         ("missing.csv", {}, hbulk.InputError, "missing.csv"),
         (None, {}, hbulk.JobError, "names no input"),
         ([], {}, ValueError, "empty"),

@@ -1,7 +1,7 @@
 //! Structs, lists and maps as JSON text.
 //!
-//! Left to itself, Arrow's writer turns NaN into null, drops a map's NULL values, takes only text as a map's keys, and
-//! writes its error message in place of a date that it cannot spell.
+//! Left to itself, Arrow's writer turns NaN into null, drops a map's NULL values, takes only text as a map's keys,
+//! misses a dictionary's NULLs, and writes its error message in place of a date that it cannot spell.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -12,13 +12,14 @@ use arrow::error::ArrowError;
 use arrow::json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 
+pub(super) const OUT_OF_RANGE: &str = "a date or time is out of range";
 static PLAIN: LazyLock<EncoderOptions> = LazyLock::new(EncoderOptions::default);
 
-/// Lends `fill` a function that writes one row, or says false if a date or time in it is out of range.
+/// Lends `fill` a function that writes one row, or says why it cannot.
 pub(super) fn with_json_writer<T>(
     field: &Field,
     array: &dyn Array,
-    fill: impl FnOnce(&mut dyn FnMut(usize, &mut Vec<u8>) -> bool) -> T,
+    fill: impl FnOnce(&mut dyn FnMut(usize, &mut Vec<u8>) -> Result<(), &'static str>) -> T,
 ) -> Result<T, ArrowError> {
     let is_out_of_range = Arc::new(AtomicBool::new(false));
     let factory = Arc::new(Faithful { is_out_of_range: is_out_of_range.clone() });
@@ -26,7 +27,7 @@ pub(super) fn with_json_writer<T>(
     let mut encoder = make_encoder(&field, array, &options)?;
     Ok(fill(&mut |row, out| {
         encoder.encode(row, out);
-        !is_out_of_range.swap(false, Ordering::Relaxed)
+        if is_out_of_range.swap(false, Ordering::Relaxed) { Err(OUT_OF_RANGE) } else { Ok(()) }
     }))
 }
 
@@ -45,10 +46,13 @@ impl EncoderFactory for Faithful {
         let encoder: Box<dyn Encoder> = match array.data_type() {
             DataType::Map(..) => Box::new(Map::new(field, array.as_map(), options)?),
             number if number.is_floating() => {
-                Box::new(Float { finite: make_encoder(field, array, &PLAIN)?, spelt: formatter(array)? })
+                Box::new(Float { finite: make_encoder(field, array, &PLAIN)?, speller: Speller::new(array)? })
             }
             time if time.is_temporal() => {
-                Box::new(Time { spelt: formatter(array)?, is_out_of_range: self.is_out_of_range.clone() })
+                Box::new(Time { speller: Speller::new(array)?, is_out_of_range: self.is_out_of_range.clone() })
+            }
+            DataType::Dictionary(..) if array.as_any_dictionary().values().null_count() > 0 => {
+                Box::new(make_encoder(field, array, &PLAIN)?)
             }
             _ => return Ok(None),
         };
@@ -56,14 +60,23 @@ impl EncoderFactory for Faithful {
     }
 }
 
-/// Its values fail where Arrow's default would print the error.
-pub(super) fn formatter(array: &dyn Array) -> Result<ArrayFormatter<'_>, ArrowError> {
-    ArrayFormatter::try_new(array, &FormatOptions::new().with_display_error(false))
+/// Values as text.
+pub(super) struct Speller<'a>(ArrayFormatter<'a>);
+
+impl<'a> Speller<'a> {
+    pub(super) fn new(array: &'a dyn Array) -> Result<Speller<'a>, ArrowError> {
+        ArrayFormatter::try_new(array, &FormatOptions::new()).map(Speller)
+    }
+
+    /// `None` if it is out of range.
+    pub(super) fn text(&self, index: usize) -> Option<String> {
+        self.0.value(index).try_to_string().ok().filter(|text| text != "<invalid>")
+    }
 }
 
 struct Float<'a> {
     finite: NullableEncoder<'a>,
-    spelt: ArrayFormatter<'a>,
+    speller: Speller<'a>,
 }
 
 impl Encoder for Float<'_> {
@@ -72,21 +85,21 @@ impl Encoder for Float<'_> {
         self.finite.encode(index, out);
         if out[start..] == *b"null" {
             out.truncate(start);
-            push_string(&self.spelt.value(index).to_string().replace("inf", "Infinity"), out);
+            push_string(&self.speller.text(index).unwrap_or_default().replace("inf", "Infinity"), out);
         }
     }
 }
 
 struct Time<'a> {
-    spelt: ArrayFormatter<'a>,
+    speller: Speller<'a>,
     is_out_of_range: Arc<AtomicBool>,
 }
 
 impl Encoder for Time<'_> {
     fn encode(&mut self, index: usize, out: &mut Vec<u8>) {
-        match self.spelt.value(index).try_to_string() {
-            Ok(text) => push_string(&text, out),
-            Err(_) => self.is_out_of_range.store(true, Ordering::Relaxed),
+        match self.speller.text(index) {
+            Some(text) => push_string(&text, out),
+            None => self.is_out_of_range.store(true, Ordering::Relaxed),
         }
     }
 }

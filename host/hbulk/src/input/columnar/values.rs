@@ -3,7 +3,7 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Field, Int64Type, TimeUnit};
+use arrow::datatypes::{DataType, Decimal128Type, DecimalType, Field, Int64Type, TimeUnit};
 use arrow::error::ArrowError;
 use hbulk_expr::Type;
 use hbulk_wire::batch::Span;
@@ -50,6 +50,11 @@ enum Layout {
 
 impl Values {
     pub(super) fn new(field: &Field, array: &ArrayRef, zone: &TimeZone) -> Result<Values, ArrowError> {
+        if field.extension_type_name() == Some("pandas.period") {
+            let problem =
+                format!("`{}` holds periods as mere numbers: convert it with astype(\"string\")", field.name());
+            return Err(ArrowError::CastError(problem));
+        }
         let cast = |to: &DataType| cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() });
         let fixed = |to: DataType| {
             let (data, width) = (cast(&to)?.to_data(), to.primitive_width().unwrap_or(0));
@@ -75,9 +80,17 @@ impl Values {
             }
             (Type::Json, _) => nested::with_json_writer(field, array, |write| Values::written(array, write)),
             _ => {
-                let formatter = nested::formatter(array)?;
+                let (speller, decimals) = (nested::Speller::new(array)?, array.as_primitive_opt::<Decimal128Type>());
+                // DuckDB declares 38 digits for numbers of 39, and Arrow would cut the last one off.
+                let fits = |row| {
+                    decimals
+                        .is_none_or(|all| Decimal128Type::is_valid_decimal_precision(all.value(row), all.precision()))
+                };
                 Ok(Values::written(array, |row, out| {
-                    formatter.value(row).try_to_string().map(|text| out.extend(text.bytes())).is_ok()
+                    if !fits(row) {
+                        return Err("a decimal has more digits than its column declares");
+                    }
+                    speller.text(row).map(|text| out.extend(text.bytes())).ok_or(nested::OUT_OF_RANGE)
                 }))
             }
         }
@@ -87,12 +100,13 @@ impl Values {
         Values { nulls: array.logical_nulls(), bytes, layout, faults: Vec::new() }
     }
 
-    /// `write` says whether the value was in range.
-    fn written(array: &ArrayRef, mut write: impl FnMut(usize, &mut Vec<u8>) -> bool) -> Values {
+    fn written(array: &ArrayRef, mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<(), &'static str>) -> Values {
         let (nulls, mut bytes, mut offsets, mut faults) = (array.logical_nulls(), Vec::new(), vec![0], Vec::new());
         for row in 0..array.len() {
-            if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) && !write(row, &mut bytes) {
-                faults.push((row, "a date or time is out of range"));
+            if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+                && let Err(fault) = write(row, &mut bytes)
+            {
+                faults.push((row, fault));
             }
             offsets.push(bytes.len() as i64);
         }
