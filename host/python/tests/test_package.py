@@ -95,6 +95,7 @@ def test_every_library_gives_the_same_cells(built, convert):
     [
         ("[TIMESTAMP 'infinity']", "[TIMESTAMP '2024-02-29 01:02:03']", '["2024-02-29T01:02:03"]', "out of range"),
         (f"{10**38}::HUGEINT", "9" * 38, "9" * 38, "more digits"),
+        (f"[{10**38}::HUGEINT]", "[-5]", "[-5]", "more digits"),
     ],
 )
 def test_a_value_that_cannot_be_spelt_rejects_its_row(built, bad, good, cell, reason):
@@ -108,6 +109,8 @@ def test_what_arrow_would_lose_is_kept(built):
     assert built(pl.DataFrame({"id": ["a"], "none": [None], "v": [1]})) == ["a v=1"]
     items = pa.array([7, None]).dictionary_encode(null_encoding="encode")
     assert built(pa.table({"id": ["a"], "v": pa.ListArray.from_arrays([0, 2], items)})) == ["a v=[7,null]"]
+    items = pa.array([float("nan"), None]).dictionary_encode(null_encoding="encode")
+    assert built(pa.table({"id": ["a"], "v": pa.ListArray.from_arrays([0, 2], items)})) == ['a v=["NaN",null]']
 
 
 def test_run_end_encoded_values_keep_their_type(built):

@@ -3,6 +3,7 @@
 mod file;
 mod nested;
 mod rows;
+mod spelling;
 mod values;
 
 use std::sync::Arc;

@@ -1,18 +1,21 @@
 //! Structs, lists and maps as JSON text.
 //!
 //! Left to itself, Arrow's writer turns NaN into null, drops a map's NULL values, takes only text as a map's keys,
-//! misses a dictionary's NULLs, and writes its error message in place of a date that it cannot spell.
+//! misses a dictionary's NULLs, and writes even what [`Speller`] refuses.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use arrow::array::{Array, AsArray, MapArray};
 use arrow::datatypes::{DataType, Field, FieldRef};
 use arrow::error::ArrowError;
 use arrow::json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
-use arrow::util::display::{ArrayFormatter, FormatOptions};
 
-pub(super) const OUT_OF_RANGE: &str = "a date or time is out of range";
+use super::spelling::Speller;
+use crate::threads::lock;
+
+/// Arrow's encoders cannot fail, so ours leave the reason here.
+type Fault = Arc<Mutex<Option<&'static str>>>;
+
 static PLAIN: LazyLock<EncoderOptions> = LazyLock::new(EncoderOptions::default);
 
 /// Lends `fill` a function that writes one row, or says why it cannot.
@@ -21,19 +24,19 @@ pub(super) fn with_json_writer<T>(
     array: &dyn Array,
     fill: impl FnOnce(&mut dyn FnMut(usize, &mut Vec<u8>) -> Result<(), &'static str>) -> T,
 ) -> Result<T, ArrowError> {
-    let is_out_of_range = Arc::new(AtomicBool::new(false));
-    let factory = Arc::new(Faithful { is_out_of_range: is_out_of_range.clone() });
+    let fault = Fault::default();
+    let factory = Arc::new(Faithful { fault: fault.clone() });
     let (field, options) = (Arc::new(field.clone()), EncoderOptions::default().with_encoder_factory(factory));
     let mut encoder = make_encoder(&field, array, &options)?;
     Ok(fill(&mut |row, out| {
         encoder.encode(row, out);
-        if is_out_of_range.swap(false, Ordering::Relaxed) { Err(OUT_OF_RANGE) } else { Ok(()) }
+        lock(&fault).take().map_or(Ok(()), Err)
     }))
 }
 
 #[derive(Debug)]
 struct Faithful {
-    is_out_of_range: Arc<AtomicBool>,
+    fault: Fault,
 }
 
 impl EncoderFactory for Faithful {
@@ -43,34 +46,23 @@ impl EncoderFactory for Faithful {
         array: &'a dyn Array,
         options: &'a EncoderOptions,
     ) -> Result<Option<NullableEncoder<'a>>, ArrowError> {
+        let spelt =
+            |is_string| Speller::new(array).map(|speller| Spelt { speller, is_string, fault: self.fault.clone() });
         let encoder: Box<dyn Encoder> = match array.data_type() {
             DataType::Map(..) => Box::new(Map::new(field, array.as_map(), options)?),
             number if number.is_floating() => {
                 Box::new(Float { finite: make_encoder(field, array, &PLAIN)?, speller: Speller::new(array)? })
             }
-            time if time.is_temporal() => {
-                Box::new(Time { speller: Speller::new(array)?, is_out_of_range: self.is_out_of_range.clone() })
-            }
+            DataType::Decimal128(..) => Box::new(spelt(false)?),
+            time if time.is_temporal() => Box::new(spelt(true)?),
             DataType::Dictionary(..) if array.as_any_dictionary().values().null_count() > 0 => {
-                Box::new(make_encoder(field, array, &PLAIN)?)
+                let dictionary = array.as_any_dictionary();
+                let values = make_encoder(field, dictionary.values(), options)?;
+                Box::new(Dictionary { keys: dictionary.normalized_keys(), values })
             }
             _ => return Ok(None),
         };
         Ok(Some(NullableEncoder::new(encoder, array.logical_nulls())))
-    }
-}
-
-/// Values as text.
-pub(super) struct Speller<'a>(ArrayFormatter<'a>);
-
-impl<'a> Speller<'a> {
-    pub(super) fn new(array: &'a dyn Array) -> Result<Speller<'a>, ArrowError> {
-        ArrayFormatter::try_new(array, &FormatOptions::new()).map(Speller)
-    }
-
-    /// `None` if it is out of range.
-    pub(super) fn text(&self, index: usize) -> Option<String> {
-        self.0.value(index).try_to_string().ok().filter(|text| text != "<invalid>")
     }
 }
 
@@ -90,17 +82,30 @@ impl Encoder for Float<'_> {
     }
 }
 
-struct Time<'a> {
+struct Spelt<'a> {
     speller: Speller<'a>,
-    is_out_of_range: Arc<AtomicBool>,
+    is_string: bool,
+    fault: Fault,
 }
 
-impl Encoder for Time<'_> {
+impl Encoder for Spelt<'_> {
     fn encode(&mut self, index: usize, out: &mut Vec<u8>) {
         match self.speller.text(index) {
-            Some(text) => push_string(&text, out),
-            None => self.is_out_of_range.store(true, Ordering::Relaxed),
+            Ok(text) if self.is_string => push_string(&text, out),
+            Ok(text) => out.extend_from_slice(text.as_bytes()),
+            Err(fault) => *lock(&self.fault) = Some(fault),
         }
+    }
+}
+
+struct Dictionary<'a> {
+    keys: Vec<usize>,
+    values: NullableEncoder<'a>,
+}
+
+impl Encoder for Dictionary<'_> {
+    fn encode(&mut self, index: usize, out: &mut Vec<u8>) {
+        self.values.encode(self.keys[index], out);
     }
 }
 

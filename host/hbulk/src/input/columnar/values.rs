@@ -3,13 +3,14 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Decimal128Type, DecimalType, Field, Int64Type, TimeUnit};
+use arrow::datatypes::{DataType, Field, Int64Type, TimeUnit};
 use arrow::error::ArrowError;
 use hbulk_expr::Type;
 use hbulk_wire::batch::Span;
 use jiff::tz::TimeZone;
 
 use super::nested;
+use super::spelling::Speller;
 
 pub(super) fn type_of(data_type: &DataType) -> Type {
     match *data_type {
@@ -80,17 +81,9 @@ impl Values {
             }
             (Type::Json, _) => nested::with_json_writer(field, array, |write| Values::written(array, write)),
             _ => {
-                let (speller, decimals) = (nested::Speller::new(array)?, array.as_primitive_opt::<Decimal128Type>());
-                // DuckDB declares 38 digits for numbers of 39, and Arrow would cut the last one off.
-                let fits = |row| {
-                    decimals
-                        .is_none_or(|all| Decimal128Type::is_valid_decimal_precision(all.value(row), all.precision()))
-                };
+                let speller = Speller::new(array)?;
                 Ok(Values::written(array, |row, out| {
-                    if !fits(row) {
-                        return Err("a decimal has more digits than its column declares");
-                    }
-                    speller.text(row).map(|text| out.extend(text.bytes())).ok_or(nested::OUT_OF_RANGE)
+                    speller.text(row).map(|text| out.extend_from_slice(text.as_bytes()))
                 }))
             }
         }
