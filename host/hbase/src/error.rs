@@ -104,6 +104,12 @@ pub enum Error {
         row.escape_ascii()
     )]
     OutOfOrder { table: TableName, row: Vec<u8> },
+
+    #[error(
+        "row \"{}\" of table {table} was written to while it was read, and its scanner was lost\n  = read it again",
+        abridged(row)
+    )]
+    RowChanged { table: TableName, row: Vec<u8> },
 }
 
 /// A Java exception, without its stack.

@@ -21,6 +21,7 @@ mod config;
 mod connection;
 mod connector;
 mod descriptor;
+mod epoch;
 mod error;
 mod gssapi;
 mod kerberos;
@@ -38,6 +39,7 @@ mod socket;
 mod table_name;
 #[cfg(test)]
 mod tests;
+mod whole_rows;
 mod zookeeper;
 
 mod proto {
@@ -49,6 +51,7 @@ pub use cell::Cell;
 pub use client::Client;
 pub use config::Config;
 pub use descriptor::{FamilyDescriptor, TableDescriptor};
+pub use epoch::Epoch;
 pub use error::{Error, Exception};
 pub use kerberos::{Kerberos, Protection, kerberos_principal};
 pub use meta::Region;

@@ -114,7 +114,8 @@ impl Client {
 
     /// The state of an existing table in HBase 1.
     pub(crate) fn registered_state(&self, table: &TableName) -> Result<TableState, Error> {
-        Ok(self.registry.table_state(table)?.and_then(TableState::from_code).unwrap_or(TableState::Enabled))
+        let state = self.registry.table_state(table)?;
+        Ok(state.and_then(|state| TableState::from_code(state.code)).unwrap_or(TableState::Enabled))
     }
 
     /// The nonce in `request` makes it safe to repeat: the master answers with the procedure it already has.

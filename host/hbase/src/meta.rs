@@ -1,7 +1,7 @@
 //! A table's regions, read from `hbase:meta`.
 //!
 //! Meta has a row per region, keyed by the region's name. In family `info`, `regioninfo` is `PBUF` and a `RegionInfo`
-//! message, `server` is `host:port`, and `state` is a word such as `OPEN`. Replicas use other, suffixed columns.
+//! message, `server` is `host:port` and is written whenever the region opens, and `state` is a word such as `OPEN`. Replicas use other, suffixed columns.
 
 use prost::Message;
 
@@ -21,6 +21,8 @@ pub struct Region {
     /// Exclusive; empty in the last region.
     pub end: Vec<u8>,
     pub server: Server,
+    /// When it was last opened, in milliseconds. A region loses no cell, but to deletes and to age, while it stays open.
+    pub opened_ms: i64,
 }
 
 impl Region {
@@ -40,6 +42,7 @@ struct Entry {
     start: Vec<u8>,
     end: Vec<u8>,
     server: Option<Server>,
+    opened_ms: i64,
 }
 
 impl Client {
@@ -57,7 +60,9 @@ impl Client {
 
     /// One attempt. Those in transition are left out, so that they hold up no write to the others.
     pub(crate) fn read_online_regions(&self, table: &TableName) -> Result<Vec<Region>, Error> {
-        let online = |Entry { name, start, end, server }| Some(Region { name, start, end, server: server? });
+        let online = |Entry { name, start, end, server, opened_ms }| {
+            Some(Region { name, start, end, server: server?, opened_ms })
+        };
         Ok(self.read_entries(table)?.into_iter().filter_map(online).collect())
     }
 
@@ -70,7 +75,23 @@ impl Client {
     }
 
     pub(crate) fn meta_region(&self) -> Result<Region, Error> {
-        Ok(Region { name: b"hbase:meta,,1".into(), start: Vec::new(), end: Vec::new(), server: self.meta_server()? })
+        Ok(Region {
+            name: b"hbase:meta,,1".into(),
+            start: Vec::new(),
+            end: Vec::new(),
+            server: self.meta_server()?,
+            opened_ms: 0,
+        })
+    }
+
+    /// One attempt.
+    pub(crate) fn read_meta(&self, meta: &Region, scan: &Scan) -> Result<Vec<Cell>, Error> {
+        let mut scanner = RegionScan::new(self, meta.clone(), scan.to_proto(&scan.start));
+        let mut cells = Vec::new();
+        while !scanner.is_finished() {
+            cells.extend(scanner.next_batch()?);
+        }
+        Ok(cells)
     }
 
     fn read_entries(&self, table: &TableName) -> Result<Vec<Entry>, Error> {
@@ -86,11 +107,7 @@ impl Client {
             max_versions: Some(1),
             ..Scan::default()
         };
-        let mut scanner = RegionScan::new(self, meta.clone(), scan.to_proto(&scan.start));
-        let mut cells = Vec::new();
-        while !scanner.is_finished() {
-            cells.extend(scanner.next_batch()?);
-        }
+        let cells = self.read_meta(&meta, &scan)?;
         // HBase 1 has no such column, and there a disabled table looks like any other.
         let lacks_states = !cells.is_empty() && cells.iter().all(|cell| cell.qualifier != "state");
         if lacks_states && self.registered_state(table)? == TableState::Disabled {
@@ -115,9 +132,10 @@ fn decode_entry(row: &[Cell], table: &TableName) -> Result<Option<Entry>, String
     }
     // A closed region still names its last server.
     let serving = state.is_none_or(|state| SERVING_STATES.contains(&&state.value[..]));
+    let opened_ms = server.map_or(0, |server| server.timestamp);
     let server = server.filter(|server| serving && !server.value.is_empty());
     let server = server.map(|server| parse_server(&server.value).ok_or_else(|| unreadable("server"))).transpose()?;
-    Ok(Some(Entry { name: name.to_vec(), start: info.start().into(), end: info.end().into(), server }))
+    Ok(Some(Entry { name: name.to_vec(), start: info.start().into(), end: info.end().into(), server, opened_ms }))
 }
 
 fn parse_server(text: &[u8]) -> Option<Server> {
@@ -127,13 +145,13 @@ fn parse_server(text: &[u8]) -> Option<Server> {
 /// Checks that the entries, in meta's order, are all assigned and run from the empty key to the empty key.
 fn chain(entries: Vec<Entry>) -> Result<Vec<Region>, String> {
     let mut regions: Vec<Region> = Vec::new();
-    for Entry { name, start, end, server } in entries {
+    for Entry { name, start, end, server, opened_ms } in entries {
         let follows = regions.last().map_or(start.is_empty(), |last| !last.end.is_empty() && last.end == start);
         if !follows || (!end.is_empty() && end <= start) {
             return Err(format!("its regions have a hole or an overlap at \"{}\"", start.escape_ascii()));
         }
         let server = server.ok_or_else(|| format!("region {} is on no server", name.escape_ascii()))?;
-        regions.push(Region { name, start, end, server });
+        regions.push(Region { name, start, end, server, opened_ms });
     }
     match regions.last() {
         Some(last) if last.end.is_empty() => Ok(regions),
@@ -153,6 +171,7 @@ mod tests {
             start: start.into(),
             end: end.into(),
             server: Some(server.clone()),
+            opened_ms: 0,
         };
         chain(ranges.iter().map(entry).collect()).map(|regions| regions.len())
     }

@@ -36,12 +36,18 @@ pub(crate) struct Locations {
     pub meta: Option<Server>,
 }
 
+pub(crate) struct RegisteredState {
+    pub code: u32,
+    /// The number of the change that set it.
+    pub change: i64,
+}
+
 pub(crate) trait Registry: Send + Sync {
     /// Asks afresh, once.
     fn locate(&self) -> Result<Locations, Error>;
 
-    /// The code of the table's state, if it is kept here. HBase 1 keeps it nowhere else.
-    fn table_state(&self, _table: &TableName) -> Result<Option<u32>, Error> {
+    /// If it is kept here. HBase 1 keeps it nowhere else.
+    fn table_state(&self, _table: &TableName) -> Result<Option<RegisteredState>, Error> {
         Ok(None)
     }
 }

@@ -1,6 +1,5 @@
 //! Scanning a table across its regions, and resuming after a fault.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::vec;
@@ -9,6 +8,7 @@ use prost::Message;
 
 use crate::error::Reaction;
 use crate::region_scan::RegionScan;
+use crate::whole_rows::{Fault, WholeRows};
 use crate::{Cell, Client, Error, Region, TableName, proto};
 
 /// The server cuts a reply after the cell that passes this size, even inside a row.
@@ -104,7 +104,9 @@ impl Scan {
     }
 }
 
-/// The cells of a scan in HBase's order, one reply in memory and one on its way. It ends after its first error.
+/// The cells of a scan in HBase's order, each row in one state. It ends after its first error.
+///
+/// It holds one reply, another on its way, and up to 16 MiB of a row that is not yet complete.
 pub struct Scanner<'a> {
     client: &'a Client,
     table: TableName,
@@ -114,7 +116,7 @@ pub struct Scanner<'a> {
     current: Option<RegionScan<'a>>,
     /// Where the next region scan starts. `None` once the scan is over.
     next_row: Option<Vec<u8>>,
-    progress: Progress,
+    rows: WholeRows,
     batch: vec::IntoIter<Cell>,
 }
 
@@ -122,6 +124,13 @@ impl Client {
     /// A scan that outlasts expired scanners and regions that move or split, with no gap and no repeat.
     pub fn scan(&self, table: &TableName, scan: Scan) -> Result<Scanner<'_>, Error> {
         Ok(Scanner::new(self, table, self.regions(table)?, scan))
+    }
+
+    /// As [`Client::scan`], without asking for the table's `regions` again. It does not matter if they are no more.
+    pub fn scan_among(&self, table: &TableName, regions: &[Region], scan: Scan) -> Scanner<'_> {
+        let first = regions.partition_point(|region| region.start <= scan.start).saturating_sub(1);
+        let wanted = regions[first..].iter().take_while(|region| !scan.stops_by(&region.start));
+        Scanner::new(self, table, wanted.cloned().collect(), scan)
     }
 
     /// The part of `scan` within the rows of `region`, if it has any. It does not matter if the region is no more.
@@ -168,7 +177,7 @@ impl<'a> Scanner<'a> {
             current: None,
             next_row: (!scan.is_empty()).then(|| scan.start.clone()),
             scan,
-            progress: Progress::default(),
+            rows: WholeRows::default(),
             batch: Vec::new().into_iter(),
         }
     }
@@ -182,8 +191,11 @@ impl<'a> Scanner<'a> {
         };
         let mut cells = Vec::new();
         while cells.is_empty() && !current.is_finished() {
-            cells = current.next_batch()?;
-            self.progress.admit(&mut cells).map_err(|row| Error::OutOfOrder { table: self.table.clone(), row })?;
+            let reply = current.next_batch()?;
+            cells = self.rows.admit(reply, current.is_finished()).map_err(|fault| match fault {
+                Fault::OutOfOrder(row) => Error::OutOfOrder { table: self.table.clone(), row: row.into() },
+                Fault::Changed(row) => Error::RowChanged { table: self.table.clone(), row: row.into() },
+            })?;
             if !is_new {
                 break;
             }
@@ -192,8 +204,8 @@ impl<'a> Scanner<'a> {
             let end = &current.region.end;
             self.next_row = (!end.is_empty() && !self.scan.stops_by(end)).then(|| end.clone());
         } else {
-            if let Some(last) = cells.last() {
-                self.next_row = Some(last.row.to_vec());
+            if let Some(row) = self.rows.open_row() {
+                self.next_row = Some(row.to_vec());
             }
             self.current = Some(current);
         }
@@ -208,43 +220,7 @@ impl<'a> Scanner<'a> {
         let row = self.next_row.as_deref().unwrap_or_default();
         // The regions cover the scan, so at least one starts at or before any of its rows.
         let region = &self.regions[self.regions.partition_point(|region| *region.start <= *row) - 1];
-        self.progress.restart_at(row);
+        self.rows.restart();
         Ok(RegionScan::new(self.client, region.clone(), self.scan.to_proto(row)))
-    }
-}
-
-/// How far a scan has come. A new scanner can start only at a row, so it may bring cells that were already given.
-#[derive(Default)]
-struct Progress {
-    last: Option<Cell>,
-    /// How many cells in a row had the key of `last`. Only a raw scan can give more than one.
-    copies: usize,
-    /// While a new scanner catches up: how many of those copies it has yet to bring again.
-    copies_to_skip: usize,
-}
-
-impl Progress {
-    fn restart_at(&mut self, row: &[u8]) {
-        let is_inside_row = self.last.as_ref().is_some_and(|last| last.row == row);
-        self.copies_to_skip = if is_inside_row { self.copies } else { 0 };
-    }
-
-    /// Removes the cells that were already given. The error is the row of a cell that is out of order.
-    fn admit(&mut self, cells: &mut Vec<Cell>) -> Result<(), Vec<u8>> {
-        let mut previous = self.last.as_ref();
-        let mut replayed = 0;
-        for cell in cells.iter() {
-            match (previous.map_or(Ordering::Greater, |previous| cell.key().cmp(&previous.key())), self.copies_to_skip)
-            {
-                (Ordering::Less, 0) => return Err(cell.row.to_vec()),
-                (Ordering::Less, _) => replayed += 1,
-                (Ordering::Equal, 0) => self.copies += 1,
-                (Ordering::Equal, _) => (replayed, self.copies_to_skip) = (replayed + 1, self.copies_to_skip - 1),
-                (Ordering::Greater, _) => (previous, self.copies, self.copies_to_skip) = (Some(cell), 1, 0),
-            }
-        }
-        self.last = previous.cloned();
-        cells.drain(..replayed);
-        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use prost::Message;
 use zookeeper_client as zk;
 
-use crate::registry::{Locations, Registry};
+use crate::registry::{Locations, RegisteredState, Registry};
 use crate::{Config, Error, Server, TableName, proto};
 
 const MASTER: &str = "master";
@@ -18,8 +18,14 @@ const REGION_OPEN: u32 = 3;
 /// Short enough that a silent member of the quorum leaves time to try the next.
 const MEMBER_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The data of each node that exists.
-type Nodes<const N: usize> = [Option<Vec<u8>>; N];
+struct Node {
+    data: Vec<u8>,
+    /// The number of its last change.
+    change: i64,
+}
+
+/// Each node that exists.
+type Nodes<const N: usize> = [Option<Node>; N];
 
 /// Look-ups are rare, so each has a session of its own and none has to be kept alive.
 #[derive(Clone)]
@@ -39,12 +45,12 @@ impl Registry for ZooKeeper {
         Ok(Locations { master: self.ready_server(MASTER, master)?, meta: self.ready_server(META, meta)? })
     }
 
-    fn table_state(&self, table: &TableName) -> Result<Option<u32>, Error> {
+    fn table_state(&self, table: &TableName) -> Result<Option<RegisteredState>, Error> {
         let name = format!("table/{table}");
-        let [data] = self.read([name.clone()])?;
-        let Some(data) = data.filter(|data| !data.is_empty()) else { return Ok(None) };
+        let [node] = self.read([name.clone()])?;
+        let Some(Node { data, change }) = node.filter(|node| !node.data.is_empty()) else { return Ok(None) };
         let node: proto::TableNode = decode(&data).ok_or_else(|| self.unusable(&name, "it holds no table's state"))?;
-        Ok(Some(node.state()))
+        Ok(Some(RegisteredState { code: node.state(), change }))
     }
 }
 
@@ -100,16 +106,16 @@ impl ZooKeeper {
         Ok(nodes)
     }
 
-    fn ready_server(&self, name: &str, data: Option<Vec<u8>>) -> Result<Option<Server>, Error> {
+    fn ready_server(&self, name: &str, node: Option<Node>) -> Result<Option<Server>, Error> {
         // HBase 1 leaves the node empty while it moves meta.
-        let Some(data) = data.filter(|data| !data.is_empty()) else { return Ok(None) };
+        let Some(Node { data, .. }) = node.filter(|node| !node.data.is_empty()) else { return Ok(None) };
         let (server, open) = decode_node(name, &data).ok_or_else(|| self.unusable(name, "it names no HBase server"))?;
         Ok(open.then_some(server))
     }
 
-    async fn read_node(&self, session: &zk::Client, name: &str) -> Result<Option<Vec<u8>>, Error> {
+    async fn read_node(&self, session: &zk::Client, name: &str) -> Result<Option<Node>, Error> {
         match session.get_data(&self.path(name)).await {
-            Ok((data, _)) => Ok(Some(data)),
+            Ok((data, stat)) => Ok(Some(Node { data, change: stat.mzxid })),
             Err(zk::Error::NoNode) => Ok(None),
             Err(cause @ (zk::Error::NoAuth | zk::Error::BadArguments(_))) => Err(self.unusable(name, cause)),
             Err(cause) => Err(self.unreachable(cause)),

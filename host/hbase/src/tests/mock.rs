@@ -121,7 +121,7 @@ impl Mock {
     }
 
     pub fn region(&self) -> Region {
-        Region { name: b"t,,1".into(), start: Vec::new(), end: Vec::new(), server: self.server.clone() }
+        Region { name: b"t,,1".into(), start: Vec::new(), end: Vec::new(), server: self.server.clone(), opened_ms: 0 }
     }
 
     /// A whole scan of meta, which shows these key ranges open on this server.

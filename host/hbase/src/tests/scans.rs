@@ -53,6 +53,26 @@ fn a_scanner_lost_inside_a_row_resumes_after_the_last_cell() {
     }
 }
 
+/// Each cell's first value byte, after a scanner is lost in row `b` and the row is then written with `second`.
+fn values_across_a_resume(value_bytes: usize, second: u8) -> Result<String, Error> {
+    let [old, new] = [b'1', second].map(|byte| vec![byte; value_bytes]);
+    let lost = Step::Throw("UnknownScannerException");
+    let mock = with_one_region([batch(&[("a", "f:p", b"0"), ("b", "f:p", &old)], true), lost, closed()]);
+    mock.then([batch(&[("b", "f:p", &new)], true), batch(&[("b", "f:q", &[second])], false)]);
+    mock.client().scan(&table(), Scan::default())?.map(|cell| Ok(char::from(cell?.value[0]))).collect()
+}
+
+#[test]
+fn a_row_that_is_written_while_its_scanner_is_lost_is_not_mixed() {
+    assert_eq!(values_across_a_resume(1, b'2').unwrap(), "022");
+}
+
+#[test]
+fn a_row_too_large_to_hold_back_must_come_again_unchanged() {
+    assert_eq!(values_across_a_resume(17 << 20, b'1').unwrap(), "011");
+    assert!(matches!(values_across_a_resume(17 << 20, b'2'), Err(Error::RowChanged { row, .. }) if row == b"b"));
+}
+
 #[test]
 fn cells_with_equal_keys_survive_a_resume_once_each() {
     let mock = with_one_region([cells("a/1 a/1", true), Step::Throw("UnknownScannerException"), closed()]);
@@ -94,7 +114,7 @@ fn missing_cells_are_an_error() {
 
 #[test]
 fn dropping_a_scanner_closes_it() {
-    let mock = with_one_region([cells("a/1", true), cells("b/1", true), closed()]);
+    let mock = with_one_region([cells("a/1 b/1", true), cells("c/1", true), closed()]);
     mock.client().scan(&table(), Scan::default()).unwrap().next().unwrap().unwrap();
     let last: proto::ScanRequest = mock.requests("Scan").pop().unwrap();
     assert_eq!((last.scanner_id, last.close), (Some(7), true));
