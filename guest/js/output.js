@@ -4,15 +4,27 @@ import { JobFault, Reject } from "./errors.js";
 import { toHex } from "./hex.js";
 
 const [PUT, DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY] = [0, 1, 2, 3];
+const JSON_KINDS = ["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"];
 
-/** Bytes stay bytes, and all else is text. */
+/** Bytes stay bytes, containers are JSON, and all else is text. */
 function asJson(value) {
   if (typeof value === "string") return value;
   if (value instanceof Uint8Array) return [toHex(value)];
   if (value instanceof Date) return value.toISOString();
-  if (typeof value === "object" || typeof value === "function")
-    throw new TypeError("a key or a value cannot be an object");
+  if (typeof value === "object" || typeof value === "function") return JSON.stringify(value, forJson);
   return String(value);
+}
+
+/** Left to itself, JSON.stringify writes null for NaN, {} for a Map or a Promise, and nothing for a function. */
+function forJson(_key, value) {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`JSON has no ${value}`);
+  if (value instanceof Uint8Array) return toHex(value);
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (!JSON_KINDS.includes(kind)) throw new TypeError(`a ${kind} has no text to store`);
+  return value;
 }
 
 function milliseconds(value, what) {
@@ -29,7 +41,7 @@ class Row {
     this._items = items;
   }
 
-  /** `column` is "family:qualifier" or a pair. Bytes stay bytes, null writes no cell, and all else is text. */
+  /** `column` is "family:qualifier" or a pair. Null writes no cell, and a container is stored as JSON. */
   put(column, value) {
     if (value !== null && value !== undefined) {
       const code = this._out._codes.get(column) ?? this._out._declare(column);

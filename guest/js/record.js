@@ -6,6 +6,14 @@ import { fromHex } from "./hex.js";
 const MAX_MISSING = 16;
 const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 const view = (digits) => new DataView(fromHex(digits).buffer);
+const LONG_NUMBER = /[\d.]{16}/;
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.e+-]*/gi;
+const significant = (number) => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+
+/** A number that a double cannot hold stays a string of its digits. */
+function quotedIfInexact(token) {
+  return token[0] === '"' || significant(token) === significant(String(Number(token))) ? token : `"${token}"`;
+}
 
 /** By the names of `kind` in the mapper interface. Text and decimals stay strings. */
 const DECODERS = {
@@ -22,7 +30,7 @@ const DECODERS = {
     const micros = view(digits).getBigInt64(0, true);
     return new Date(Number((micros - (((micros % 1000n) + 1000n) % 1000n)) / 1000n));
   },
-  json: (text) => JSON.parse(text),
+  json: (text) => JSON.parse(LONG_NUMBER.test(text) ? text.replace(STRING_OR_NUMBER, quotedIfInexact) : text),
 };
 
 /** One object moves over all the records of a batch. Calls and private fields are slow here, so `get` has few. */

@@ -1,8 +1,11 @@
 """The cells of a batch, as the JSON that docs/mapper-interface.md describes."""
 
+import dataclasses
 import json
 import operator
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 from .errors import JobFault, Reject
@@ -10,15 +13,52 @@ from .record import EPOCH
 
 PUT, DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY = range(4)
 MILLISECOND = timedelta(milliseconds=1)
+SCALARS = (int, float, str, Decimal, date)
+BYTES = (bytes, bytearray, memoryview)
 
 Column = str | tuple[str, str | bytes]
 
 
 def as_json(value: object) -> str | list[str]:
-    """Bytes stay bytes, and all else is text."""
-    if isinstance(value, bytes | bytearray | memoryview):
+    """Bytes stay bytes, containers are JSON, and all else is text."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, SCALARS):
+        return str(value)
+    if isinstance(value, BYTES):
         return [value.hex()]
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if is_container(value):
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=for_json)
+    return as_text(value)
+
+
+def for_json(value: Any) -> object:
+    """What stands in JSON for a value that it has no form of. Bytes and times are as in the input's nested values."""
+    if isinstance(value, BYTES):
+        return value.hex()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if not is_container(value):
+        return as_text(value)
+    return list(value) if isinstance(value, Iterable) else dataclasses.asdict(value)
+
+
+def is_container(value: object) -> bool:
+    """A type with its own text keeps that, though one can iterate over it, as over a network's addresses."""
+    kind: Any = type(value)
+    return kind.__str__ is object.__str__ and (isinstance(value, Iterable) or dataclasses.is_dataclass(kind))
+
+
+def as_text(value: object) -> str:
+    """Refuses what would only show its place in memory, such as a method that was not called."""
+    kind: Any = type(value)
+    if callable(value) or (kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__):
+        raise TypeError(f"a {kind.__name__} has no text to store")
+    return str(value)
 
 
 def milliseconds(value: int | datetime | timedelta | None) -> str | None:
@@ -63,7 +103,7 @@ class Row:
         self._codes, self._items = codes, items
 
     def put(self, column: Column, value: Any) -> None:
-        """`column` is `"family:qualifier"` or a pair. Bytes stay bytes, `None` writes no cell, all else is text."""
+        """`column` is `"family:qualifier"` or a pair. `None` writes no cell, and a container is stored as JSON."""
         if value is not None:
             self._items += (self._codes[column], value if type(value) is str else as_json(value))
 

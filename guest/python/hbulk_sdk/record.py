@@ -8,11 +8,18 @@ from decimal import Decimal
 from typing import Any
 
 MAX_MISSING = 16
+SAFE_DIGITS = 15
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
 def integer(digits: str) -> int:
     return int.from_bytes(bytes.fromhex(digits), "little", signed=True)
+
+
+def fraction(digits: str) -> float | Decimal:
+    """A float, unless that would lose digits."""
+    number = float(digits)
+    return number if len(digits) <= SAFE_DIGITS or Decimal(repr(number)) == Decimal(digits) else Decimal(digits)
 
 
 # By the names of `kind` in the mapper interface. Text needs none.
@@ -28,7 +35,7 @@ DECODERS: dict[str, Callable[[str], Any]] = {
     "decimal": Decimal,
     "date": lambda digits: date(1970, 1, 1) + timedelta(days=integer(digits)),
     "timestamp": lambda digits: EPOCH + timedelta(microseconds=integer(digits)),
-    "json": json.loads,
+    "json": json.JSONDecoder(parse_float=fraction).decode,
 }
 
 
