@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import random
 import sys
 from importlib import import_module
 from typing import Any
@@ -18,6 +19,9 @@ interface: Any = import_module("wit_world.exports.mapping")
 Err: Any = import_module("componentize_py_types").Err
 function = import_module("mapper").map
 
+# Importing happened once, when the mapper was built. Left alone, these would give every batch the same numbers.
+generators = [thing for thing in gc.get_objects() if isinstance(thing, random.Random)]
+
 # A batch's instance is thrown away whole, so looking for cycles would only touch pages that it shares with the others.
 gc.freeze()
 gc.set_threshold(200_000)
@@ -29,6 +33,8 @@ class Mapping:
     session: Session
 
     def prepare(self, setup: Any) -> Any:
+        for generator in generators:
+            generator.seed()
         fields = [(field.name, field.kind.name.lower()) for field in setup.fields]
         try:
             Mapping.session = Session(function, fields, setup.own_fields, setup.families, setup.timestamp, setup.config)

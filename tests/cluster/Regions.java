@@ -57,6 +57,12 @@ class Regions {
     awaitServing(key);
   }
 
+  void truncate() throws IOException {
+    admin.disableTable(name);
+    admin.truncateTable(name, true);
+    for (byte[] start : locator.getStartKeys()) awaitServing(start);
+  }
+
   /** A request returns before its compaction is even queued, so only the files themselves show that it has run. */
   void compact() throws Exception {
     admin.flush(name);

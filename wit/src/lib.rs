@@ -4,7 +4,7 @@
 
 pub mod batch;
 pub mod run;
-mod varint;
+pub mod varint;
 
 /// The longest row key that HBase stores.
 pub const MAX_KEY_LEN: usize = i16::MAX as usize;

@@ -1,7 +1,7 @@
 //! Unsigned LEB128: seven bits a byte, low bits first, the top bit set on all bytes but the last.
 
 #[inline]
-pub(crate) fn write(out: &mut Vec<u8>, mut value: u32) {
+pub fn write(out: &mut Vec<u8>, mut value: u32) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;

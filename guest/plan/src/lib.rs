@@ -3,6 +3,7 @@
 //! The host parses and checks a job's expressions, and hands the result to the guest as JSON. That keeps the parser
 //! and the zone database out of the guest, whose size is paid for in compile time.
 
+pub mod members;
 mod op;
 mod tool;
 mod types;
@@ -33,6 +34,19 @@ pub struct Plan {
     pub delete_nulls: bool,
     /// Fixed columns come first and in HBase's order, so that rows need no sorting.
     pub cells: Vec<Cell>,
+    pub spreads: Vec<Spread>,
+}
+
+/// A cell for each key in a field of [`members`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spread {
+    pub family: String,
+    /// An index into the input's fields.
+    pub field: usize,
+    /// The keys to leave out, in lower case.
+    pub except: Vec<String>,
+    /// The qualifiers that other cells of the family have, in order.
+    pub taken: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

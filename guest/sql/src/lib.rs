@@ -13,6 +13,7 @@ mod math;
 mod memory;
 mod regex;
 mod show;
+mod spread;
 mod text;
 mod time;
 mod value;

@@ -6,6 +6,7 @@ use hbulk_sdk::{Column, Family, Field, Mapper, Output, Record, Reject, Row, Setu
 use crate::Result;
 use crate::eval::{Evaluator, Step};
 use crate::memory::Memory;
+use crate::spread::Spread;
 use crate::value::Value;
 
 #[derive(Debug)]
@@ -27,6 +28,7 @@ struct Layout {
     delete_nulls: bool,
     families: Vec<Family>,
     stretches: Vec<Stretch>,
+    spreads: Vec<Spread>,
 }
 
 /// Plain copies, which need no evaluator, and the computed cell that follows them.
@@ -75,9 +77,11 @@ impl Mapper for SqlMapper {
             }
         }
         stretches.push(stretch);
+        let spreads = plan.spreads.into_iter().map(|spread| Spread::new(spread, setup));
+        let spreads = spreads.collect::<std::result::Result<_, _>>()?;
         let families = setup.families().iter().flat_map(|name| setup.family(name)).collect();
         let Plan { filter, key, timestamp, delete, ttl, delete_nulls, zone, .. } = plan;
-        let layout = Layout { filter, key, timestamp, delete, ttl, delete_nulls, families, stretches };
+        let layout = Layout { filter, key, timestamp, delete, ttl, delete_nulls, families, stretches, spreads };
         Ok(SqlMapper { steps, zone, now: setup.timestamp(), memory: Memory::default(), layout })
     }
 
@@ -119,7 +123,7 @@ impl Mapper for SqlMapper {
                 cell.write(&evaluator, layout.delete_nulls, &mut row).map_err(|reject| within(&cell.name, reject))?;
             }
         }
-        Ok(())
+        layout.spreads.iter().try_for_each(|spread| spread.write(record, layout.delete_nulls, &mut row))
     }
 }
 

@@ -12,7 +12,9 @@ use crate::args::{CellFormat, ScanArgs};
 const ROW_WIDTH: usize = 40;
 
 pub fn scan(engine: &Engine, args: &ScanArgs) -> Result<()> {
-    let mut cells = engine.scan(&args.source, &args.selection.selection())?;
+    let mut selection = args.selection.selection();
+    selection.raw = args.raw;
+    let mut cells = engine.scan(&args.source, &selection)?;
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut line = Vec::new();
     if args.format == CellFormat::Shell {

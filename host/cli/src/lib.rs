@@ -6,6 +6,7 @@ mod chart;
 mod inspect;
 mod mapper;
 mod preview;
+mod report;
 mod run;
 mod service;
 mod summary;

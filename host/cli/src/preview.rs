@@ -20,6 +20,7 @@ pub fn preview(engine: &Engine, args: &PreviewArgs) -> Result<()> {
     let (mut options, monitor) = (Options::default(), Monitor::new());
     args.mapping.apply(&mut options);
     options.offline = args.offline;
+    options.allow.clone_from(&args.allow);
     let tried = engine.preview(&args.job.open()?, args.count, &options, &monitor);
     crate::run::say_notes(&monitor.report());
     let Preview { records, examined, is_complete, rejected, filtered, mut faults, would_fail, .. } = tried?;

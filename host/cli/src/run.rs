@@ -1,24 +1,23 @@
 //! The commands that run for a while, with progress, a report and a summary.
 
-use std::fs::File;
 use std::io::Write;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use hbulk::{Engine, Environment, ImportTsv, Inert, Monitor, Options, Printable, Report};
-use serde::Serialize;
 
 use crate::args::{
     BuildArgs, CountArgs, ExportArgs, ImportArgs, ImportTsvArgs, LoadArgs, RunArgs, StatusArgs, VerifyArgs,
 };
 use crate::chart::RegionChart;
+use crate::report::ReportFile;
+use crate::say;
 use crate::summary::{Goal, Summary};
 use crate::watch::watch;
-use crate::{exit_status, say};
 
 pub fn import(engine: &Engine, args: &ImportArgs) -> Result<()> {
     let options = args.importing.options();
-    run(&args.importing.run, Goal::Table, Monitor::new(), |monitor| {
+    run(&args.importing.run, &options, Goal::Table, Monitor::new(), |monitor| {
         engine.import(&args.job.open()?, &options, monitor).map(drop)
     })
 }
@@ -27,7 +26,7 @@ pub fn build(engine: &Engine, args: &BuildArgs) -> Result<()> {
     let mut options = args.run.options();
     args.mapping.apply(&mut options);
     (options.offline, options.allow) = (args.offline, args.allow.clone());
-    run(&args.run, Goal::Files(&args.out), Monitor::new(), |monitor| {
+    run(&args.run, &options, Goal::Files(&args.out), Monitor::new(), |monitor| {
         engine.build(&args.job.open()?, &args.out, &options, monitor).map(drop)
     })
 }
@@ -36,7 +35,9 @@ pub fn load(engine: &Engine, args: &LoadArgs) -> Result<()> {
     let mut options = args.run.options();
     args.staging.apply(&mut options);
     let table = args.target.table();
-    run(&args.run, Goal::Table, Monitor::new(), |monitor| engine.load(&args.dir, table, &options, monitor).map(drop))
+    run(&args.run, &options, Goal::Table, Monitor::new(), |monitor| {
+        engine.load(&args.dir, table, &options, monitor).map(drop)
+    })
 }
 
 pub fn import_tsv(mut environment: Environment, args: &ImportTsvArgs) -> Result<()> {
@@ -51,29 +52,33 @@ pub fn import_tsv(mut environment: Environment, args: &ImportTsvArgs) -> Result<
         }
         false => Monitor::new(),
     };
-    run(&args.importing.run, goal, monitor, |monitor| {
+    run(&args.importing.run, &options, goal, monitor, |monitor| {
         Engine::new(environment).import_tsv(&command, &options, monitor).map(drop)
     })
 }
 
 pub fn verify(engine: &Engine, args: &VerifyArgs) -> Result<()> {
-    let table = args.target.table();
-    run(&args.run, Goal::Check, Monitor::new(), |monitor| {
-        engine.verify(&args.dir, table, &args.run.options(), monitor)?.outcome()
+    let (table, options) = (args.target.table(), args.run.options());
+    run(&args.run, &options, Goal::Check, Monitor::new(), |monitor| {
+        engine.verify(&args.dir, table, &options, monitor)?.outcome()
     })
 }
 
 pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
     let (export, options) = (args.export()?, args.reading.options());
-    let report = run(&args.reading.run, Goal::Export(&export.out), Monitor::new(), |monitor| {
+    let report = run(&args.reading.run, &options, Goal::Export(&export.out), Monitor::new(), |monitor| {
         engine.export(&export, &options, monitor)
     })?;
-    Ok(writeln!(std::io::stdout(), "{}", report.statement.unwrap_or_default())?)
+    if let Some(statement) = report.statement {
+        writeln!(std::io::stdout(), "{statement}")?;
+    }
+    Ok(())
 }
 
 pub fn count(engine: &Engine, CountArgs { table, by_column, reading }: &CountArgs) -> Result<()> {
-    let count = run(&reading.run, Goal::Count, Monitor::new(), |monitor| {
-        engine.count(table, &reading.selection.selection(), *by_column, &reading.options(), monitor)
+    let options = reading.options();
+    let count = run(&reading.run, &options, Goal::Count, Monitor::new(), |monitor| {
+        engine.count(table, &reading.selection.selection(), *by_column, &options, monitor)
     })?;
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     if !by_column {
@@ -114,39 +119,22 @@ pub fn status(engine: &Engine, args: &StatusArgs) -> Result<()> {
     Ok(())
 }
 
-#[derive(Serialize)]
-struct ReportFile<'a> {
-    exit_status: u8,
-    error: Option<String>,
-    seconds: f64,
-    #[serde(flatten)]
-    report: &'a Report,
-}
-
 fn run<T: Send>(
     args: &RunArgs,
+    options: &Options,
     goal: Goal,
     monitor: Monitor,
     work: impl FnOnce(&Monitor) -> hbulk::Result<T> + Send,
 ) -> Result<T> {
     // A wrong path must show before the table changes.
-    let create = |path| File::create(path).with_context(|| format!("cannot write the report {path:?}"));
-    let report_file = args.report.as_ref().map(create).transpose()?;
+    let report_file =
+        args.report.as_ref().map(|path| ReportFile::create(path, options.rejects.as_deref())).transpose()?;
     let start = Instant::now();
     let outcome = watch(&monitor, !args.quiet, work)?;
     let (report, elapsed) = (monitor.report(), start.elapsed());
-    if let Some(mut file) = report_file {
-        let error = outcome.as_ref().err();
-        let content = ReportFile {
-            exit_status: error.map_or(0, |error| exit_status(error.kind())),
-            error: error.map(ToString::to_string),
-            seconds: elapsed.as_secs_f64(),
-            report: &report,
-        };
-        // The exit status speaks of the table, which this no longer changes.
-        if let Err(error) = writeln!(file, "{}", serde_json::to_string_pretty(&content)?) {
-            say(format_args!("warning: cannot write the report: {error}"));
-        }
+    // The exit status speaks of the table, which this no longer changes.
+    if let Some(Err(error)) = report_file.map(|file| file.write(&report, outcome.as_ref().err(), elapsed)) {
+        say(format_args!("warning: cannot write the report: {error}"));
     }
     say_notes(&report);
     if let Some(regions) = &report.crowded_regions {

@@ -29,6 +29,10 @@ impl fmt::Display for Summary<'_> {
         let seconds = elapsed.as_secs_f64();
         let verified = report.verification.as_ref().map(|found| counted(found.expected, "cell"));
         match goal {
+            Goal::Check if report.hidden_versions > 0 => {
+                let (held, hidden) = (verified.unwrap_or_default(), HumanCount(report.hidden_versions));
+                return write!(f, "{} holds the {held} that it can keep; {hidden} older ones are hidden", report.table);
+            }
             Goal::Check => return write!(f, "{} holds all {}", report.table, verified.unwrap_or_default()),
             Goal::Table if report.already_loaded => {
                 return write!(f, "{} already has these files; nothing was done", report.table);
@@ -59,6 +63,13 @@ impl fmt::Display for Summary<'_> {
         match report.stages.iter().any(|time| time.stage == Stage::Put) {
             true => writeln!(f, "\n  sent     as puts, to {regions}")?,
             false => writeln!(f, "\n  files    {files} for {regions}, {}", ByteSize(report.bytes))?,
+        }
+        if report.hidden_versions > 0 {
+            writeln!(
+                f,
+                "  hidden   {}, past the versions that the table keeps",
+                counted(report.hidden_versions, "cell")
+            )?;
         }
         verified.map_or(Ok(()), |cells| writeln!(f, "  verified {cells}"))?;
         if report.spills > 0 {

@@ -1,8 +1,8 @@
 //! Shows a run's progress on a terminal, and turns signals into a clean stop.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use anyhow::Result;
@@ -10,15 +10,23 @@ use hbulk::{Monitor, Progress, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
+use signal_hook::low_level::emulate_default_handler;
+
+use crate::say;
 
 const TICK: Duration = Duration::from_millis(100);
 
+/// How long a cancelled run may take to stop. It may be waiting for a server that does not answer.
+const GRACE: Duration = Duration::from_secs(10);
+
 /// Runs `work`. The first SIGINT or SIGTERM cancels it, and a second ends the process at once.
 pub fn watch<T: Send>(monitor: &Monitor, show: bool, work: impl FnOnce(&Monitor) -> T + Send) -> Result<T> {
-    let signalled = Arc::new(AtomicBool::new(false));
+    let signalled = Arc::new(AtomicUsize::new(0));
     for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, signalled.clone())?;
-        flag::register(signal, signalled.clone())?;
+        flag::register_conditional_default(signal, monitor.cancel_switch())?;
+        // The handler itself cancels, as the same Ctrl-C may end the program that feeds stdin and so cut the input.
+        flag::register(signal, monitor.cancel_switch())?;
+        flag::register_usize(signal, signalled.clone(), signal as usize)?;
     }
     thread::scope(|scope| {
         let (running, ended) = mpsc::channel::<()>();
@@ -27,9 +35,16 @@ pub fn watch<T: Send>(monitor: &Monitor, show: bool, work: impl FnOnce(&Monitor)
             work(monitor)
         })?;
         let mut shown = None;
+        let mut cancelled_at = None;
         while ended.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
-            if signalled.load(Ordering::Relaxed) {
-                monitor.cancel();
+            if let signal @ 1.. = signalled.load(Ordering::Relaxed)
+                && cancelled_at.get_or_insert_with(Instant::now).elapsed() > GRACE
+                && !is_publishing(monitor)
+            {
+                say(format_args!(
+                    "the run did not stop within {GRACE:?}; `hbulk status` shows a load that it has left"
+                ));
+                emulate_default_handler(signal as i32)?;
             }
             if let Some(progress) = monitor.progress().filter(|_| show) {
                 shown.take_if(|(stage, _)| *stage != progress.stage);
@@ -43,6 +58,11 @@ pub fn watch<T: Send>(monitor: &Monitor, show: bool, work: impl FnOnce(&Monitor)
         }
         Ok(worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
     })
+}
+
+/// An export replaces its old files after its scan, and must not be cut off in that.
+fn is_publishing(monitor: &Monitor) -> bool {
+    monitor.report().stages.last().is_some_and(|last| last.stage == Stage::Scan)
 }
 
 /// It draws nothing unless stderr is a terminal.

@@ -25,6 +25,7 @@ use std::ops::Range;
 
 pub use error::Error;
 pub use functions::{function_names, functions_page};
+pub use hbulk_plan::members;
 pub use mapping::Mapping;
 pub use syntax::{quote_name, quote_text};
 
@@ -62,10 +63,15 @@ pub enum Type {
     Int64,
     Float32,
     Float64,
-    Decimal { precision: u8, scale: u8 },
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
     Date,
     Timestamp,
     Json,
+    /// Binary: the keys and values of a JSON record, as [`members`] lays them out. Only `*` takes it.
+    Members,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

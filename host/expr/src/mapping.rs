@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use hbulk_plan::{Cell, Id, Plan, Qualifier, Zone};
+use hbulk_plan::{Cell, Id, Plan, Qualifier, Spread, Zone};
 use jiff::tz::TimeZone;
 
 use crate::check::{Checker, Input, Role};
@@ -10,7 +10,7 @@ use crate::column::{self, Piece};
 use crate::error::{Error, Result};
 use crate::syntax::{Ast, Kind, Parser, quote_name, spell};
 use crate::tools::{self, Tools};
-use crate::{Field, Path, Spec, Step, Text};
+use crate::{Field, Path, Spec, Step, Text, Type};
 
 /// A mapping that is right as far as can be told without the fields.
 #[derive(Debug)]
@@ -85,6 +85,10 @@ impl Mapping {
         self.delete.is_some()
     }
 
+    pub fn deletes_nulls(&self) -> bool {
+        self.delete_nulls
+    }
+
     pub fn has_star(&self) -> bool {
         self.cells.iter().any(|cell| matches!(cell.source, Source::Star { .. }))
     }
@@ -154,8 +158,9 @@ impl Mapping {
             cell.add_to(&mut columns, checker)?;
         }
         let (nodes, zone) = checker.finish();
+        let spreads = columns.take_spreads();
         let cells = columns.into_cells();
-        Ok(Plan { nodes, zone, filter, key, timestamp, delete, ttl, delete_nulls: self.delete_nulls, cells })
+        Ok(Plan { nodes, zone, filter, key, timestamp, delete, ttl, delete_nulls: self.delete_nulls, cells, spreads })
     }
 }
 
@@ -209,7 +214,10 @@ impl CellMapping {
                     }
                 }
                 for (index, field) in checker.input().iter().flat_map(|input| input.fields).enumerate() {
-                    if field.starred && !left_out.contains(&field.name.to_lowercase()) {
+                    if field.ty == Type::Members {
+                        let (family, except) = (self.family.clone(), left_out.iter().cloned().collect());
+                        columns.spreads.push(Spread { family, field: index, except, taken: Vec::new() });
+                    } else if field.starred && !left_out.contains(&field.name.to_lowercase()) {
                         let value = checker.stored_field(index, field).map_err(|error| error.within(text))?;
                         columns.add(self, field.name.clone().into_bytes(), None, value)?;
                     }
@@ -220,9 +228,12 @@ impl CellMapping {
     }
 }
 
-/// By whether the qualifier is computed, the family, and the qualifier's bytes or else its spelling.
 #[derive(Default)]
-struct Columns<'a>(BTreeMap<(bool, &'a str, Vec<u8>), Mapped<'a>>);
+struct Columns<'a> {
+    /// By whether the qualifier is computed, the family, and the qualifier's bytes or else its spelling.
+    mapped: BTreeMap<(bool, &'a str, Vec<u8>), Mapped<'a>>,
+    spreads: Vec<Spread>,
+}
 
 struct Mapped<'a> {
     by: &'a CellMapping,
@@ -233,8 +244,8 @@ struct Mapped<'a> {
 impl<'a> Columns<'a> {
     fn add(&mut self, by: &'a CellMapping, qualifier: Vec<u8>, computed: Option<Id>, value: Id) -> Result<()> {
         let key = (computed.is_some(), by.family.as_str(), qualifier);
-        let Some(earlier) = self.0.get(&key) else {
-            self.0.insert(key, Mapped { by, computed, value });
+        let Some(earlier) = self.mapped.get(&key) else {
+            self.mapped.insert(key, Mapped { by, computed, value });
             return Ok(());
         };
         let name = String::from_utf8_lossy(&key.2);
@@ -245,6 +256,14 @@ impl<'a> Columns<'a> {
         Err(error.within(&by.column))
     }
 
+    fn take_spreads(&mut self) -> Vec<Spread> {
+        for spread in &mut self.spreads {
+            let fixed = self.mapped.keys().filter(|(is_computed, family, _)| !is_computed && *family == spread.family);
+            spread.taken = fixed.map(|(.., qualifier)| qualifier.clone()).collect();
+        }
+        std::mem::take(&mut self.spreads)
+    }
+
     fn into_cells(self) -> Vec<Cell> {
         let cell = |((_, family, qualifier), mapped): ((bool, &str, Vec<u8>), Mapped)| {
             let qualifier = match mapped.computed {
@@ -253,6 +272,6 @@ impl<'a> Columns<'a> {
             };
             Cell { family: family.into(), qualifier, value: mapped.value }
         };
-        self.0.into_iter().map(cell).collect()
+        self.mapped.into_iter().map(cell).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! From a job to durable HFiles: the stages that `build` and `import` share.
 
 use hbulk_hbase::TableDescriptor;
+use hbulk_hfile::Cell;
 use hbulk_sandbox::Mapper;
 use serde::{Deserialize, Serialize};
 
@@ -8,15 +9,16 @@ use crate::cluster::Cluster;
 use crate::environment::Site;
 use crate::error::did_you_mean;
 use crate::input::{self, InputFile};
-use crate::job::{Splits, TableSpec};
+use crate::job::{Duplicates, Splits, TableSpec};
 use crate::load::checks::check_table;
-use crate::manifest::Manifest;
+use crate::manifest::{BuiltFile, Manifest};
 use crate::map::{Bindings, Counts, Rejects, map_all};
-use crate::sort::{Keys, Sorted, Sorter};
+use crate::sort::{KeyRange, Keys, Sorted, Sorter};
 use crate::storage::Storage;
 use crate::table::{Family, Framing, Layout};
 use crate::threads::on_worker;
-use crate::write::{Directory, Writing, auto_splits, conclude};
+use crate::timestamps::{check_computed_timestamps, check_timestamp};
+use crate::write::{Directory, Writing, auto_splits, conclude, sink_of};
 use crate::{
     Error, ErrorKind, Job, MaxErrors, Mode, Monitor, Options, Result, Risk, Stage, fingerprint, now_ms, random_name,
 };
@@ -31,7 +33,7 @@ pub(crate) struct Build<'a> {
 }
 
 /// The table that files are built for.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Target {
     pub(crate) layout: Layout,
     /// The splits are still to be chosen, from the mapped keys.
@@ -53,22 +55,35 @@ pub(crate) struct Mapped {
     pub(crate) target: Target,
 }
 
+impl Mapped {
+    /// Gives `take` the cells within the family and the rows of `file`.
+    pub(crate) fn read(
+        &self,
+        file: &BuiltFile,
+        policy: Duplicates,
+        take: &mut dyn FnMut(&Cell) -> Result<()>,
+    ) -> Result<()> {
+        let end = file.end_row();
+        let range = KeyRange { start: &file.first_cell.row, end: Some(&end) };
+        let of_family = |cell: &Cell| if cell.family == file.family.as_bytes() { take(cell) } else { Ok(()) };
+        self.sorted.read(range, policy, &mut sink_of(&self.target.layout, of_family)).map(drop)
+    }
+}
+
 impl<'a> Build<'a> {
     pub(crate) fn new(job: &'a Job, storage: &Storage, options: &'a Options, monitor: &'a Monitor) -> Result<Self> {
         let build = Build::without_input(job, options, monitor)?;
         let files = input::list(&job.input, storage)?;
         monitor.update(|report| {
             report.input_files = files.len() as u64;
-            report.input_bytes = files.iter().map(|file| file.len).sum();
+            report.input_bytes = files.iter().map(|file| file.entry.len).sum();
         });
         Ok(Build { files, ..build })
     }
 
     pub(crate) fn without_input(job: &'a Job, options: &'a Options, monitor: &'a Monitor) -> Result<Self> {
         let timestamp = options.timestamp.unwrap_or_else(now_ms);
-        if !(0..i64::MAX).contains(&timestamp) {
-            return Err(Error::job(format!("the timestamp {timestamp} is outside HBase's range, which starts at 0")));
-        }
+        check_timestamp(timestamp, &options.allow)?;
         monitor.update(|report| (report.table, report.timestamp) = (job.table.name.to_string(), Some(timestamp)));
         Ok(Build { job, options, monitor, files: Vec::new(), timestamp })
     }
@@ -79,7 +94,7 @@ impl<'a> Build<'a> {
 
     /// Also gives the table, if it exists. Fails if it should not get these cells.
     pub(crate) fn target_in(&self, cluster: &Cluster) -> Result<(Target, Option<TableDescriptor>)> {
-        let Build { job, options, monitor, .. } = self;
+        let Build { job, options, .. } = self;
         let existing = cluster.describe(&job.table.name)?;
         let target =
             self.target(existing.as_ref().map(|table| cluster.layout(table)).transpose()?, Some(&cluster.site))?;
@@ -87,7 +102,9 @@ impl<'a> Build<'a> {
         let all = target.layout.families.iter().map(|family| family.name.as_str());
         let written: Vec<_> =
             all.filter(|name| job.map.may_write_any_family() || named.iter().any(|(other, _)| other == name)).collect();
-        existing.as_ref().map_or(Ok(()), |table| check_table(table, &written, options, monitor))?;
+        if let Some(table) = &existing {
+            check_table(table, &written, &cluster.site, options)?;
+        }
         Ok((target, existing))
     }
 
@@ -173,7 +190,7 @@ impl<'a> Build<'a> {
             return fingerprint([id]);
         }
         let describe = |file: &InputFile| match file.location.uri() {
-            Ok(uri) if !file.is_pipe() => format!("{uri} {} {}", file.len, file.modified_ms),
+            Ok(uri) if !file.is_pipe() => format!("{uri} {} {}", file.entry.len, file.entry.modified_ms),
             _ => random_name(),
         };
         let settings = format!("{} {:?} {:?}", self.job.identity(), self.options.timestamp, self.options.max_errors);
@@ -183,7 +200,7 @@ impl<'a> Build<'a> {
     /// Spills take about half as much as plain input, so a quarter is surely needed.
     pub(crate) fn check_spill_dir(&self) -> Result<()> {
         let Build { options, files, .. } = self;
-        let beyond_memory = files.iter().map(|file| file.len).sum::<u64>().saturating_sub(options.memory as u64);
+        let beyond_memory = files.iter().map(|file| file.entry.len).sum::<u64>().saturating_sub(options.memory as u64);
         if beyond_memory == 0 && options.spill_dir.is_none() {
             return Ok(());
         }
@@ -211,7 +228,8 @@ impl<'a> Build<'a> {
         rejects: Option<Rejects<'s>>,
         counts: &mut Counts,
     ) -> Result<()> {
-        let (bindings, input_bytes) = (self.bindings(mapper, layout), self.files.iter().map(|file| file.len).sum());
+        let (bindings, input_bytes) =
+            (self.bindings(mapper, layout), self.files.iter().map(|file| file.entry.len).sum());
         self.monitor.stage(Stage::Map, input_bytes, || on_worker(|| map_all(self, &bindings, sorter, rejects, counts)))
     }
 
@@ -232,6 +250,7 @@ impl<'a> Build<'a> {
         let writing = Writing { sorted, target, job, dir, options, monitor };
         let written = monitor.stage(Stage::Write, sorted.cells, || writing.run())?;
         let built = conclude(written, &target.layout, job, &|file| files[file].to_string(), monitor)?;
+        check_computed_timestamps(built.iter().map(|file| file.ages), &options.allow)?;
         Ok(Manifest::new(target.layout.clone(), built, Some(self.timestamp)))
     }
 }

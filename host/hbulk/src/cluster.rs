@@ -68,6 +68,7 @@ impl Cluster {
             table.to_string().replace(':', "-"),
             jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ")
         );
+        tracing::debug!("step: snapshot");
         monitor.stage(Stage::Snapshot, 0, || Ok(self.client.snapshot(table, &name)?))?;
         monitor.update(|report| report.snapshot = Some(name.clone()));
         Ok(name)

@@ -10,6 +10,7 @@ use crate::build::Build;
 use crate::cluster::Cluster;
 use crate::import::Import;
 use crate::job::Logic;
+use crate::load::checks::hidden_versions;
 use crate::load::{self, Loader, Source, Staging};
 use crate::manifest::Manifest;
 use crate::scan::{HFiles, TableScan, count_by_column, count_rows};
@@ -61,16 +62,21 @@ impl Engine {
     /// Finishes the import that [`Options::id`] names, if all its files were written. It reads no input.
     ///
     /// `None` means that this import has loaded nothing, or has long finished. What it left half written is removed.
+    /// [`ErrorKind::Mismatch`] means that the table has lost some of what was loaded. [`Engine::import`] then starts over.
     pub fn resume(&self, job: &Job, options: &Options, monitor: &Monitor) -> Result<Option<Report>> {
         if options.id.is_none() || options.verify {
             return Err(Error::job("resuming needs the import's id, and cannot verify"));
         }
+        // The timestamp was judged when the import began, and is in its files.
+        let options = &Options { timestamp: None, ..options.clone() };
         let (identity, cluster) = (Build::without_input(job, options, monitor)?.identity(), self.cluster()?);
         let existing = cluster.client.describe(&job.table.name)?.map(|_| &job.table.name);
         let staging = &Staging::open(cluster, &self.storage, options, existing)?;
         let lease = staging.lease(&job.table.name, &identity, monitor)?;
         let Some(manifest) = Manifest::read(&lease.dir)? else { return lease.remove().map(|()| None) };
-        Loader { cluster, staging, options, monitor }.finish(lease, manifest, true, || Ok(()))?;
+        let loader = Loader { cluster, staging, options, monitor };
+        loader.take_up(&lease, &manifest, |_| Ok(()))?;
+        loader.finish(lease, manifest, || Ok(()))?;
         Ok(Some(monitor.report()))
     }
 
@@ -94,10 +100,13 @@ impl Engine {
         let ours = if exists { &draft } else { &out };
         ours.removed_on_failure(|| {
             draft.create_dirs(Access::Usual)?;
-            let manifest = build.write(
+            let mut manifest = build.write(
                 &build.map(self.mapper(job, monitor)?, target)?,
                 &Directory::new(draft.clone(), Access::Usual),
             )?;
+            monitor.tell_of_hidden_versions(hidden_versions(&manifest.table.descriptor()?, manifest.depths())?);
+            // A load reads the files in full, and picks its own.
+            manifest.files.iter_mut().for_each(|file| file.witnesses.clear());
             manifest.write(&out, Access::Usual)?;
             draft.list()?.iter().try_for_each(|family| draft.join(&family.name).rename_to(&out.join(&family.name)))?;
             draft.remove()
@@ -182,7 +191,7 @@ impl Engine {
         }
     }
 
-    /// Every cell of an HFile, of a directory of them, or of `table:NAME`, in HBase's order.
+    /// Every cell of an HFile or a directory of them, or what a reader of `table:NAME` sees, in HBase's order.
     pub fn scan(&self, source: &str, selection: &Selection) -> Result<Cells<'_>> {
         selection.check()?;
         match source.strip_prefix("table:") {
@@ -246,6 +255,13 @@ impl Engine {
     }
 
     pub(crate) fn mapper(&self, job: &Job, monitor: &Monitor) -> Result<Mapper> {
+        if let Logic::Module(module) = &job.map.logic {
+            module.check_is_current()?;
+        }
+        self.compile_as_it_is(job, monitor)
+    }
+
+    pub(crate) fn compile_as_it_is(&self, job: &Job, monitor: &Monitor) -> Result<Mapper> {
         if let Logic::Module(module) = &job.map.logic {
             return monitor.stage(Stage::Compile, 0, || module.compile(self.environment.cache_dir.as_deref()));
         }

@@ -1,14 +1,17 @@
 //! The main job: checks the cluster, maps the input, and puts its cells in the table.
 
+use std::cell::OnceCell;
+
 use hbulk_hbase::TableDescriptor;
 use hbulk_sandbox::Mapper;
 
 use crate::build::{Build, Mapped, Target};
 use crate::cluster::Cluster;
 use crate::load::{Loader, Staging};
-use crate::manifest::Manifest;
+use crate::manifest::{BuiltFile, Manifest};
 use crate::options::Mode;
-use crate::storage::{Access, Storage};
+use crate::storage::{Access, Location, Storage};
+use crate::survey::Ages;
 use crate::verify::Verifier;
 use crate::write::Directory;
 use crate::{ErrorKind, Result};
@@ -35,24 +38,59 @@ impl Import<'_> {
         verified.map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
     }
 
-    /// An unfinished load of the same job and input is taken up. Its input is then mapped again only to verify.
+    /// An unfinished load of the same job and input is taken up. Its input is then mapped again only if the table must
+    /// be compared with it, or has lost what was loaded.
     fn bulk_load(&mut self, target: Target, existing: Option<&TableDescriptor>) -> Result<()> {
         let Build { job, options, monitor, .. } = self.build;
         let staging = Staging::open(self.cluster, self.storage, options, existing.map(|table| &table.name))?;
         let loader = Loader { cluster: self.cluster, staging: &staging, options, monitor };
         let lease = staging.lease(&job.table.name, &self.build.identity(), monitor)?;
-        if let Some(manifest) = Manifest::read(&lease.dir)? {
-            self.build.timestamp = manifest.timestamp.unwrap_or(self.build.timestamp);
-            let verify =
-                || if options.verify { self.verify(&self.build.map((self.mapper)()?, target)?) } else { Ok(()) };
-            return loader.finish(lease, manifest, true, verify);
+        let unfinished = Manifest::read(&lease.dir)?;
+        if let Some(timestamp) = unfinished.as_ref().and_then(|manifest| manifest.timestamp) {
+            self.build.timestamp = timestamp;
         }
-        let (lease, (manifest, mapped)) = lease.filled_by(|dir| {
-            let mapped = self.build.map((self.mapper)()?, target)?;
-            let mut manifest = self.build.write(&mapped, &Directory::new(dir.clone(), Access::Private))?;
-            loader.seal(&mut manifest, dir).map(|()| (manifest, Some(mapped).filter(|_| options.verify)))
-        })?;
-        loader.finish(lease, manifest, false, || mapped.map_or(Ok(()), |mapped| self.verify(&mapped)))
+
+        let mut cells = OnceCell::new();
+        let stage = |dir: &Location| {
+            let mapped = self.map_once(&cells, &target)?;
+            let mut manifest = self.build.write(mapped, &Directory::new(dir.clone(), Access::Private))?;
+            loader.seal(&mut manifest, dir)?;
+            Ok(manifest)
+        };
+        let (lease, manifest) = match unfinished {
+            None => lease.filled_by(stage)?,
+            Some(unfinished) => {
+                let compare = |files: &[BuiltFile]| {
+                    if files.iter().all(|file| self.has_only_our_timestamp(file)) {
+                        return Ok(());
+                    }
+                    let mapped = self.map_once(&cells, &target)?;
+                    loader.compare(&job.table.name, files, &|file, take| mapped.read(file, job.map.duplicates, take))
+                };
+                let manifest = loader.take_up_or_start_over(&lease, unfinished, compare, stage)?;
+                (lease, manifest)
+            }
+        };
+        if !options.verify {
+            drop(cells.take());
+            return loader.finish(lease, manifest, || Ok(()));
+        }
+        loader.finish(lease, manifest, || self.verify(self.map_once(&cells, &target)?))
+    }
+
+    fn map_once<'c>(&self, cells: &'c OnceCell<Mapped>, target: &Target) -> Result<&'c Mapped> {
+        if let Some(mapped) = cells.get() {
+            return Ok(mapped);
+        }
+        let mapped = self.build.map((self.mapper)()?, target.clone())?;
+        Ok(cells.get_or_init(|| mapped))
+    }
+
+    /// Whether its cells carry this import's own reading of the clock. No other load has such cells, so any one of them
+    /// proves that the table has the file.
+    fn has_only_our_timestamp(&self, file: &BuiltFile) -> bool {
+        let ours = self.build.timestamp;
+        self.build.options.timestamp.is_none() && file.ages == Ages { oldest_put: Some(ours), newest: ours }
     }
 
     fn verify(&self, Mapped { sorted, target: Target { layout, .. } }: &Mapped) -> Result<()> {

@@ -1,12 +1,12 @@
 //! `_manifest.json`: the files of a build, and the table that they are for. Only these files are ever loaded.
 
 use hbulk_hbase::TableName;
-use hbulk_hfile::Cell;
 use serde::{Deserialize, Serialize};
 
 use crate::storage::{Access, Location};
+use crate::survey::{Ages, CellKey, Depths, Survey, Witness};
 use crate::table::{Layout, check_family_name};
-use crate::{Error, ErrorKind, Report, Result};
+use crate::{Error, ErrorKind, Report, Result, Risk};
 
 const FILE_NAME: &str = "_manifest.json";
 const FORMAT_VERSION: u32 = 1;
@@ -27,6 +27,9 @@ pub(crate) struct Manifest {
     /// Of an import, so that the run that finishes it can report them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) counts: Option<InputCounts>,
+    /// What the command that began this load went on in spite of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) allowed: Vec<Risk>,
     pub(crate) table: Layout,
     pub(crate) files: Vec<BuiltFile>,
 }
@@ -37,23 +40,16 @@ pub(crate) struct BuiltFile {
     pub(crate) name: String,
     pub(crate) bytes: u64,
     pub(crate) cells: u64,
-    /// Reading this cell back shows whether the file is in the table.
     pub(crate) first_cell: CellKey,
     #[serde(with = "crate::printable")]
     pub(crate) last_row: Vec<u8>,
     #[serde(flatten)]
     pub(crate) ages: Ages,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct CellKey {
-    #[serde(with = "crate::printable")]
-    pub(crate) row: Vec<u8>,
-    #[serde(with = "crate::printable")]
-    pub(crate) qualifier: Vec<u8>,
-    pub(crate) timestamp: i64,
-    /// HBase's type byte.
-    pub(crate) kind: u8,
+    #[serde(default, skip_serializing_if = "Depths::is_empty")]
+    pub(crate) depths: Depths,
+    /// Without any, `first_cell` is asked for by its key alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) witnesses: Vec<Witness>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,26 +70,6 @@ impl InputCounts {
         (report.accepted, report.rejected, report.filtered) = (self.accepted, self.rejected, self.filtered);
         (report.rows, report.duplicates) = (self.rows, self.duplicates);
         report.records = self.accepted.saturating_add(self.rejected).saturating_add(self.filtered);
-    }
-}
-
-/// The timestamps of some cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Ages {
-    /// `None` if all are delete markers.
-    pub(crate) oldest_put: Option<i64>,
-    pub(crate) newest: i64,
-}
-
-impl Ages {
-    pub(crate) const NONE: Ages = Ages { oldest_put: None, newest: 0 };
-
-    #[inline]
-    pub(crate) fn add(&mut self, timestamp: i64, is_put: bool) {
-        self.newest = self.newest.max(timestamp);
-        if is_put && self.oldest_put.is_none_or(|oldest| timestamp < oldest) {
-            self.oldest_put = Some(timestamp);
-        }
     }
 }
 
@@ -130,18 +106,27 @@ pub(crate) fn gaps(mut ranges: Vec<(&[u8], &[u8])>) -> Vec<Vec<u8>> {
     splits
 }
 
-impl CellKey {
-    pub(crate) fn of(cell: &Cell) -> CellKey {
-        CellKey {
-            row: cell.row.into(),
-            qualifier: cell.qualifier.into(),
-            timestamp: cell.timestamp,
-            kind: cell.kind.code(),
-        }
-    }
-}
-
 impl BuiltFile {
+    /// `None` if the survey saw no cell.
+    pub(crate) fn new(family: String, name: String, bytes: u64, last_row: Vec<u8>, mut survey: Survey) -> Option<Self> {
+        Some(BuiltFile {
+            family,
+            name,
+            bytes,
+            cells: survey.cells,
+            first_cell: survey.witnesses.first()?.key.clone(),
+            last_row,
+            ages: survey.ages,
+            depths: survey.take_depths(),
+            witnesses: survey.witnesses,
+        })
+    }
+
+    /// The row to stop before.
+    pub(crate) fn end_row(&self) -> Vec<u8> {
+        [&self.last_row[..], &[0]].concat()
+    }
+
     pub(crate) fn within(&self, dir: &Location) -> Location {
         dir.join(&self.family).join(&self.name)
     }
@@ -149,7 +134,7 @@ impl BuiltFile {
 
 impl Manifest {
     pub(crate) fn new(table: Layout, files: Vec<BuiltFile>, timestamp: Option<i64>) -> Manifest {
-        Manifest {
+        let mut manifest = Manifest {
             format_version: FORMAT_VERSION,
             id: crate::random_name(),
             staged: false,
@@ -157,9 +142,21 @@ impl Manifest {
             timestamp,
             snapshot: None,
             counts: None,
+            allowed: Vec::new(),
             table,
             files,
-        }
+        };
+        manifest.keep_every_version();
+        manifest
+    }
+
+    /// A family that names no number of versions gets as many as its files have.
+    pub(crate) fn keep_every_version(&mut self) {
+        self.table.keep_every_version(self.files.iter().map(|file| (file.family.as_str(), &file.depths)));
+    }
+
+    pub(crate) fn depths(&self) -> impl Iterator<Item = (&str, &Depths)> {
+        self.files.iter().map(|file| (file.family.as_str(), &file.depths))
     }
 
     pub(crate) fn is_in(dir: &Location) -> Result<bool> {

@@ -37,6 +37,8 @@ pub struct Report {
     pub duplicates: u64,
     /// Cells that have different values and no rule to pick one.
     pub conflicts: u64,
+    /// Cells that no reader sees, because their family keeps fewer versions than were written.
+    pub hidden_versions: u64,
     pub files: u64,
     pub bytes: u64,
     pub regions: u64,
@@ -197,6 +199,13 @@ impl Monitor {
         self.on_loaded.iter().for_each(|handler| handler(&self.report()));
     }
 
+    pub(crate) fn tell_of_hidden_versions(&self, cells: u64) {
+        self.update(|report| report.hidden_versions = cells);
+        if cells > 0 {
+            self.note("some columns have more versions than their family keeps; to see them all, raise its VERSIONS");
+        }
+    }
+
     pub(crate) fn tell_of_reject(&self, file: &InputFile, bad: &BadRecord) {
         if let Some(handler) = &self.on_reject {
             handler(Rejected { file: &file.to_string(), line: bad.line, reason: &bad.reason, bytes: &bad.exact });
@@ -206,6 +215,11 @@ impl Monitor {
     /// Makes the run clean up and return [`ErrorKind::Cancelled`] soon.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Setting it does what [`Monitor::cancel`] does, which a signal handler can do too.
+    pub fn cancel_switch(&self) -> Arc<AtomicBool> {
+        self.cancelled.clone()
     }
 
     /// `None` between stages.

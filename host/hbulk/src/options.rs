@@ -7,11 +7,13 @@ use std::str::FromStr;
 use hbulk_hbase::Durability;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::error::by_name;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// Fewer run if half of `memory` has no room for their buffers.
     pub threads: NonZeroUsize,
     /// Bytes for cells and buffers. Cells beyond it go to `spill_dir`.
     pub memory: usize,
@@ -70,6 +72,17 @@ impl Default for Options {
 }
 
 impl Options {
+    /// As many of the threads as `memory` has buffers for. Two always run, as the least that a job needs.
+    pub(crate) fn workers(&self) -> usize {
+        let affordable = self.memory / 2 / self.worker_bytes().max(1);
+        self.threads.get().min(affordable.max(2))
+    }
+
+    /// What a worker needs beside the runs: a batch in several forms, or a writer with its buffers.
+    pub(crate) fn worker_bytes(&self) -> usize {
+        self.batch_bytes.saturating_mul(12)
+    }
+
     pub(crate) fn spill_dir(&self) -> PathBuf {
         self.spill_dir.clone().unwrap_or_else(std::env::temp_dir)
     }
@@ -123,7 +136,8 @@ pub enum Mode {
 }
 
 /// What is refused unless it is allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Risk {
     /// Plain files in an encrypted family.
@@ -134,15 +148,32 @@ pub enum Risk {
     Expired,
     /// A spill directory that seems too small.
     LowSpace,
+    /// Cells that would not reach a replicated family's peers.
+    Replicated,
+    /// Files in a table that is marked read-only.
+    Readonly,
+    /// Timestamps that seem not to be milliseconds.
+    TimeUnit,
 }
 
 impl Risk {
-    const NAMES: [(&str, Risk); 4] = [
+    const NAMES: [(&str, Risk); 7] = [
         ("encrypted", Risk::Encrypted),
         ("phoenix", Risk::Phoenix),
         ("expired", Risk::Expired),
         ("low-space", Risk::LowSpace),
+        ("replicated", Risk::Replicated),
+        ("readonly", Risk::Readonly),
+        ("time-unit", Risk::TimeUnit),
     ];
+
+    /// Fails with `refusal`, unless this risk is among the `allowed` ones.
+    pub(crate) fn unless_allowed(self, allowed: &[Risk], refusal: Error) -> Result<(), Error> {
+        if allowed.contains(&self) {
+            return Ok(());
+        }
+        Err(refusal.help(format!("to go on all the same, pass --allow {self}")))
+    }
 }
 
 impl std::fmt::Display for Risk {

@@ -7,9 +7,11 @@ use hbulk_wire::run::{Cell, Row};
 use crate::build::Build;
 use crate::error::excerpt;
 use crate::input::{Input, InputFile, Records, describe};
-use crate::map::{MappedBatch, Part, Worker, bad_record_error, empty_input, push_runs};
+use crate::map::{MappedBatch, Part, Worker, bad_record_error, empty_input, push_run};
 use crate::sort::{KeyRange, Sorter};
+use crate::survey::Ages;
 use crate::table::Layout;
+use crate::timestamps::check_computed_timestamps;
 use crate::write::{conflict_error, kind_of, sink_of};
 use crate::{Error, Result};
 
@@ -69,9 +71,13 @@ pub(crate) fn preview(build: &Build, mapper: Mapper, layout: &Layout, count: usi
     let mut trial = Trial { preview: Preview::default(), layout, timestamp: *timestamp, count, bytes: 0 };
     let mut worker = Worker::new(&bindings, u64::MAX);
     trial.preview.is_complete = input.read_in_order(files, &mut |index, mut records| {
-        let mapped = worker.map(&mut records, &files[index])?;
-        trial.add(&files[index], &records, &mapped);
-        push_runs(mapped.runs, &records, &files[index], &sorter)?;
+        let room = count - trial.preview.records.len();
+        let mut cells: Vec<_> = records.sources.iter().take(room).map(|_| Vec::new()).collect();
+        let mapped = worker.map(&mut records, &files[index], &mut |part, records| {
+            trial.collect_cells(&part, &mut cells);
+            push_run(part, records, &files[index], &sorter)
+        })?;
+        trial.add(&files[index], &records, &mapped, cells);
         Ok(trial.preview.records.len() < count
             || (trial.preview.examined < EXAMINED_RECORDS && trial.bytes < EXAMINED_BYTES))
     })?;
@@ -80,7 +86,13 @@ pub(crate) fn preview(build: &Build, mapper: Mapper, layout: &Layout, count: usi
     if preview.is_complete || preview.rejected == preview.examined {
         input.check_paths_were_seen().and_then(|()| bindings.missing.check())?;
     }
-    let settled = sorter.finish().read(KeyRange::ALL, job.map.duplicates, &mut sink_of(layout, |_| Ok(())))?;
+    let mut ages = Ages::default();
+    let note = |cell: &hbulk_hfile::Cell| {
+        ages.add(cell);
+        Ok(())
+    };
+    let settled = sorter.finish().read(KeyRange::ALL, job.map.duplicates, &mut sink_of(layout, note))?;
+    check_computed_timestamps([ages], &options.allow)?;
     if settled.conflicts > 0 {
         preview.faults.push(
             conflict_error(settled.conflicts, settled.shown, layout, &|file| files[file].to_string())
@@ -101,7 +113,8 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn add(&mut self, file: &InputFile, records: &Records, mapped: &MappedBatch) {
+    /// `cells` are those of each of the first records.
+    fn add(&mut self, file: &InputFile, records: &Records, mapped: &MappedBatch, cells: Vec<Vec<OwnedCell>>) {
         let bad = &mapped.bad;
         let room = self.count - self.preview.records.len();
         let shown =
@@ -111,7 +124,7 @@ impl Trial<'_> {
             .take(room)
             .map(|bad| shown(bad.line, &bad.text, Outcome::Rejected(bad.reason.clone())))
             .collect();
-        for (index, cells) in (0..).zip(self.cells_by_record(&mapped.runs, room.min(records.sources.len()))) {
+        for (index, cells) in (0..).zip(cells) {
             if bad.binary_search_by_key(&records.sources[index as usize].0, |bad| bad.line).is_err() {
                 let outcome = if cells.is_empty() { Outcome::Filtered } else { Outcome::Cells(cells) };
                 first.push(shown(records.sources[index as usize].0, records.text(index), outcome));
@@ -130,14 +143,10 @@ impl Trial<'_> {
         self.bytes += records.batch.data.len();
     }
 
-    /// Of the first `count` records.
-    fn cells_by_record(&self, runs: &[Part], count: usize) -> Vec<Vec<OwnedCell>> {
-        let mut by_record: Vec<Vec<_>> = (0..count).map(|_| Vec::new()).collect();
-        let rows = runs.iter().flat_map(|part| {
-            let mut rest = &part.run.bytes[..];
-            std::iter::from_fn(move || Some((part, Row::read(&mut rest)?)))
-        });
-        for (Part { first, columns, .. }, mut row) in rows {
+    /// Adds the cells of the records that `by_record` has a place for.
+    fn collect_cells(&self, Part { first, run, columns }: &Part, by_record: &mut [Vec<OwnedCell>]) {
+        let mut rest = &run.bytes[..];
+        while let Some(mut row) = Row::read(&mut rest) {
             let (Some(cells), mut timestamp) = (by_record.get_mut((first + row.record) as usize), self.timestamp)
             else {
                 continue;
@@ -155,6 +164,5 @@ impl Trial<'_> {
                 }));
             }
         }
-        by_record
     }
 }

@@ -3,13 +3,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hbulk_hbase::{RowMutation, TableDescriptor};
-use hbulk_hfile::{Cell, CellKind, ttl_of};
+use hbulk_hfile::{Cell, ttl_of};
 
 use crate::build::{Build, Mapped, Target};
 use crate::cluster::Cluster;
-use crate::load::checks::check_ages;
-use crate::manifest::Ages;
+use crate::load::checks::{check_ages, hidden_versions};
+use crate::steady::Steady;
+use crate::survey::{Ages, Depths, LoneSurvey};
 use crate::threads::try_map;
+use crate::timestamps::check_computed_timestamps;
 use crate::write::{count_settled, for_workers, sink_of};
 use crate::{ErrorKind, Result, Stage};
 
@@ -18,19 +20,24 @@ const BATCH_BYTES: usize = 2 << 20;
 /// The whole input has been mapped by now, and is checked before the first cell is sent.
 pub(crate) fn put(build: &Build, mapped: &Mapped, cluster: &Cluster, existing: Option<TableDescriptor>) -> Result<()> {
     let (Build { job, options, monitor, .. }, Mapped { sorted, target: Target { layout, .. } }) = (build, mapped);
-    let ages = monitor.stage(Stage::Check, 0, || check(build, mapped))?;
-    let names = layout.families.iter().map(|family| family.name.as_str());
-    check_ages(&existing.clone().map_or_else(|| layout.descriptor(), Ok)?, names.zip(ages), options, monitor)?;
-    if existing.is_none() {
-        cluster.create(layout, monitor)?;
-    } else if options.snapshot {
+    let findings = monitor.stage(Stage::Check, 0, || check(build, mapped))?;
+    let depths = || findings.iter().map(|found| (found.family, &found.depths));
+    let mut new_table = layout.clone();
+    new_table.keep_every_version(depths());
+    let table = existing.clone().map_or_else(|| new_table.descriptor(), Ok)?;
+    check_computed_timestamps(findings.iter().map(|found| found.ages), &options.allow)?;
+    check_ages(&table, findings.iter().map(|found| (found.family, found.ages)), options, monitor)?;
+    let table = if existing.is_none() { cluster.create(&new_table, monitor)? } else { table };
+    if existing.is_some() && options.snapshot {
         cluster.snapshot(&job.table.name, monitor)?;
     }
+    monitor.tell_of_hidden_versions(hidden_versions(&table, depths())?);
+    let steady = Steady::watch(&cluster.client, &job.table.name)?;
 
     // Workers mostly wait for the servers.
-    let mut wider = (*options).clone();
-    wider.threads = options.threads.saturating_add(options.threads.get());
-    let (ranges, touched) = (for_workers(&sorted.keys, &layout.splits, &wider), AtomicBool::new(false));
+    let senders = 2 * options.workers();
+    let (ranges, touched) =
+        (for_workers(&sorted.keys, &layout.splits, senders, options.batch_bytes), AtomicBool::new(false));
     let send_range = |range: &_, go_on: &dyn Fn() -> Result<()>| {
         let send = |batch: Batch| {
             monitor.check_cancelled().and_then(|()| go_on())?;
@@ -45,39 +52,46 @@ pub(crate) fn put(build: &Build, mapped: &Mapped, cluster: &Cluster, existing: O
         sorted.read(*range, job.map.duplicates, &mut sink_of(layout, &mut add))?;
         if batch.rows.is_empty() { Ok(()) } else { send(batch) }
     };
-    monitor.stage(Stage::Put, sorted.cells, || try_map(wider.threads.get(), &ranges, send_range)).map(drop).map_err(
-        |error| {
-            let help = format!(
-                "to write the rest without adding versions, run the same command with --timestamp {}",
-                build.timestamp
-            );
-            if touched.into_inner() { error.with_kind(ErrorKind::PartlyLoaded).help(help) } else { error }
-        },
-    )
+    let sent = monitor.stage(Stage::Put, sorted.cells, || try_map(senders, &ranges, send_range));
+    sent.and_then(|_| steady.check("written")).map_err(|error| {
+        let help = format!(
+            "to write the rest without adding versions, run the same command with --timestamp {}",
+            build.timestamp
+        );
+        if touched.into_inner() { error.with_kind(ErrorKind::PartlyLoaded).help(help) } else { error }
+    })
 }
 
-/// Finds conflicts, and gives each family's timestamps.
-fn check(build: &Build, Mapped { sorted, target: Target { layout, .. } }: &Mapped) -> Result<Vec<Ages>> {
-    let Build { job, options, monitor, files, .. } = build;
-    let parts = try_map(options.threads.get(), &for_workers(&sorted.keys, &layout.splits, options), |&range, _| {
-        let (mut ages, mut cells) = (vec![Ages::NONE; layout.families.len()], 0);
+/// About one family's cells in one range of keys.
+struct Findings<'a> {
+    family: &'a str,
+    ages: Ages,
+    depths: Depths,
+}
+
+/// Fails if there are conflicts.
+fn check<'a>(build: &Build, mapped: &'a Mapped) -> Result<Vec<Findings<'a>>> {
+    let (Build { job, options, monitor, files, .. }, Mapped { sorted, target: Target { layout, .. } }) =
+        (build, mapped);
+    let ranges = for_workers(&sorted.keys, &layout.splits, options.workers(), options.batch_bytes);
+    let parts = try_map(options.workers(), &ranges, |&range, _| {
+        let mut surveys = vec![LoneSurvey::default(); layout.families.len()];
         let note = |cell: &Cell| {
             let family = layout.families.partition_point(|family| family.name.as_bytes() < cell.family);
-            ages[family].add(cell.timestamp, cell.kind == CellKind::Put);
-            cells += 1;
+            surveys[family].add(cell);
             monitor.check_cancelled()
         };
         let settled = sorted.read(range, job.map.duplicates, &mut sink_of(layout, note))?;
-        monitor.update(|report| report.cells += cells);
-        Ok((settled, ages))
+        let mut findings = Vec::new();
+        for (family, LoneSurvey { mut survey, .. }) in layout.families.iter().zip(surveys) {
+            monitor.update(|report| report.cells += survey.cells);
+            findings.push(Findings { family: &family.name, ages: survey.ages, depths: survey.take_depths() });
+        }
+        Ok((settled, findings))
     })?;
-    let (settled, parts): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+    let (settled, findings): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
     count_settled(settled, layout, job, &|file| files[file].to_string(), monitor)?;
-    let of_family = |family: usize| Ages {
-        oldest_put: parts.iter().filter_map(|ages: &Vec<Ages>| ages[family].oldest_put).min(),
-        newest: parts.iter().map(|ages| ages[family].newest).max().unwrap_or(0),
-    };
-    Ok((0..layout.families.len()).map(of_family).collect())
+    Ok(findings.into_iter().flatten().collect())
 }
 
 #[derive(Default)]

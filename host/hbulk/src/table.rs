@@ -7,6 +7,7 @@ use hbulk_hbase::{FamilyDescriptor, TableDescriptor, TableName};
 use hbulk_hfile::{Bloom, WriterOptions, ZstdFraming};
 use serde::{Deserialize, Serialize};
 
+use crate::survey::Depths;
 use crate::{Error, Result};
 
 pub(crate) const COMPRESSION: &str = "COMPRESSION";
@@ -145,6 +146,20 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn table_name(&self) -> Result<TableName> {
         self.name.parse().map_err(Error::job)
+    }
+
+    /// A family that names no number of versions gets as many as any of its columns has.
+    pub(crate) fn keep_every_version<'a>(&mut self, depths: impl Iterator<Item = (&'a str, &'a Depths)>) {
+        let mut deepest = BTreeMap::new();
+        for (family, depths) in depths.filter(|(_, depths)| !depths.is_empty()) {
+            let known = deepest.entry(family).or_insert(1);
+            *known = depths.deepest().clamp(*known, i32::MAX as u64);
+        }
+        for family in &mut self.families {
+            if let Some(versions) = deepest.get(family.name.as_str()) {
+                family.attributes.entry(VERSIONS.into()).or_insert_with(|| versions.to_string());
+            }
+        }
     }
 
     pub(crate) fn descriptor(&self) -> Result<TableDescriptor> {

@@ -15,6 +15,7 @@ pub const MAX_ROW_LEN: usize = i16::MAX as usize;
 const MAX_FAMILY_LEN: usize = i8::MAX as usize;
 /// The field is a u16, but one of HBase's readers takes it as signed.
 const MAX_TAGS_LEN: usize = i16::MAX as usize;
+const MOB_REFERENCE: u8 = 5;
 const TTL: u8 = 8;
 
 /// A value or one of the four delete markers.
@@ -124,10 +125,21 @@ pub fn ttl_tag(milliseconds: i64) -> [u8; 11] {
 /// assert_eq!(ttl_of(&[0, 2, 70, b'x']), None);
 /// ```
 pub fn ttl_of(tags: &[u8]) -> Option<i64> {
+    find_tag(tags, TTL)?.try_into().ok().map(i64::from_be_bytes)
+}
+
+/// Whether a cell with these tags holds the name of a MOB file in place of its value.
+pub fn is_mob_pointer(tags: &[u8]) -> bool {
+    find_tag(tags, MOB_REFERENCE).is_some()
+}
+
+/// The payload of the first tag of this type.
+fn find_tag(tags: &[u8], wanted: u8) -> Option<&[u8]> {
     let mut fields = Fields(tags);
     while !fields.0.is_empty() {
-        if let [TTL, payload @ ..] = fields.len16().and_then(|len| fields.bytes(len)).ok()? {
-            return payload.try_into().ok().map(i64::from_be_bytes);
+        match fields.len16().and_then(|len| fields.bytes(len)).ok()? {
+            [found, payload @ ..] if *found == wanted => return Some(payload),
+            _ => {}
         }
     }
     None

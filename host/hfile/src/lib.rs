@@ -67,7 +67,7 @@ mod verify;
 mod wire;
 mod writer;
 
-pub use cell::{Cell, CellKind, MAX_ROW_LEN, check_family, ttl_of, ttl_tag};
+pub use cell::{Cell, CellKind, MAX_ROW_LEN, check_family, is_mob_pointer, ttl_of, ttl_tag};
 #[cfg(fuzzing)]
 pub use codec::gzip_as_cells;
 pub use description::{BloomDescription, Description, OwnedKey, Verified};

@@ -116,6 +116,11 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Whether the last cell had this one's row and qualifier.
+    pub fn is_in_column_of(&self, cell: &Cell) -> bool {
+        self.data.last_key().is_some_and(|last| last.qualifier == cell.qualifier && last.row == cell.row)
+    }
+
     /// The bytes given to the sink so far. The open block is not among them.
     pub fn bytes_written(&self) -> u64 {
         self.blocks.offset()

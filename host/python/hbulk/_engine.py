@@ -49,7 +49,7 @@ class Engine:
         return report_of(self._native.load(os.fspath(directory), table, *_split(options)))
 
     def scan(self, source: StrPath, **selection: Unpack[Selection]) -> Scan:
-        """The cells of an HFile, a directory of them, or `table:NAME`."""
+        """Every cell of an HFile or a directory of them, or what a reader of `table:NAME` sees."""
         narrowed = narrowing(selection)
         return Scan(lambda: _native.Cells(self._native, os.fspath(source), narrowed))
 

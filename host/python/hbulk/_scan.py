@@ -20,6 +20,8 @@ class Selection(TypedDict, total=False):
     time_range: tuple[int | None, int | None]
     """In milliseconds. The end is exclusive."""
     versions: int | Literal["all"]
+    raw: bool
+    """For a table, also give delete markers and the cells that they hide, as for files."""
 
 
 EVERYTHING: Selection = {
@@ -30,6 +32,7 @@ EVERYTHING: Selection = {
     "limit": None,
     "time_range": (None, None),
     "versions": "all",
+    "raw": False,
 }
 
 
@@ -44,7 +47,7 @@ class Cell(NamedTuple):
 
 
 class Scan:
-    """Cells in HBase's order, with delete markers and what they hide. Each use reads them anew.
+    """Cells in HBase's order. Each use reads them anew.
 
     Iterate over it, or hand it to whatever takes an Arrow stream: `pyarrow.table(scan)`.
     """

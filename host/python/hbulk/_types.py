@@ -63,6 +63,7 @@ class Report:
     cells: int
     duplicates: int
     conflicts: int
+    hidden_versions: int
     files: int
     bytes: int
     regions: int

@@ -29,6 +29,7 @@ pub struct Narrowing<'py> {
     limit: Option<u64>,
     time_range: (Option<i64>, Option<i64>),
     versions: Bound<'py, PyAny>,
+    raw: bool,
 }
 
 /// One pass over the cells.
@@ -44,12 +45,13 @@ pub struct Cells {
 impl Cells {
     #[new]
     fn new(py: Python, engine: &Engine, source: String, narrowing: Narrowing) -> PyResult<Cells> {
-        let Narrowing { start, stop, prefix, columns, limit, time_range, versions } = narrowing;
+        let Narrowing { start, stop, prefix, columns, limit, time_range, versions, raw } = narrowing;
         let (engine, mut selection) = (engine.0.clone(), Selection::default());
         (selection.start, selection.stop, selection.prefix, selection.max_rows) = (start, stop, prefix, limit);
         (selection.from, selection.to) = time_range;
         selection.columns = columns.iter().map(|column| Column::parse(column)).collect();
         selection.versions = Some(parsed(&versions)?);
+        selection.raw = raw;
         let feed = Feed::start(move |batches| {
             let sent = engine.scan(&source, &selection).and_then(|mut cells| {
                 loop {

@@ -53,6 +53,17 @@ def test_paths_are_imported_built_loaded_and_scanned(cluster, root, table, tmp_p
         pa.table(hbulk.scan(f"table:{table}_missing"))
 
 
+def test_a_scan_of_a_table_gives_deleted_cells_only_if_it_is_raw(cluster, table):
+    cluster.admin(*f"create {table} d + put {table} a d:v 1 gone b d:v 1 kept + delete {table} a d 1".split())
+    assert [cell.value for cell in hbulk.scan(f"table:{table}")] == [b"kept"]
+    assert [cell.type for cell in hbulk.scan(f"table:{table}", raw=True)] == ["DeleteFamily", "Put", "Put"]
+
+
+def test_a_timestamp_in_seconds_is_refused(built):
+    with pytest.raises(hbulk.JobError, match="looks like seconds"):
+        built(pa.table({"id": ["a"], "v": [1]}), timestamp=1_706_659_200)
+
+
 @pytest.mark.parametrize(
     "convert",
     [

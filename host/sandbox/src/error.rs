@@ -36,6 +36,11 @@ pub enum Error {
     TooMuchLog(usize),
     #[error("it is larger than the module size limit of {}", size(*.0))]
     ModuleTooLarge(usize),
+    /// From [`Instance::map_thriftily`](crate::Instance::map_thriftily).
+    #[error("the batch becomes too large to map at once")]
+    BatchTooLarge,
+    #[error("cancelled")]
+    Cancelled,
 }
 
 fn size(bytes: usize) -> String {

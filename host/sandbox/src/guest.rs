@@ -1,11 +1,26 @@
 //! What the host keeps for one instance: its use of memory, and its log.
 
-use wasmtime::ResourceLimiter;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use chacha20::ChaCha8Rng;
+use chacha20::rand_core::SeedableRng;
+use sha2::{Digest, Sha256};
+use wasmtime::{ResourceLimiter, UpdateDeadline};
 
 use crate::{Error, Limits, world};
 
 const MAX_KEPT_LOG_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_BYTES: usize = 2048;
+
+/// What reaches an instance from outside, beside its batches.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// Its random numbers follow from these and from the job's timestamp. Instances that differ here share none.
+    pub seed: Vec<u64>,
+    /// Setting it ends the call that is running.
+    pub cancelled: Arc<AtomicBool>,
+}
 
 pub(crate) struct Guest {
     pub(crate) limits: Limits,
@@ -17,11 +32,20 @@ pub(crate) struct Guest {
     last_words: Vec<u8>,
     /// Streams and the like that it holds. Each has an entry in a table of the host's.
     pub(crate) handles: usize,
-    pub(crate) random_state: u64,
+    pub(crate) random: ChaCha8Rng,
+    /// The job's timestamp, at which its clock stands.
+    pub(crate) now_ms: i64,
+    cancelled: Arc<AtomicBool>,
+    /// Of the call that is running.
+    pub(crate) ticks_left: u64,
+    /// Below the limit. Growing past it ends the call, but not the job.
+    pub(crate) thrifty_memory_bytes: usize,
 }
 
 impl Guest {
-    pub(crate) fn new(limits: Limits) -> Guest {
+    pub(crate) fn new(limits: Limits, now_ms: i64, Surroundings { seed, cancelled }: Surroundings) -> Guest {
+        let mut hash = Sha256::new_with_prefix(now_ms.to_le_bytes());
+        seed.iter().for_each(|part| hash.update(part.to_le_bytes()));
         Guest {
             limits,
             memory_bytes: 0,
@@ -29,8 +53,20 @@ impl Guest {
             log: Vec::new(),
             last_words: Vec::new(),
             handles: 0,
-            random_state: 0,
+            random: ChaCha8Rng::from_seed(hash.finalize().into()),
+            now_ms,
+            cancelled,
+            ticks_left: 0,
+            thrifty_memory_bytes: usize::MAX,
         }
+    }
+
+    pub(crate) fn tick(&mut self) -> wasmtime::Result<UpdateDeadline> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled.into());
+        }
+        self.ticks_left = self.ticks_left.checked_sub(1).ok_or(Error::OutOfTime(self.limits.time))?;
+        Ok(UpdateDeadline::Continue(1))
     }
 
     pub(crate) fn print(&mut self, bytes: &[u8]) -> wasmtime::Result<()> {
@@ -55,6 +91,8 @@ impl Guest {
         self.memory_bytes = self.memory_bytes.saturating_add(bytes);
         if self.memory_bytes > self.limits.memory_bytes {
             Err(Error::OutOfMemory(self.limits.memory_bytes).into())
+        } else if self.memory_bytes > self.thrifty_memory_bytes {
+            Err(Error::BatchTooLarge.into())
         } else {
             Ok(true)
         }

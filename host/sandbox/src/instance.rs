@@ -10,7 +10,7 @@ use crate::guest::{Guest, shortened};
 use crate::json::{batch_as_json, run_from_json};
 use crate::runtime::{BACKTRACE_FRAMES, TICK};
 use crate::world::exports::hbulk::mapper::mapping::Column;
-use crate::{Batch, Error, Kind, Mapped, Mapper, RunRules, Setup, world};
+use crate::{Batch, Error, Kind, Mapped, Mapper, RunRules, Setup, Surroundings, world};
 
 /// The columns of a plan stay in memory for the whole job.
 const MAX_PLAN_BYTES: usize = 16 << 20;
@@ -37,9 +37,10 @@ pub struct Usage {
 }
 
 impl Instance {
-    pub(crate) fn open(mapper: &Mapper, setup: &Setup) -> Result<Instance, Error> {
+    pub(crate) fn open(mapper: &Mapper, setup: &Setup, surroundings: Surroundings) -> Result<Instance, Error> {
         let limits = mapper.limits;
-        let mut store = Store::new(mapper.linked.engine(), Guest::new(limits));
+        let mut store = Store::new(mapper.linked.engine(), Guest::new(limits, setup.timestamp, surroundings));
+        store.epoch_deadline_callback(|mut store| store.data_mut().tick());
         store.limiter(|guest| guest);
         store.set_hostcall_fuel(limits.output_bytes);
         let exports = call(&mut store, |store| mapper.linked.instantiate(store))?;
@@ -105,6 +106,18 @@ impl Instance {
         if mapped.run.cell_bytes > limit as u64 { Err(Error::TooMuchOutput(limit)) } else { Ok(mapped) }
     }
 
+    /// As [`Instance::map`], but it gives up with [`Error::BatchTooLarge`] if the cells take more than `max_bytes`.
+    pub fn map_thriftily(&mut self, batch: &Batch, max_bytes: usize) -> Result<Mapped, Error> {
+        // A guest holds its cells twice, in buffers that grow by doubling and leave their old places behind.
+        const MEMORY_PER_BYTE: usize = 5;
+        let guest = self.store.data_mut();
+        guest.thrifty_memory_bytes = guest.memory_bytes + batch.spans.len() + MEMORY_PER_BYTE * max_bytes;
+        let mapped = self.map(batch);
+        self.store.data_mut().thrifty_memory_bytes = usize::MAX;
+        mapped
+            .and_then(|mapped| if mapped.run.bytes.len() > max_bytes { Err(Error::BatchTooLarge) } else { Ok(mapped) })
+    }
+
     /// The fields that it has asked for in vain since it was last asked.
     pub fn take_missing(&mut self) -> Vec<String> {
         std::mem::take(&mut self.missing)
@@ -130,7 +143,8 @@ fn first_few(names: Vec<String>) -> Vec<String> {
 }
 
 fn call<T>(store: &mut Store<Guest>, enter: impl FnOnce(&mut Store<Guest>) -> wasmtime::Result<T>) -> Result<T, Error> {
-    store.set_epoch_deadline(store.data().limits.time.div_duration_f64(TICK) as u64 + 1);
+    store.data_mut().ticks_left = store.data().limits.time.div_duration_f64(TICK) as u64;
+    store.set_epoch_deadline(1);
     enter(store).map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| explain(&error, store.data())))
 }
 
@@ -139,7 +153,6 @@ fn explain(error: &wasmtime::Error, guest: &Guest) -> Error {
     let is_deep =
         error.downcast_ref::<WasmBacktrace>().is_some_and(|trace| trace.frames().len() >= BACKTRACE_FRAMES.get());
     match error.downcast_ref::<Trap>() {
-        Some(Trap::Interrupt) => Error::OutOfTime(limits.time),
         Some(Trap::StackOverflow) => Error::OutOfStack(limits.stack_bytes),
         // Rust and C keep a second stack in the guest's memory, and run off its end.
         Some(Trap::MemoryOutOfBounds) if is_deep => Error::OutOfStack(limits.stack_bytes),

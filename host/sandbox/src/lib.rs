@@ -12,6 +12,7 @@ mod wasi;
 
 pub use check::{CheckedRow, CheckedRun, Mapped, RunRules};
 pub use error::Error;
+pub use guest::Surroundings;
 pub use instance::{Instance, Usage};
 pub use limits::Limits;
 pub use runtime::Mapper;

@@ -9,7 +9,7 @@ use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine, WasmBacktraceDetails};
 
 use crate::guest::{Guest, shortened};
-use crate::{Error, Instance, Limits, Setup, cache, wasi, world};
+use crate::{Error, Instance, Limits, Setup, Surroundings, cache, wasi, world};
 
 /// Of `wit/mapper.wit`.
 const VERSION: &str = "0.1.0";
@@ -46,8 +46,8 @@ impl Mapper {
         Mapper { limits: Limits { cell_bytes, ..self.limits }, ..self }
     }
 
-    pub fn open(&self, setup: &Setup) -> Result<Instance, Error> {
-        Instance::open(self, setup)
+    pub fn open(&self, setup: &Setup, surroundings: Surroundings) -> Result<Instance, Error> {
+        Instance::open(self, setup, surroundings)
     }
 }
 

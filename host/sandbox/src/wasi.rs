@@ -1,8 +1,11 @@
 //! The part of WASI that ordinary programs need to start and to print, with nothing behind it.
 //!
-//! The environment is empty, there are no files, the clocks stand still, and random numbers are the same in every
-//! instance. What is printed goes to the log. Every other import, such as sockets, traps when it is called.
+//! The environment is empty, there are no files, the clocks stand still, and random numbers follow from a seed.
+//! What is printed goes to the log. Every other import, such as sockets, traps when it is called.
 
+use std::time::Duration;
+
+use chacha20::rand_core::Rng;
 use wasmtime::component::{Component, ComponentType, Linker, LinkerInstance, Lower, Resource};
 use wasmtime::{Result, StoreContextMut, bail};
 
@@ -60,7 +63,10 @@ fn define(interface: &str, instance: &mut LinkerInstance<Guest>) -> Result<()> {
         }
         "filesystem/preopens" => instance.func_wrap("get-directories", |_, ()| Ok((Vec::<(Handle, String)>::new(),))),
         "clocks/wall-clock" => {
-            instance.func_wrap("now", |_, ()| Ok((Datetime { seconds: 0, nanoseconds: 0 },)))?;
+            instance.func_wrap("now", |context: Context, ()| {
+                let now = Duration::from_millis(context.data().now_ms as u64);
+                Ok((Datetime { seconds: now.as_secs(), nanoseconds: now.subsec_nanos() },))
+            })?;
             instance.func_wrap("resolution", |_, ()| Ok((Datetime { seconds: 0, nanoseconds: 1 },)))
         }
         "clocks/monotonic-clock" => {
@@ -128,19 +134,15 @@ fn new_handle(mut context: Context) -> Result<(Handle,)> {
 }
 
 fn define_random(name: &str, instance: &mut LinkerInstance<Guest>) -> Result<()> {
-    instance
-        .func_wrap(&format!("get-{name}-u64"), |mut context: Context, ()| Ok((next_random(context.data_mut()),)))?;
+    instance.func_wrap(&format!("get-{name}-u64"), |mut context: Context, ()| {
+        Ok((context.data_mut().random.next_u64(),))
+    })?;
     instance.func_wrap(&format!("get-{name}-bytes"), |mut context: Context, (len,): (u64,)| {
         if len > MAX_RANDOM_BYTES {
             bail!("it asked for {len} random bytes at once");
         }
-        Ok(((0..len).map(|_| next_random(context.data_mut()) as u8).collect::<Vec<_>>(),))
+        let mut bytes = vec![0; len as usize];
+        context.data_mut().random.fill_bytes(&mut bytes);
+        Ok((bytes,))
     })
-}
-
-/// SplitMix64.
-fn next_random(guest: &mut Guest) -> u64 {
-    guest.random_state = guest.random_state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let mixed = [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)];
-    mixed.iter().fold(guest.random_state, |state, (shift, factor)| (state ^ state >> shift).wrapping_mul(*factor))
 }

@@ -79,9 +79,18 @@ impl From<hbulk::Error> for Problem {
             Cancelled => Kind::Cancelled,
             _ => Kind::Cluster,
         };
-        // A tenant resumes through the service, not with that command.
-        let text = error.to_string();
-        kind.because(Vec::from_iter(text.lines().filter(|line| !line.contains("or run: hbulk load "))).join("\n"))
+        kind.because(Vec::from_iter(error.to_string().lines().filter_map(for_a_tenant)).join("\n"))
+    }
+}
+
+/// A tenant has no command line. It resumes through the service, and can allow only some risks.
+fn for_a_tenant(line: &str) -> Option<String> {
+    match line.strip_prefix("  = ").and_then(|advice| advice.strip_prefix("to go on all the same, pass --allow ")) {
+        Some(risk @ ("replicated" | "time-unit")) => {
+            Some(format!("  = to go on all the same, add \"allow\": [\"{risk}\"] to the request"))
+        }
+        Some(_) => None,
+        None => (!line.contains("or run: hbulk load ") && !line.contains("with --mode put")).then(|| line.into()),
     }
 }
 

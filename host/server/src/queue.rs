@@ -89,7 +89,7 @@ fn attempt(service: &Service, tenant: &Tenant, import: &Import, watch: &Watch) -
     let (id, files) = (import.id.clone(), TenantFiles::of(&service.config.data, tenant));
     let version = &service.store.version(tenant, &import.dataset, Some(&import.version))?;
     let mapper_dir = version.summary.mapper.as_ref().map(|hash| files.mapper(hash));
-    let task = Task { service, tenant, version, mapper_dir, request: &import.request, dir: &files.import(&id) };
+    let task = Task { service, tenant, version, mapper_dir, request: &import.dated_request(), dir: &files.import(&id) };
     let failed = |problem: Problem, report| match problem.kind {
         Kind::Cancelled => (State::Cancelled, None, report),
         _ => (State::Failed, Some(problem), report),

@@ -34,6 +34,13 @@ const DEEDS = {
     throw new RangeError("no good");
   },
   "look around": (row) => row.put("d:v", `${"process" in globalThis} ${Date.now()} ${Math.random()}`),
+  draw: (row) => row.put("d:v", `${crypto.randomUUID()} ${Math.random()}`),
+  containers(row) {
+    row.put("d:list", [1, "é", null, true, Uint8Array.of(0, 255)]);
+    row.put("d:map", { a: new Map([["b", [1.5]]]) }).put("d:set", new Set([1, 2]));
+  },
+  "store a function": (row, record) => row.put("d:v", record.get),
+  "store a nested NaN": (row) => row.put("d:v", [Number.NaN]),
   misspell: (row, record) => row.put("d:v", record.get("deeed")),
   recurse,
   hoard() {

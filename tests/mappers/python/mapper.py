@@ -3,11 +3,14 @@
 import os
 import random
 import time
+import uuid
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
 from hbulk_sdk import Output, Record, Reject, java
+
+OWN_GENERATOR = random.Random()
 
 
 @dataclass
@@ -50,7 +53,17 @@ def map(record: Record, out: Output, config: Config) -> None:
             raise ValueError("no good")
         case "look around":
             seen = Path("/etc/passwd").exists() or "SECRET" in os.environ
-            row.put("d:v", f"{seen} {int(time.time())} {random.random()}".lower())
+            row.put("d:v", f"{seen} {int(time.time() * 1000)} {random.random()}".lower())
+        case "draw":
+            row.put("d:v", f"{uuid.uuid4()} {random.random()} {OWN_GENERATOR.random()}")
+        case "containers":
+            row.put("d:list", (1, "é", None, True, b"\0\xff"))
+            row.put("d:map", {"a": {"b": [1.5]}})
+            row.put("d:set", {2, 1})
+        case "store a function":
+            row.put("d:v", record["id"].upper)
+        case "store a nested NaN":
+            row.put("d:v", [float("nan")])
         case "misspell":
             row.put("d:v", record["deeed"])
         case "recurse":

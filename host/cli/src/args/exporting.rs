@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use bytesize::ByteSize;
 use clap::Args;
-use hbulk::{Compression, Export, ExportFormat, Shape, ValueType};
+use hbulk::{Compression, Export, ExportFormat, Formulas, Shape, ValueType};
 
 use super::{RunArgs, SelectionArgs, name_and_value};
 
@@ -40,8 +40,11 @@ pub struct ExportArgs {
     /// In which stored dates start [default: UTC]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
-    /// In CSV, put ' before text that a spreadsheet would run as a formula
-    #[arg(long)]
+    /// In CSV, at text that a spreadsheet would run: stop, keep, or guard with a leading ' [default: stop]
+    #[arg(long, value_name = "WHAT")]
+    formulas: Option<Formulas>,
+    /// Short for --formulas guard
+    #[arg(long, conflicts_with = "formulas")]
     guard_formulas: bool,
     /// Fill ${NAME} in the file
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value)]
@@ -68,7 +71,7 @@ impl ExportArgs {
         export.types.extend(self.types.iter().cloned());
         export.overwrite |= self.overwrite;
         export.timestamps |= self.timestamps;
-        export.guard_formulas |= self.guard_formulas;
+        export.formulas = self.formulas.or(self.guard_formulas.then_some(Formulas::Guard)).unwrap_or(export.formulas);
         Ok(export)
     }
 }

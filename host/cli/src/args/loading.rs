@@ -54,7 +54,7 @@ pub struct StagingArgs {
     /// Take a snapshot of the table first, and print how to go back to it
     #[arg(long)]
     snapshot: bool,
-    /// Go on in spite of a check: encrypted, phoenix, expired or low-space
+    /// Go on in spite of a check: encrypted, phoenix, replicated, readonly, expired, time-unit or low-space
     #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
     allow: Vec<Risk>,
 }

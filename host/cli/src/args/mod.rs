@@ -108,7 +108,7 @@ pub enum Command {
     /// Take the command line of HBase's ImportTsv
     #[command(after_help = IMPORTTSV_HELP)]
     Importtsv(ImportTsvArgs),
-    /// Print every cell of an HFile, a directory of them, or a table
+    /// Print the cells of an HFile, a directory of them, or a table
     #[command(after_help = "Examples:\n  hbulk scan hfiles\n  hbulk scan table:bank:transfers --format tsv")]
     Scan(ScanArgs),
     /// Write a table as files for Hive, with cell timestamps, and print the statement that reads them
@@ -160,8 +160,8 @@ pub struct BuildArgs {
     /// Go by the job's [table], and ask no cluster for the table's regions and settings
     #[arg(long, conflicts_with = "zookeeper", help_heading = "Cluster")]
     pub offline: bool,
-    /// Go on in spite of a check: low-space
-    #[arg(long, value_name = "RISK")]
+    /// Go on in spite of a check: low-space or time-unit
+    #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
     pub allow: Vec<Risk>,
     #[command(flatten)]
     pub mapping: MappingArgs,
@@ -191,6 +191,9 @@ pub struct PreviewArgs {
     /// Go by the job's [table], and ask no cluster for the table's families
     #[arg(long, conflicts_with = "zookeeper", help_heading = "Cluster")]
     pub offline: bool,
+    /// Go on in spite of a check: time-unit
+    #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
+    pub allow: Vec<Risk>,
     #[command(flatten)]
     pub mapping: MappingArgs,
     /// Accepted as for import; a preview uses one
@@ -234,6 +237,9 @@ pub struct ScanArgs {
     pub source: String,
     #[arg(long, value_enum, ignore_case = true, default_value_t = CellFormat::Shell)]
     pub format: CellFormat,
+    /// For a table, also show delete markers and the cells that they hide, as for files
+    #[arg(long)]
+    pub raw: bool,
     #[command(flatten)]
     pub selection: SelectionArgs,
 }
@@ -289,8 +295,8 @@ impl JobArgs {
 
 #[derive(Args)]
 pub struct MappingArgs {
-    /// The cells' timestamp, in milliseconds since 1970 [default: now]
-    #[arg(long, value_name = "MS", allow_negative_numbers = true)]
+    /// The cells' timestamp: milliseconds since 1970, or such as 2024-01-31 or 2024-01-31T18:00+08:00 [default: now]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true, value_parser = hbulk::parse_timestamp)]
     timestamp: Option<i64>,
     /// How many bad records may be skipped, as a count or a share [default: 0]
     #[arg(long, value_name = "N|P%")]
@@ -316,7 +322,7 @@ impl MappingArgs {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// Worker threads [default: one per core]
+    /// Worker threads, as far as --memory has room for them [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Resources")]
     threads: Option<u16>,
     /// Write the counts as JSON, also on failure

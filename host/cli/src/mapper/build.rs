@@ -1,5 +1,6 @@
 //! Builds a mapper with its language's own tool.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
@@ -27,12 +28,16 @@ pub fn build(dir: &Path) -> Result<()> {
     write_sdk(dir, language)?;
     // A build that fails leaves the last one in place.
     let draft = dir.join(KIT).join(OUTPUT);
+    let sources = hbulk::mapper_sources::section(dir);
     match language {
         Language::Rust => build_rust(dir, &draft)?,
         Language::Python => build_python(dir, &draft)?,
         Language::Js => build_js(dir, &draft)?,
     }
-    fs::rename(&draft, &output).with_context(|| format!("cannot write {}", output.display()))?;
+    let recorded = fs::File::options().append(true).open(&draft).and_then(|mut module| module.write_all(&sources));
+    recorded
+        .and_then(|()| fs::rename(&draft, &output))
+        .with_context(|| format!("cannot write {}", output.display()))?;
     say(format_args!("built {}, {}", output.display(), ByteSize(fs::metadata(&output)?.len())));
     Ok(())
 }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
@@ -23,7 +22,7 @@ const MAX_LINES_SHOWN: usize = 40;
 
 pub fn test(engine: &Engine, dir: &Path, accept: bool) -> Result<()> {
     let job = Job::open(&dir.join("job.toml"), &Overrides::default())?;
-    if Language::of(dir).is_some() && modified(&dir.join(OUTPUT)) < newest_source(dir) {
+    if Language::of(dir).is_some() && is_stale(&dir.join(OUTPUT)) {
         build(dir)?;
     }
     let (scratch, monitor, mut options) = (tempfile::tempdir()?, Monitor::new(), Options::default());
@@ -86,21 +85,6 @@ fn differences<'a>(expected: &'a str, found: &'a str) -> Vec<(&'a str, char)> {
     all
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path).and_then(|status| status.modified()).ok()
-}
-
-fn newest_source(dir: &Path) -> Option<SystemTime> {
-    let newest = |entry: fs::DirEntry| match &*entry.file_name().to_string_lossy() {
-        name if name.starts_with('.') || matches!(name, "target" | "node_modules") => None,
-        _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => newest_source(&entry.path()),
-        name if [".rs", ".py", ".js", ".mjs", "Cargo.toml", "requirements.txt"]
-            .iter()
-            .any(|end| name.ends_with(end)) =>
-        {
-            modified(&entry.path())
-        }
-        _ => None,
-    };
-    fs::read_dir(dir).ok()?.flatten().filter_map(newest).max()
+fn is_stale(module: &Path) -> bool {
+    fs::read(module).map_or(true, |wasm| hbulk::mapper_sources::first_changed(module, &wasm).is_some())
 }

@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use hbulk_test_support::{Cluster, unique_name};
 
 use crate::loading::{CELLS, small_job};
+use crate::resuming::Scene;
 use crate::support::Workdir;
 
 /// Reading it would end the run with status 3.
@@ -57,10 +58,44 @@ fn a_phoenix_table_and_expired_cells_need_leave() {
 }
 
 #[test]
-fn replication_and_far_future_timestamps_are_mentioned() {
-    let (cluster, table) = (Cluster::shared(), unique_name("noted"));
+fn cells_that_would_not_reach_the_peers_need_leave() {
+    let (cluster, table) = (Cluster::shared(), unique_name("replicated"));
+    let dir = small_job(Workdir::on(cluster));
     cluster.admin_line(&format!("create {table} d,REPLICATION_SCOPE=1"));
+    dir.cells("--offline");
+    let import = format!("import job.toml --table {table} --timestamp 1000");
+    for command in [&import, &format!("load out {table}"), &format!("{import} --mode put --durability skip")] {
+        dir.run(command).ends(1, &["never reach its peers", "--allow replicated", "nothing was loaded"]);
+    }
+    assert_eq!(cluster.admin(&["scan", &table]), "");
+    dir.run(&format!("{import} --allow replicated")).ok();
+    dir.run(&format!("{import} --mode put")).ok();
+
+    let site = std::fs::read_to_string(cluster.dir().join("conf/hbase-site.xml")).unwrap();
+    let setting = "<property><name>hbase.replication.bulkload.enabled</name><value>true</value></property>";
+    dir.write("conf/hbase-site.xml", site.replace("</configuration>", &format!("{setting}</configuration>")));
+    dir.with_env("HBASE_CONF_DIR", "conf").run(&import).ok();
+}
+
+#[test]
+fn a_table_that_is_read_only_needs_leave_also_to_finish_a_load() {
+    let scene = Scene::new("");
+    let (cluster, table) = (Cluster::shared(), &scene.table);
+    scene.interrupted("called", "INT").wait().ends(4, &[]);
+    cluster.admin(&["alter", table, "READONLY", "true"]);
+    let status = scene.dir.run(&scene.status).ok().stdout;
+    let finish = status.lines().find_map(|line| line.strip_prefix("  to finish: hbulk ")).unwrap();
+    scene.dir.run(finish).ends(4, &["is READONLY", "--allow readonly"]);
+    scene.dir.run(&scene.import).ends(1, &["is READONLY", "--allow readonly"]);
+    scene.dir.run(&format!("{} --mode put --allow readonly", scene.import)).ends(1, &["is READONLY"]);
+    scene.dir.run(&format!("{} --allow readonly", scene.import)).ok();
+    scene.assert_loaded_once();
+}
+
+#[test]
+fn far_future_timestamps_are_mentioned() {
+    let (cluster, table) = (Cluster::shared(), unique_name("noted"));
     small_job(Workdir::on(cluster))
         .run(&format!("import job.toml --table {table} --timestamp 4102444800000"))
-        .ends(0, &["family d is replicated", "timestamps reach to 4102444800000 (2100-01-01"]);
+        .ends(0, &["timestamps reach to 4102444800000 (2100-01-01"]);
 }

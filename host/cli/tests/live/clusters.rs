@@ -10,6 +10,7 @@ use crate::checks::BAD_INPUT;
 use crate::loading::{CELLS, small_job};
 use crate::support::service::Service;
 use crate::support::{Workdir, digest, example};
+use crate::undone::truncating_is_noticed;
 
 const TABLE: &str = "ITCAST_BANK:TRANSFER_RECORD";
 
@@ -29,6 +30,7 @@ fn loads_the_bank_example(cluster: &Cluster, dir: &Workdir, options: &str) {
 fn hbase_1_3_under_another_parent_node() {
     let cluster = Cluster::start(&["--hbase", "1.3", "--set", "zookeeper.znode.parent=/hbase-unsecure"]);
     loads_the_bank_example(&cluster, &Workdir::on(&cluster), "");
+    truncating_is_noticed(&cluster);
 }
 
 #[test]
@@ -37,6 +39,7 @@ fn hbase_2_1_on_a_file_system_without_access_lists() {
     loads_the_bank_example(&cluster, &Workdir::on(&cluster), "");
     assert!(cluster.dfs(&["-ls", "-R", "/hbase/data/ITCAST_BANK"]).contains("-rw-rw-rw-"));
     survives_compaction_and_disable(&cluster, TABLE, &bank_digest());
+    truncating_is_noticed(&cluster);
 }
 
 #[test]

@@ -6,8 +6,8 @@ use std::{fs, thread};
 use hbulk_test_support::Cluster;
 
 use crate::exporting::exported;
-use crate::running::Running;
 use crate::support::Workdir;
+use crate::support::running::Running;
 
 const ROWS: usize = 8;
 const COLUMNS: usize = 50;
@@ -32,7 +32,7 @@ pub fn no_gap_and_no_repeat(cluster: &Cluster) {
         ("dead servers", &|| ["regionserver1", "regionserver2"].into_iter().for_each(|name| cluster.restart(name))),
     ];
     for (name, strike) in faults {
-        let running = half_way(&dir);
+        let running = half_way(&dir, EXPORT);
         strike();
         running.signal("CONT");
         running.wait().ok();
@@ -40,15 +40,16 @@ pub fn no_gap_and_no_repeat(cluster: &Cluster) {
     }
     cluster.settle();
 
-    let running = half_way(&dir);
+    let running = half_way(&dir, EXPORT);
     ["TERM", "CONT"].into_iter().for_each(|signal| running.signal(signal));
     running.wait().ends(1, &["cancelled"]);
     assert_eq!(exported(&dir, "exports").0, ["out"]);
     assert!(exported(&dir, "exports/out").1 == expected);
 }
 
-fn half_way(dir: &Workdir) -> Running {
-    let running = Running::start(dir, EXPORT);
+/// Freezes an export to `exports/out` once it has written something.
+pub fn half_way(dir: &Workdir, export: &str) -> Running {
+    let running = Running::start(dir, export);
     let drafts = || {
         let all = fs::read_dir(dir.path("exports")).into_iter().flatten().flatten();
         all.filter(|entry| entry.file_name() != "out").map(|entry| entry.path().join("part-00000.txt"))

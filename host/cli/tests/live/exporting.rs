@@ -135,14 +135,22 @@ fn a_value_of_another_type_is_named_and_the_old_export_stays() {
 }
 
 #[test]
-fn csv_keeps_null_apart_and_guards_formulas_on_request() {
+fn csv_keeps_null_apart_and_stops_at_formulas() {
     let (dir, table) = table_with("f", r"a f:x 1 =1+1 a f:y 1 -5 b f:x 1 one\x0A\x22two\x22 c f:y 1 @x");
     Cluster::shared().admin(&["put", &table, "c", "f:x", "1", ""]);
     let export = format!("export {table} --out out --overwrite --format csv --shape rows");
-    dir.run(&export).ends(0, &["--guard-formulas", "which Hive cannot read from CSV"]);
+    dir.run(&export).ends(3, &["row a, column f:x", "is a formula", "--formulas guard", "--formulas keep"]);
+    assert!(!dir.path("out").exists());
+    dir.run(&format!("{export} --columns f:y")).ok();
+    assert_eq!(exported(&dir, "out").1, "row,y\na,-5\nc,@x\n");
+    assert_eq!(dir.run(&format!("{export} --formulas keep")).ends(0, &["which Hive cannot read from CSV"]).stdout, "");
     assert_eq!(exported(&dir, "out").1, "row,x,y\na,=1+1,-5\nb,\"one\n\"\"two\"\"\",\nc,\"\",@x\n");
-    dir.run(&format!("{export} --guard-formulas")).ok();
-    assert_eq!(exported(&dir, "out").1, "row,x,y\na,\"'=1+1\",-5\nb,\"one\n\"\"two\"\"\",\nc,\"\",\"'@x\"\n");
+    for guard in ["--formulas guard", "--guard-formulas"] {
+        dir.run(&format!("{export} {guard}")).ok();
+        assert_eq!(exported(&dir, "out").1, "row,x,y\na,\"'=1+1\",-5\nb,\"one\n\"\"two\"\"\",\nc,\"\",\"'@x\"\n");
+    }
+    Cluster::shared().admin(&["put", &table, "=2+2", "f:z", "1", "plain"]);
+    dir.run(&format!("{export} --columns f:z")).ends(3, &["the row is a formula"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use hbulk_test_support::Cluster;
 
-use crate::running::Running;
+use crate::support::running::Running;
 use crate::support::{Workdir, digest, example, make_workload};
 
 const RECORDS: u32 = 5000;

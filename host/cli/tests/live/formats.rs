@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use hbulk_test_support::{Cluster, unique_name};
 
+use crate::support::running::Running;
 use crate::support::{PLAIN_JOB, Workdir, escaped};
 
 const CODECS: [&str; 5] = ["none", "gz", "snappy", "lz4", "zstd"];
@@ -105,9 +106,34 @@ fn hbase_reads_an_index_of_three_levels_in_every_codec() {
 fn zstd_in_the_wrong_framing_is_written_again() {
     let (cluster, table) = (Cluster::shared(), unique_name("framing"));
     let dir = Workdir::on(cluster);
-    dir.write("job.toml", PLAIN_JOB).write("in.csv", "id,v\na,1\n");
-    let settings = "--set table.families.d.compression=zstd --set table.zstd_framing=hadoop";
-    dir.run(&format!("import job.toml --table {table} --timestamp 1000 {settings}"))
-        .ends(0, &["zstd_framing = \"hbase\""]);
-    assert_eq!(cluster.admin(&["scan", &table]), "a\td:v\t1000\tPut\t1\n");
+    dir.write("job.toml", PLAIN_JOB).write("in.csv", "id,v\na,1\nz,2\n");
+    let settings = "--set table.families.d.compression=zstd --set table.zstd_framing=hadoop --set table.splits=hex:4";
+    for (name, form) in [("plain", ""), ("token", "--bulk-token")] {
+        dir.run(&format!("import job.toml --table {table}_{name} --timestamp 1000 {settings} {form}"))
+            .ends(0, &["zstd_framing = \"hbase\""]);
+    }
+    let cells = "a\td:v\t1000\tPut\t1\nz\td:v\t1000\tPut\t2\n";
+    assert_eq!(cluster.admin_line(&format!("scan {table}_plain + scan {table}_token")), cells.repeat(2));
+}
+
+#[test]
+fn zstd_keeps_its_framing_through_a_refusal_for_another_cause() {
+    for (form, cause) in [("", "family"), ("--bulk-token", "refused its files")] {
+        let (cluster, table) = (Cluster::shared(), unique_name("refused"));
+        let dir = Workdir::on(cluster);
+        dir.write("job.toml", PLAIN_JOB).write("in.csv", "id,v\na,1\n");
+        cluster.admin_line(&format!("create {table} d,COMPRESSION=ZSTD other"));
+        // The snapshot keeps it busy between its last look at the table and its call.
+        let import = format!("import job.toml --table {table} --timestamp 1000 --snapshot {form}");
+        let mut running = Running::start(&dir, &import);
+        assert!(running.reaches("snapshot"));
+        running.signal("STOP");
+        cluster.admin_line(&format!("drop-family {table} d"));
+        running.signal("CONT");
+        let refused = running.wait().ends(1, &[cause, "the files are kept"]);
+        cluster.admin_line(&format!("add-family {table} d"));
+        let loaded = dir.run(&import).ends(0, &["went on with an unfinished load"]);
+        assert!(!refused.stderr.contains("framing") && !loaded.stderr.contains("framing"), "{refused:?} {loaded:?}");
+        assert_eq!(cluster.admin(&["scan", &table]), "a\td:v\t1000\tPut\t1\n");
+    }
 }

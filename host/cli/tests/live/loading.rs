@@ -41,7 +41,18 @@ fn an_existing_table_rules_and_scans_as_in_java() {
 
     let expected = CELLS.replace("z\t", "b\tother:q\t5\tPut\tx\nc\td:\t7\tDeleteFamily\t\nz\t");
     assert_eq!(cluster.admin(&["scan", &table, "raw"]), expected);
-    assert_eq!(dir.run(&format!("scan table:{table} --format tsv")).ok().stdout, expected);
+    assert_eq!(dir.run(&format!("scan table:{table} --format tsv --raw")).ok().stdout, expected);
+}
+
+#[test]
+fn a_scan_of_a_table_shows_what_a_reader_sees() {
+    let (cluster, table) = (Cluster::shared(), unique_name("visible"));
+    let puts = "a d:v 1 hidden a d:v 2 old a d:v 3 new b d:v 1 deleted c d:v 1 kept";
+    cluster.admin_line(&format!("create {table} d,VERSIONS=2 + put {table} {puts} + delete {table} b d 1"));
+    let scan = |options: &str| Workdir::on(cluster).run(&format!("scan table:{table} {options}")).ok().stdout;
+    assert_eq!(scan("--format tsv"), "a\td:v\t3\tPut\tnew\na\td:v\t2\tPut\told\nc\td:v\t1\tPut\tkept\n");
+    assert!(scan("").ends_with("\n2 row(s)\n"));
+    assert_eq!(scan("--format tsv --raw"), cluster.admin(&["scan", &table, "raw"]));
 }
 
 #[test]
@@ -144,4 +155,17 @@ fn the_token_form_the_rpc_registry_and_a_table_that_lists_its_files() {
     let scans = format!("{reopened} + scan {table}_listed + scan {table}_token + scan {table}_registry");
     assert_eq!(cluster.admin_line(&scans), CELLS.repeat(3));
     assert_eq!(cluster.dfs(&["-ls", &format!("/tmp/{table}")]), "");
+}
+
+#[test]
+fn files_that_would_delete_only_a_part_of_each_row_are_refused() {
+    let (cluster, table) = (Cluster::shared(), unique_name("partial"));
+    let dir = small_job(Workdir::on(cluster));
+    cluster.admin_line(&format!("create {table} d other + put {table} a d:v 1 x a other:v 1 x"));
+    let deleting = format!("--table {table} --set \"map.delete=id = 'a'\"");
+    dir.cells(&format!("{deleting} --offline"));
+    dir.run("load out").ends(1, &["these files delete rows", "without the family other", "nothing was loaded"]);
+    dir.cells(&deleting);
+    dir.run("load out").ok();
+    assert_eq!(cluster.admin(&["scan", &table]), "z\td:v\t1000\tPut\t\\xC3\\xA9\n");
 }

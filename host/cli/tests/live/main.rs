@@ -14,7 +14,9 @@ mod loading;
 mod puts;
 mod remote_input;
 mod resuming;
-mod running;
+mod store_files;
 #[path = "../support/mod.rs"]
 mod support;
+mod undone;
 mod verifying;
+mod versions;

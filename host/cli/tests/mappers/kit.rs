@@ -1,6 +1,8 @@
 //! An author's first ten minutes, outside the repository, and the examples.
 
+use std::fs;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use hbulk_test_support::cache_dir;
 
@@ -22,7 +24,29 @@ fn first_steps(language: &str, source: &str) -> Workdir {
     dir.run("build m/job.toml --out out --set map.config.salt_buckets=many")
         .ends(2, &["config", "does not fit the mapper"]);
     dir.run("build m/job.toml --out out --set map.config.pepper=1").ends(2, &["pepper"]);
+    a_stale_build_is_refused(&dir, source);
     dir
+}
+
+fn a_stale_build_is_refused(dir: &Workdir, source: &str) {
+    let (built, build) = (dir.read(source), "build m/job.toml --out stale --max-errors 1");
+    dir.write(source, format!("{built}\n")).run(build).ends(2, &["is stale", source, "hbulk mapper build m"]);
+    // Neither a new time nor a script that the mapper does not use makes it stale.
+    dir.write(source, &built)
+        .write("m/nightly.py", "")
+        .write("m/nightly.js", "")
+        .run("preview m/job.toml --max-errors 1")
+        .ok();
+
+    // The first release recorded no sources.
+    let recorded = fs::read(dir.path("m/mapper.wasm")).unwrap();
+    let mut unrecorded = recorded.clone();
+    unrecorded[recorded.windows(13).rposition(|bytes| bytes == b"hbulk:sources").unwrap()] = b'x';
+    dir.write("m/mapper.wasm", unrecorded);
+    let later = SystemTime::now() + Duration::from_secs(60);
+    fs::File::open(dir.path(source)).and_then(|file| file.set_modified(later)).unwrap();
+    dir.run(build).ends(2, &["is stale", source]);
+    dir.write("m/mapper.wasm", recorded).write(source, built);
 }
 
 /// The tools that `m` has fetched are used again.

@@ -6,8 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use crate::support::running::Running;
 use crate::support::{Ran, Workdir, brief};
-use crate::{built, with_module};
+use crate::{built, draws_new_numbers_for_each_batch, with_module};
 
 static UNRULY: LazyLock<PathBuf> = LazyLock::new(|| built("tests/mappers/unruly"));
 
@@ -37,7 +38,7 @@ fn it_has_no_files_network_environment_input_or_clock() {
         ("write a file", "None"),
         ("look around", "[] []"),
         ("read stdin", "None"),
-        ("tell the time", "0ns 0ns"),
+        ("tell the time", "1s 0ns"),
     ] {
         assert_eq!(brief(&dir.cells(&format!("{} {file}", deed(name))))[0], format!("1 v={answer}"), "{name}");
     }
@@ -55,6 +56,35 @@ fn hash_maps_work_and_come_out_the_same_in_every_run() {
     let cells = unruly().cells(&deed("shuffle"));
     assert!(!cells.contains("abcdefg"));
     assert_eq!(unruly().cells(&deed("shuffle")), cells);
+}
+
+#[test]
+fn random_numbers_differ_between_batches_and_not_between_runs() {
+    draws_new_numbers_for_each_batch(&UNRULY, &deed("draw"));
+}
+
+#[test]
+fn one_signal_stops_a_mapper_that_loops() {
+    for name in ["loop", "loop at first"] {
+        let dir = unruly();
+        let running =
+            Running::start(&dir, &format!("build job.toml --out out --set map.limits.time=600 {}", deed(name)));
+        running.has_thread("hbulk-worker");
+        // Otherwise the signal might be seen before the mapper is called.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        running.signal("TERM");
+        running.wait().ends(1, &["cancelled"]);
+    }
+}
+
+#[test]
+fn short_records_that_give_many_cells_take_little_memory() {
+    let dir =
+        with_module(&UNRULY, &format!("id,v\n{}", (0..200_000).map(|row| format!("{row},\n")).collect::<String>()));
+    unruly().cells(&deed("none"));
+    let (ran, mebibytes) = dir.run_measured(&format!("build job.toml --out out --memory 64MiB {}", deed("multiply")));
+    ran.ends(0, &["8,000,000 in 200,000 rows"]);
+    assert!(mebibytes < 250, "it took {mebibytes} MiB");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::support::{brief, sample};
-use crate::{built, with_module};
+use crate::{built, draws_new_numbers_for_each_batch, with_module};
 
 const FAMILY_E: &str = "--set 'table.families.e={}'";
 
@@ -37,7 +37,7 @@ fn writes_every_kind_of_cell(module: &Path) {
 fn stays_in_the_sandbox(module: &Path) {
     let with_deed = |deed: &str| with_module(module, &format!("id,deed\nk,{deed}\n")).with_env("SECRET", "1");
     let seen = with_deed("look around").cells("");
-    assert!(seen.contains("\tfalse 0 0."), "{seen}");
+    assert!(seen.contains("\tfalse 1000 0."), "{seen}");
     assert_eq!(with_deed("look around").cells(""), seen);
     for (deed, status, part) in [
         ("misspell", 2, "did you mean `deed`"),
@@ -51,9 +51,22 @@ fn stays_in_the_sandbox(module: &Path) {
     }
 }
 
+fn stores_containers_as_json(module: &Path) {
+    let expected = [r#"k list=[1,"\xC3\xA9",null,true,"00ff"]"#, r#"k map={"a":{"b":[1.5]}}"#, "k set=[1,2]"];
+    assert_eq!(brief(&with_module(module, "id,deed\nk,containers\n").cells("")), expected);
+    for (deed, reason) in [("store a function", "has no text to store"), ("store a nested NaN", "JSON")] {
+        with_module(module, &format!("id,deed\nk,{deed}\n")).run("build job.toml --out out").ends(3, &[reason]);
+    }
+}
+
 /// Of the first row of the Parquet sample.
 fn typed_values(module: &Path) -> Vec<String> {
     brief(&with_module(module, "").write("typed.parquet", sample("typed.parquet")).cells("typed.parquet"))[..10].into()
+}
+
+/// The text of a struct of long numbers, as the mapper gets it.
+fn nested_numbers(module: &Path) -> String {
+    brief(&with_module(module, "").write("long.parquet", sample("long.parquet")).cells("long.parquet")).remove(1)
 }
 
 #[test]
@@ -61,6 +74,8 @@ fn python() {
     let module = built("tests/mappers/python");
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);
+    stores_containers_as_json(&module);
+    draws_new_numbers_for_each_batch(&module, "");
     let expected = [
         "a at=datetime 2024-01-02 03:04:05.678000+00:00",
         "a big=int 9223372036854775807",
@@ -74,6 +89,9 @@ fn python() {
         "a small=int -128",
     ];
     assert_eq!(typed_values(&module), expected);
+    let numbers = "{'big': 9007199254740993, 'exact': Decimal('0.12345678901234567890'), 'third': 0.3333333333333333, \
+                   'text': '12345678901234567890'}";
+    assert_eq!(nested_numbers(&module), format!("a n=dict {numbers}"));
 }
 
 #[test]
@@ -81,6 +99,8 @@ fn javascript() {
     let module = built("tests/mappers/js");
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);
+    stores_containers_as_json(&module);
+    draws_new_numbers_for_each_batch(&module, "");
     let expected = [
         r#"a at=object "2024-01-02T03:04:05.678Z""#,
         "a big=bigint 9223372036854775807",
@@ -94,4 +114,6 @@ fn javascript() {
         "a small=number -128",
     ];
     assert_eq!(typed_values(&module), expected);
+    let numbers = r#"{"big":"9007199254740993","exact":"0.12345678901234567890","third":0.3333333333333333,"#;
+    assert_eq!(nested_numbers(&module), format!(r#"a n=object {numbers}"text":"12345678901234567890"}}"#));
 }

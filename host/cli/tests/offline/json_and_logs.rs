@@ -54,6 +54,27 @@ fn every_record_may_bring_a_new_key() {
 }
 
 #[test]
+fn sparse_keys_give_the_cells_that_dense_ones_do() {
+    let own = |number: usize| format!("{{\"id\":\"z{number}\",\"k{number}\":1}}\n");
+    let sparse: String = (0..3000).map(own).collect();
+    let lines =
+        "{\"ID\":\"a\",\"b\":\"\\u00e9\",\"b\":\"\\u00e9\",\"SKÍP\":1,\"n\":null,\"a\":[1]}\n{\"id\":\"b\",\"c\":2}\n";
+    let map = "key = 'id'\ncells = { 'd:*' = '* EXCEPT (id, `skíp`)', 'd:aa' = 'c' }";
+    let expected = ["a a=[1]", r"a b=\xC3\xA9", "b aa=2", "b c=2"];
+    assert_eq!(brief(&json(map, lines).cells("")), expected);
+    assert_eq!(brief(&json(map, &format!("{lines}{sparse}")).cells(""))[..4], expected);
+    json(map, &format!("{lines}{sparse}{{\"id\":\"c\",\"aa\":1}}\n"))
+        .run("build job.toml --out out")
+        .ends(3, &["in.jsonl:3003", "d:aa is mapped twice"]);
+}
+
+#[test]
+fn a_null_deletes_its_column_and_another_records_key_does_not() {
+    let dir = json(&format!("nulls = 'delete'\n{BY_ID}"), "{\"id\":1,\"a\":null}\n{\"id\":2,\"b\":7}\n");
+    assert_eq!(dir.cells(""), "1\td:a\t1000\tDeleteColumn\t\n2\td:b\t1000\tPut\t7\n");
+}
+
+#[test]
 fn appended_lines_are_joined_with_line_feeds_wherever_a_chunk_ends() {
     let dir = Workdir::new();
     dir.write("job.toml", job("paths = 'in.log'\npattern = '^(?<id>\\d+) (?<text>.*)'\nunmatched = 'append'", BY_ID));

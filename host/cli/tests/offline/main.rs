@@ -1,5 +1,6 @@
 //! The command, with no cluster.
 
+mod bounds;
 mod building;
 mod cases;
 mod columnar;
@@ -8,6 +9,7 @@ mod job_writing;
 mod json_and_logs;
 mod reading_back;
 mod rejects;
+mod safeguards;
 mod saved_files;
 mod sources;
 #[path = "../support/mod.rs"]

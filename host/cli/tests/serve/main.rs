@@ -4,6 +4,7 @@ mod browser;
 mod crowd;
 mod isolation;
 mod limits;
+mod ordering;
 mod restarts;
 #[path = "../support/mod.rs"]
 mod support;

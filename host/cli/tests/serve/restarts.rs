@@ -70,3 +70,23 @@ fn no_accepted_import_is_lost_or_loaded_twice() {
     let answer = format!("{}{}\n", digest(&service.dir.read("bank.csv")), RECORDS * 12);
     assert_eq!(cluster.admin_as("hbase", &Vec::from_iter(questions.join(" + ").split(' '))), answer.repeat(4));
 }
+
+#[test]
+fn an_import_starts_over_if_its_table_was_truncated_while_the_service_was_down() {
+    let (cluster, mut service) = (Cluster::shared(), service(""));
+    let tenant = service.tenant("");
+    tenant.add_version("d", &job_of("bank/job.toml").replace("hex:6", "hex:64"), &[]).ok();
+    make_workload("bank", RECORDS, &service.dir.path("bank.csv"));
+    let id = tenant.start("d", json!({ "upload": tenant.upload("bank.csv", service.dir.read("bank.csv")) }));
+    eventually(|| {
+        let import = tenant.import(&id);
+        assert!(import["ended_ms"].is_null(), "it ended before the test saw it load: {import}");
+        (import["progress"]["stage"] == "load" && import["progress"]["done"] != 0).then_some(())
+    });
+    service.kill();
+    let table = format!("{}:t", tenant.name);
+    cluster.admin(&["truncate", &table]);
+    service.restart();
+    assert!(tenant.ends(&id, "succeeded", "")["report"]["notes"].to_string().contains("started over"));
+    assert_eq!(cluster.admin(&["digest", &table]), digest(&service.dir.read("bank.csv")));
+}

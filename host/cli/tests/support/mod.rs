@@ -1,14 +1,17 @@
 //! Runs the `hbulk` binary as a user would, in a directory of its own.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod running;
 pub mod service;
 pub mod toolchains;
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use hbulk_test_support::{Cluster, repository_root};
+use running::Running;
 use tempfile::TempDir;
 
 pub struct Workdir {
@@ -41,6 +44,12 @@ impl Workdir {
         self
     }
 
+    /// Whoever opens it waits until its other end is opened.
+    pub fn fifo(&self, name: &str) -> &Workdir {
+        assert!(Command::new("mkfifo").arg(self.path(name)).status().unwrap().success());
+        self
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -60,6 +69,34 @@ impl Workdir {
 
     pub fn run(&self, line: &str) -> Ran {
         self.command(line).output().unwrap().into()
+    }
+
+    /// Builds `input` by [`PLAIN_JOB`], and runs `meanwhile` once the build has begun and before it has read to the end.
+    pub fn build_around(&self, input: &str, meanwhile: impl FnOnce()) -> Ran {
+        let _ = fs::remove_file(self.path("first.csv"));
+        self.write("job.toml", PLAIN_JOB).fifo("first.csv");
+        let running =
+            Running::start(self, &format!("build job.toml first.csv {input} --offline --out out --threads 1"));
+        let mut first = fs::File::options().write(true).open(self.path("first.csv")).unwrap();
+        meanwhile();
+        first.write_all(b"id,v\n0,first\n").unwrap();
+        drop(first);
+        running.wait()
+    }
+
+    /// Also gives the most memory that it held, in MiB. Python asks the kernel for that.
+    pub fn run_measured(&self, line: &str) -> (Ran, u64) {
+        const MEASURE: &str = "import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+sys.exit(status)";
+        let inner = self.command(line);
+        let mut command = Command::new("python3");
+        command.args(["-c", MEASURE]).arg(inner.get_program()).args(inner.get_args()).current_dir(&self.dir);
+        command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let ran = Ran::from(command.output().unwrap());
+        let mebibytes = ran.stdout.trim().parse().unwrap();
+        (ran, mebibytes)
     }
 
     /// Builds `job.toml` with these further arguments, and gives the cells.

@@ -70,7 +70,7 @@ impl Checker<'_> {
         use crate::Type as Input;
         let ty = match field.ty {
             Input::Text => Type::Text,
-            Input::Binary => Type::Binary,
+            Input::Binary | Input::Members => Type::Binary,
             Input::Boolean => Type::Boolean,
             Input::Int8 => Type::Int(8),
             Input::Int16 => Type::Int(16),

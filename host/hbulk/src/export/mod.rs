@@ -2,6 +2,7 @@
 //!
 //! `shape` turns cells into lines of typed values, and `text` or `parquet` turns those into bytes.
 
+mod formulas;
 mod parquet;
 mod part;
 mod shape;
@@ -10,6 +11,9 @@ mod statement;
 mod text;
 mod value;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use formulas::Formulas;
 use hbulk_hbase::Detail;
 use part::Part;
 use shape::Lines;
@@ -35,23 +39,26 @@ impl Export {
             if let Some(left) = draft.publish()? {
                 monitor.note(format!("the export is complete, but {}", left.message()));
             }
-            monitor.update(|report| report.statement = Some(statement));
+            monitor.update(|report| report.statement = statement);
             Ok(())
         });
         published.map_err(|error| error.help_if(draft.discard().err().map(|left| left.message().to_owned())))
     }
 
-    /// Gives the statement that reads the files.
-    fn write(&self, scan: &TableScan, draft: &dyn Draft, out: &Location, monitor: &Monitor) -> Result<String> {
+    /// Gives the statement that reads the files, if one does.
+    fn write(&self, scan: &TableScan, draft: &dyn Draft, out: &Location, monitor: &Monitor) -> Result<Option<String>> {
         let lines = Lines::new(self, scan)?;
         let create = |number| Part::create(self, &lines.fields, draft, number, out, monitor);
+        let misleads_hive = AtomicBool::new(false);
         scan.each_region(Stage::Scan, Detail::Values, |number, cells| {
             let mut part = None;
             lines.read(cells, |line| match &mut part {
                 Some(part) => Part::write(part, line),
                 None => part.insert(create(number)?).write(line),
             })?;
-            part.map_or(Ok(()), Part::finish)
+            let Some(part) = part else { return Ok(()) };
+            misleads_hive.fetch_or(part.would_mislead_hive(), Ordering::Relaxed);
+            part.finish()
         })?;
         if monitor.report().files == 0 {
             // A reader still finds the header or the schema.
@@ -60,6 +67,12 @@ impl Export {
         } else {
             lines.unseen().for_each(|column| monitor.note(format!("no row has the column {column}")));
         }
-        Ok(statement::create_table(&scan.table, &lines.fields, self.format, &out.uri()?))
+        if misleads_hive.into_inner() {
+            monitor.note(
+                "some values have line ends, which Hive cannot read from CSV; for Hive, use --format hive or parquet",
+            );
+            return Ok(None);
+        }
+        Ok(Some(statement::create_table(&scan.table, &lines.fields, self.format, &out.uri()?)))
     }
 }

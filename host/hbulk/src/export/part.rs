@@ -59,10 +59,15 @@ impl<'a> Part<'a> {
         self.out.attempt("write to", written)
     }
 
+    /// Hive takes a line end within a CSV value for the end of the row.
+    pub(super) fn would_mislead_hive(&self) -> bool {
+        matches!(&self.writer, Writer::Text(writer, _) if writer.has_line_end())
+    }
+
     /// Returns once the file is durable.
     pub(super) fn finish(self) -> Result<()> {
         let file = match self.writer {
-            Writer::Text(writer, mut file) => writer.finish(file.as_write(), self.monitor).and_then(|()| file.finish()),
+            Writer::Text(writer, mut file) => writer.finish(file.as_write()).and_then(|()| file.finish()),
             Writer::Parquet(writer) => writer.finish(),
         };
         let bytes = file.and_then(|Counted { sink, bytes }| sink.finish()?().map(|()| bytes));

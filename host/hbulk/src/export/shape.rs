@@ -7,7 +7,8 @@ use bytes::Bytes;
 use hbulk_hbase::Cell;
 use jiff::tz::TimeZone;
 
-use super::{Export, Field, Shape, Value, ValueType};
+use super::formulas::is_formula;
+use super::{Export, ExportFormat, Field, Formulas, Shape, Value, ValueType};
 use crate::error::excerpt;
 use crate::scan::{RegionCells, TableScan};
 use crate::{Column, Error, ErrorKind, Result, Stage};
@@ -115,17 +116,35 @@ impl<'a> Lines<'a> {
 
     #[inline]
     fn decode<'c>(&self, cell: &Cell, field: usize, bytes: &'c Bytes) -> Result<Value<'c>> {
-        self.fields[field].kind.decode(bytes, &self.zone).map_err(|why| self.unfit(cell, field, bytes, &why))
+        let kind = self.fields[field].kind;
+        let value = kind.decode(bytes, &self.zone).map_err(|why| self.unfit(cell, field, bytes, &why))?;
+        let stops_at_formulas = self.export.format == ExportFormat::Csv && self.export.formulas == Formulas::Stop;
+        match &value {
+            Value::Text(text) if stops_at_formulas && is_formula(text) => Err(self
+                .refusal(cell, field, bytes, "is a formula, which a spreadsheet would run")
+                .help("for a spreadsheet, pass --formulas guard, which puts ' before such text")
+                .help("for any other reader, pass --formulas keep")),
+            _ => Ok(value),
+        }
+    }
+
+    #[cold]
+    fn refusal(&self, cell: &Cell, field: usize, bytes: &[u8], why: &str) -> Error {
+        let part = if self.is_column(field) { "value" } else { &self.fields[field].name };
+        Error::new(ErrorKind::BadRecords, format!("{}: the {part} {why}", place(cell))).quote(excerpt(bytes))
+    }
+
+    fn is_column(&self, field: usize) -> bool {
+        self.export.shape == Shape::Rows && field > 0
     }
 
     #[cold]
     fn unfit(&self, cell: &Cell, field: usize, bytes: &[u8], why: &str) -> Error {
-        let (part, setting) = match self.export.shape {
-            Shape::Rows if field > 0 => ("value", format!("{}:{}", excerpt(&cell.family), excerpt(&cell.qualifier))),
-            _ => (&*self.fields[field].name, self.fields[field].name.clone()),
+        let setting = match self.is_column(field) {
+            true => format!("{}:{}", excerpt(&cell.family), excerpt(&cell.qualifier)),
+            false => self.fields[field].name.clone(),
         };
-        let error =
-            Error::new(ErrorKind::BadRecords, format!("{}: the {part} {why}", place(cell))).quote(excerpt(bytes));
+        let error = self.refusal(cell, field, bytes, why);
         match self.fields[field].kind {
             ValueType::String => error
                 .help(format!("declare what it holds, as in --type {setting}=bigint, or =binary, =hex or =gbk"))

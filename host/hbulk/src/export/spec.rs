@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::ValueType;
+use super::{Formulas, ValueType};
 use crate::error::by_name;
 use crate::job::{Node, relative_to};
 use crate::{Column, Error, Result, Selection, parse_key, parse_time};
@@ -30,6 +30,7 @@ const KEYS: &[&str] = &[
     "types",
     "bytes",
     "timezone",
+    "formulas",
     "guard_formulas",
 ];
 
@@ -51,8 +52,8 @@ pub struct Export {
     pub bytes: ValueType,
     /// In which a date's midnight lies. By default UTC.
     pub timezone: Option<String>,
-    /// In CSV, puts `'` before text that a spreadsheet would run.
-    pub guard_formulas: bool,
+    /// In CSV.
+    pub formulas: Formulas,
     pub overwrite: bool,
     /// Used if the options have none.
     pub rate: Option<NonZeroU64>,
@@ -136,6 +137,7 @@ impl Export {
         let columns =
             file.get("columns").map_or(&[][..], Node::items).iter().map(|column| column.string().map(Column::parse));
         let types = file.optional("types", Node::entries)?.unwrap_or_default().iter();
+        let guard = flag("guard_formulas")?.then_some(Formulas::Guard);
         let base = path.parent().unwrap_or(Path::new("")).to_string_lossy();
         Ok(Export {
             table: file.required("table", "table = \"NAME\"")?.string()?.into(),
@@ -149,6 +151,7 @@ impl Export {
                 from: file.optional("from", |node| node.read(parse_time))?,
                 to: file.optional("to", |node| node.read(parse_time))?,
                 versions: file.optional("versions", |node| node.read(str::parse))?,
+                raw: false,
             },
             format: file.optional("format", |node| node.read(str::parse))?.unwrap_or_default(),
             shape: file.optional("shape", |node| node.read(str::parse))?.unwrap_or_default(),
@@ -157,7 +160,7 @@ impl Export {
             types: types.map(|(name, kind)| Ok((name.name.clone(), kind.read(str::parse)?))).collect::<Result<_>>()?,
             bytes: file.optional("bytes", |node| node.read(str::parse))?.unwrap_or_default(),
             timezone: file.optional("timezone", Node::string)?.map(String::from),
-            guard_formulas: flag("guard_formulas")?,
+            formulas: file.optional("formulas", |node| node.read(str::parse))?.or(guard).unwrap_or_default(),
             overwrite: flag("overwrite")?,
             rate: file.optional("rate", |node| node.size(usize::MAX))?.and_then(|rate| NonZeroU64::new(rate as u64)),
         })
@@ -178,7 +181,7 @@ impl Export {
         {
             return refuse("a row has room for one version of each column", "for more, use --shape cells");
         }
-        if self.guard_formulas && self.format != ExportFormat::Csv {
+        if self.formulas == Formulas::Guard && self.format != ExportFormat::Csv {
             return refuse("formulas are guarded in CSV only", "pass --format csv");
         }
         let is_field = |name: &str| match self.shape {

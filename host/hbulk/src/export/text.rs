@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::formulas::needs_guard;
 use super::value::base64;
-use super::{Export, ExportFormat, Field, Value};
-use crate::Monitor;
+use super::{Export, ExportFormat, Field, Formulas, Value};
 
 const BUFFER_BYTES: usize = 128 << 10;
 const HIVE_SEPARATOR: u8 = 1;
@@ -14,9 +14,8 @@ pub(super) struct TextWriter<'a> {
     guards_formulas: bool,
     fields: &'a [Field],
     buffer: Vec<u8>,
-    /// What the CSV so far has, that some readers get wrong.
+    /// Whether the CSV so far has one within a value, which some readers get wrong.
     has_line_end: bool,
-    has_formula: bool,
 }
 
 impl<'a> TextWriter<'a> {
@@ -25,11 +24,10 @@ impl<'a> TextWriter<'a> {
         let buffer = if export.format == ExportFormat::Csv { header().into_bytes() } else { Vec::new() };
         TextWriter {
             format: export.format,
-            guards_formulas: export.guard_formulas,
+            guards_formulas: export.formulas == Formulas::Guard,
             fields,
             buffer,
             has_line_end: false,
-            has_formula: false,
         }
     }
 
@@ -58,17 +56,11 @@ impl<'a> TextWriter<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(self, out: &mut dyn Write, monitor: &Monitor) -> io::Result<()> {
-        if self.has_line_end {
-            monitor.note(
-                "some values have line ends, which Hive cannot read from CSV; for Hive, use --format hive or parquet",
-            );
-        }
-        if self.has_formula && !self.guards_formulas {
-            monitor.note(
-                "a spreadsheet would run some values as formulas; to open the files in one, pass --guard-formulas",
-            );
-        }
+    pub(super) fn has_line_end(&self) -> bool {
+        self.has_line_end
+    }
+
+    pub(super) fn finish(self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(&self.buffer)
     }
 
@@ -130,10 +122,7 @@ impl<'a> TextWriter<'a> {
 
     /// An empty string is quoted, and NULL is not.
     fn csv_text(&mut self, text: &str) {
-        let is_number = || text[1..].bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-        let is_formula = text.starts_with(['=', '@', '\t', '\r']) || (text.starts_with(['+', '-']) && !is_number());
-        self.has_formula |= is_formula;
-        let guard = if is_formula && self.guards_formulas { "'" } else { "" };
+        let guard = if self.guards_formulas && needs_guard(text) { "'" } else { "" };
         // Some spreadsheets split at tabs and semicolons too.
         if !text.is_empty() && guard.is_empty() && !has_any(text, *b",\"\n\r\t;") {
             return self.buffer.extend_from_slice(text.as_bytes());

@@ -37,7 +37,7 @@ pub(crate) fn suggest_job(path: &str, hints: &Hints, storage: &Storage) -> Resul
     let format = hints.format.as_deref().unwrap_or(if hints.encoding.is_some() { "lines" } else { "parquet" });
     let spec = parse(&format!("{input}format = {}", toml_string(format)))?;
     let mut files = input::list(&spec, storage)?;
-    let first = files.iter().position(|file| file.len > 0).unwrap_or(0);
+    let first = files.iter().position(|file| file.entry.len > 0).unwrap_or(0);
     input += &describe_format(&mut files[first], spec.format.filter(|_| hints.format.is_some()), &spec)?;
 
     let spec = parse(&input)?;
@@ -58,7 +58,7 @@ const HEADING: &str = "# Try it with `hbulk preview THIS_FILE`, and load it with
 const TABLE: &str = "\
 # These apply only if the table does not exist yet.
 splits = \"auto\"   # or \"hex:16\" for hashed keys, or a list of start keys
-families.d = { compression = \"gz\" }   # also: encoding = \"fast_diff\", bloom = \"row\", versions = 1
+families.d = { compression = \"gz\" }   # also: encoding = \"fast_diff\", bloom = \"row\", versions = 3
 ";
 
 fn parse(input_section: &str) -> Result<InputSpec> {

@@ -7,7 +7,7 @@ use arrow::array::RecordBatchReader;
 
 use super::InputFile;
 use crate::job::Format;
-use crate::storage::Location;
+use crate::storage::{Entry, Location};
 use crate::threads::lock;
 use crate::{Error, Result};
 
@@ -42,8 +42,7 @@ impl Batches {
             number: 0,
             location: Location::of_stream(&self.name),
             batches: Some(self.clone()),
-            len: 0,
-            modified_ms: 0,
+            entry: Entry::default(),
             format: Format::Parquet,
             codec: None,
             partition_path: String::new(),

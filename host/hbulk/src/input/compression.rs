@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use flate2::bufread::ZlibDecoder;
+
 /// Hadoop's own buffers are 256 KiB by default.
 const MAX_CHUNK_BYTES: usize = 64 << 20;
 
@@ -34,11 +36,28 @@ impl Codec {
         let source = BufReader::with_capacity(128 << 10, source);
         Ok(match self {
             Codec::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
-            Codec::Deflate => Box::new(flate2::bufread::ZlibDecoder::new(source)),
+            Codec::Deflate => Box::new(ZlibStreams(Some(ZlibDecoder::new(source)))),
             Codec::Zstd => Box::new(zstd::Decoder::with_buffer(source)?),
             Codec::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(source)),
             Codec::HadoopSnappy => Box::new(HadoopSnappy { source, owed: 0, chunk: io::Cursor::default() }),
         })
+    }
+}
+
+/// Hadoop reads on after the end of a stream, and Flume ends one with each batch. It is `None` at the end of the file.
+struct ZlibStreams<R>(Option<ZlibDecoder<R>>);
+
+impl<R: BufRead> Read for ZlibStreams<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(stream) = &mut self.0 {
+            let len = stream.read(buffer)?;
+            if len > 0 || buffer.is_empty() {
+                return Ok(len);
+            }
+            let has_another = !stream.get_mut().fill_buf()?.is_empty();
+            self.0 = self.0.take().filter(|_| has_another).map(|ended| ZlibDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
     }
 }
 

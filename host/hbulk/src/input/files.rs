@@ -22,8 +22,8 @@ pub(crate) struct InputFile {
     pub(crate) location: Location,
     /// If it is no file at all.
     pub(crate) batches: Option<Batches>,
-    pub(crate) len: u64,
-    pub(crate) modified_ms: i64,
+    /// As it was listed.
+    pub(crate) entry: Entry,
     pub(crate) format: Format,
     pub(crate) codec: Option<Codec>,
     /// The folders named like `dt=2024-01-01`, as they are spelt and as fields.
@@ -33,7 +33,21 @@ pub(crate) struct InputFile {
 
 impl InputFile {
     pub(crate) fn is_pipe(&self) -> bool {
-        self.len == 0 && self.modified_ms == 0
+        self.entry.len == 0 && self.entry.modified_ms == 0
+    }
+
+    /// A file that changes while it is read gives records that are cut, or from two states of it.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let has_no_content = self.is_pipe() && self.entry.stamp.is_empty();
+        if has_no_content { Ok(()) } else { self.location.check_unchanged(&self.entry) }
+    }
+
+    /// The change of this file, if there was one to cause `error`.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        if !matches!(error.kind(), ErrorKind::Input | ErrorKind::BadRecords | ErrorKind::Job) {
+            return error;
+        }
+        self.check_unchanged().err().filter(|change| change.kind() == ErrorKind::Input).unwrap_or(error)
     }
 }
 
@@ -66,9 +80,7 @@ pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Vec<InputFile>
                 "paths in a job file are relative to it; below a directory, names that start with _ or . are skipped";
             return Err(Error::new(ErrorKind::Input, format!("no input file is at {path}")).help(help));
         }
-        for (location, Entry { len, modified_ms, .. }) in
-            found.into_iter().filter(|(location, _)| seen.insert(location.to_string()))
-        {
+        for (location, entry) in found.into_iter().filter(|(location, _)| seen.insert(location.to_string())) {
             let format = spec.format_of(location.name()).ok_or_else(|| {
                 Error::job(format!("{location}: its name does not tell its format"))
                     .help("set format in [input] to csv, tsv, jsonl, lines, parquet or orc")
@@ -84,8 +96,7 @@ pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Vec<InputFile>
                 number: files.len(),
                 location,
                 batches: None,
-                len,
-                modified_ms,
+                entry,
                 format,
                 codec,
                 partition_path,

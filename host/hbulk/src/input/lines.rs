@@ -37,7 +37,9 @@ pub(super) fn open<'a>(input: &'a Input, file: &'a InputFile) -> Result<LinesRea
     let fields = named.iter().map(|(_, name)| Field { name: (*name).into(), ty: spec.text_type(), starred: true });
     let projection = Projection::new(input, file, fields.collect())?;
     let groups = projection.own_reads.iter().map(|&read| named[read as usize].0).collect();
-    Ok(LinesReader { cutter: Cutter::open(input, file)?, shape: Arc::new(Shape { spec, projection, groups }) })
+    let mut cutter = Cutter::open(input, file)?;
+    cutter.fit_to_width(projection.width());
+    Ok(LinesReader { cutter, shape: Arc::new(Shape { spec, projection, groups }) })
 }
 
 impl<'a> Reader<'a> for LinesReader<'a> {

@@ -30,6 +30,9 @@ pub(crate) use records::{BadRecord, Preamble, Records};
 use crate::job::{Format, InputSpec};
 use crate::{Error, Monitor, Result};
 
+/// A batch has a span for each record and field, however short the record. This many take 4 MiB.
+pub(crate) const MAX_BATCH_VALUES: usize = 1 << 19;
+
 /// The fields of some records.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Schema {
@@ -56,6 +59,11 @@ pub(crate) trait Demand: Sync {
         true
     }
 
+    /// When JSON keys that nobody names come together in one field, rather than each in its own.
+    fn spreading(&self) -> Spreading {
+        Spreading::Never
+    }
+
     /// In which to read times that have no zone of their own.
     fn zone(&self) -> TimeZone {
         TimeZone::UTC
@@ -67,6 +75,15 @@ pub(crate) trait Demand: Sync {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spreading {
+    Never,
+    /// Where few records share their keys, so that most fields would be NULL.
+    IfSparse,
+    /// Only so does a key that is null differ from one that is missing.
+    Always,
+}
+
 pub(crate) trait Reader<'a>: Send {
     /// `None` at the end of the file. Where chunks end depends on the input alone.
     fn next(&mut self) -> Result<Option<Box<dyn Chunk + 'a>>>;
@@ -75,6 +92,22 @@ pub(crate) trait Reader<'a>: Send {
 pub(crate) trait Chunk: Send {
     /// Gives the chunk's records in order, in one batch or several.
     fn split(self: Box<Self>, take: &mut dyn FnMut(Records) -> Result<()>) -> Result<()>;
+}
+
+/// Fails at the end of a file that has changed since it was listed.
+struct Watched<'a> {
+    file: &'a InputFile,
+    reader: Box<dyn Reader<'a> + 'a>,
+}
+
+impl<'a> Reader<'a> for Watched<'a> {
+    fn next(&mut self) -> Result<Option<Box<dyn Chunk + 'a>>> {
+        let chunk = self.reader.next().map_err(|error| self.file.explain(error))?;
+        if chunk.is_none() {
+            self.file.check_unchanged()?;
+        }
+        Ok(chunk)
+    }
 }
 
 /// What all readers of a job share.
@@ -96,12 +129,16 @@ impl<'a> Input<'a> {
 
     /// Open the first file before any other, so that its header decides how names are spelt.
     pub(crate) fn open(&'a self, file: &'a InputFile) -> Result<Box<dyn Reader<'a> + 'a>> {
-        Ok(match file.format {
-            Format::Csv | Format::Tsv => Box::new(delimited::open(self, file)?),
-            Format::Jsonl => Box::new(json::open(self, file)?),
-            Format::Lines => Box::new(lines::open(self, file)?),
-            Format::Parquet | Format::Orc => Box::new(columnar::open(self, file)?),
-        })
+        let opened = || -> Result<Box<dyn Reader<'a> + 'a>> {
+            Ok(match file.format {
+                Format::Csv | Format::Tsv => Box::new(delimited::open(self, file)?),
+                Format::Jsonl => Box::new(json::open(self, file)?),
+                Format::Lines => Box::new(lines::open(self, file)?),
+                Format::Parquet | Format::Orc => Box::new(columnar::open(self, file)?),
+            })
+        };
+        let reader = opened().map_err(|error| file.explain(error))?;
+        Ok(Box::new(Watched { file, reader }))
     }
 
     /// Gives `take` each batch and its file's index, on this thread, while it returns true. Returns whether all was read.

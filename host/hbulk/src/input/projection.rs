@@ -55,8 +55,14 @@ impl Projection {
         Ok(Projection { schema, own_reads, sources: reads.iter().map(|&read| all[read as usize].clone()).collect() })
     }
 
+    /// How many values each record of a batch has.
+    pub(super) fn width(&self) -> usize {
+        self.sources.len()
+    }
+
     /// Gives `records` their data, and puts the added values among their own.
     pub(super) fn complete(&self, mut records: Records, mut data: Vec<u8>) -> Records {
+        records.own_bytes = data.len();
         if self.own_reads.len() < self.sources.len() {
             let mut append = |bytes: &[u8]| {
                 data.extend_from_slice(bytes);

@@ -19,6 +19,8 @@ pub(crate) struct Records {
     /// Lines that the job leaves out before mapping.
     pub(crate) skipped: u64,
     pub(crate) preamble: Preamble,
+    /// How much of the batch's data is from the records, and not from their place.
+    pub(super) own_bytes: usize,
     /// The file's own bytes, if they differ from the text.
     pub(super) undecoded: Option<Arc<Undecoded>>,
     /// Of input that cannot be read again: the rows, and the number of the first.
@@ -50,7 +52,17 @@ pub(crate) struct BadRecord {
 impl Records {
     pub(super) fn new(schema: Arc<Schema>, preamble: Preamble, undecoded: Option<Arc<Undecoded>>) -> Records {
         let batch = Batch { count: 0, spans: Vec::new(), data: Vec::new() };
-        Records { schema, batch, sources: Vec::new(), bad: Vec::new(), skipped: 0, preamble, undecoded, rows: None }
+        Records {
+            schema,
+            batch,
+            sources: Vec::new(),
+            bad: Vec::new(),
+            skipped: 0,
+            preamble,
+            own_bytes: 0,
+            undecoded,
+            rows: None,
+        }
     }
 
     /// `source` takes in the line end. `values` are those of the fields that are read.
@@ -65,6 +77,11 @@ impl Records {
     #[cold]
     pub(super) fn reject(&mut self, line: u64, source: &[u8], reason: String, help: Option<&'static str>) {
         self.bad.push(self.bad_record(line, source, reason, help));
+    }
+
+    /// The same for the same records, whatever their file is called.
+    pub(crate) fn digest(&self) -> u64 {
+        twox_hash::XxHash64::oneshot(0, &self.batch.data[..self.own_bytes])
     }
 
     /// A record of the batch that the mapper rejected.

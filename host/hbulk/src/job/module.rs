@@ -10,7 +10,7 @@ use hbulk_sandbox::{Limits, Mapper};
 
 use super::document::{Node, Place, Section};
 use crate::threads::STACK_BYTES;
-use crate::{Error, Result};
+use crate::{Error, Result, mapper_sources};
 
 /// A guest's addresses have 32 bits.
 const MAX_BYTES: usize = 4 << 30;
@@ -52,6 +52,16 @@ impl ModuleSpec {
         let read = File::open(&self.path).and_then(|file| file.take(past_limit).read_to_end(&mut wasm));
         read.map_err(|error| self.unusable(error).help(BUILD_HELP))?;
         Ok(self.wasm.get_or_init(|| wasm))
+    }
+
+    /// Fails if its source has changed since it was built.
+    pub(crate) fn check_is_current(&self) -> Result<()> {
+        let Some(source) = mapper_sources::first_changed(&self.path, self.bytes()?) else { return Ok(()) };
+        let dir = self.path.parent().filter(|dir| *dir != Path::new("")).unwrap_or(Path::new("."));
+        let dir = shlex::try_quote(&dir.to_string_lossy()).map_err(Error::job)?.into_owned();
+        Err(self
+            .unusable(format!("it is stale, as {} has changed since it was built", source.display()))
+            .help(format!("build it again: hbulk mapper build {dir}")))
     }
 
     pub(crate) fn compile(&self, cache_dir: Option<&Path>) -> Result<Mapper> {

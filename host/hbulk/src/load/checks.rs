@@ -1,52 +1,74 @@
 //! What is refused or mentioned before cells go into a table.
 
-use hbulk_hbase::{FamilyDescriptor, TableDescriptor};
+use hbulk_hbase::{Durability, FamilyDescriptor, TableDescriptor};
 
-use crate::manifest::Ages;
-use crate::options::{Mode, Risk};
-use crate::{Error, ErrorKind, Monitor, Options, Result, now_ms};
+use crate::environment::Site;
+use crate::retention::Retention;
+use crate::survey::{Ages, Depths};
+use crate::timestamps::instant;
+use crate::{Error, ErrorKind, Mode, Monitor, Options, Result, Risk, now_ms};
 
 const DAY_MS: i64 = 86_400_000;
+const REPLICATES_FILES: &str = "hbase.replication.bulkload.enabled";
 
-fn refuse(risk: Risk, options: &Options, message: String, help: &str) -> Result<()> {
-    let error =
-        Error::new(ErrorKind::Cluster, message).help(help).help(format!("to go on all the same, pass --allow {risk}"));
-    if options.allow.contains(&risk) { Ok(()) } else { Err(error) }
+fn refusal(message: String, help: &str) -> Error {
+    Error::new(ErrorKind::Cluster, message).help(help)
 }
 
 /// `families` are those that get cells.
-pub(crate) fn check_table(
-    table: &TableDescriptor,
-    families: &[&str],
-    options: &Options,
-    monitor: &Monitor,
-) -> Result<()> {
+pub(crate) fn check_table(table: &TableDescriptor, families: &[&str], site: &Site, options: &Options) -> Result<()> {
     let name = &table.name;
-    if table
-        .attributes
-        .iter()
-        .any(|(key, class)| key.to_lowercase().starts_with("coprocessor") && class.contains("org.apache.phoenix"))
-    {
+    let is_phoenix = |(key, class): (&String, &String)| {
+        key.to_lowercase().starts_with("coprocessor") && class.contains("org.apache.phoenix")
+    };
+    if table.attributes.iter().any(is_phoenix) {
         let message =
             format!("{name} is a Phoenix table, which has its own encodings and indexes that hbulk would not keep");
-        refuse(Risk::Phoenix, options, message, "load it with Phoenix's own tool")?;
+        Risk::Phoenix.unless_allowed(&options.allow, refusal(message, "load it with Phoenix's own tool"))?;
+    }
+    if is_true(table.attributes.get("READONLY").map(String::as_str)) {
+        let help = format!("to open it, run in the HBase shell: alter '{name}', READONLY => false");
+        let error = refusal(format!("table {name} is READONLY"), &help);
+        match options.mode {
+            Mode::Bulk => Risk::Readonly.unless_allowed(&options.allow, error)?,
+            Mode::Put => return Err(error),
+        }
     }
     for family in families {
         let settings = family_of(table, family)?;
+        let described = format!("family {family} of {name}");
         if options.mode == Mode::Bulk && settings.get("ENCRYPTION").is_some() {
-            let message = format!(
-                "family {family} of {name} is encrypted, and loaded files would stay plain until they are compacted"
-            );
-            refuse(Risk::Encrypted, options, message, "import with --mode put, and the servers encrypt")?;
+            let message =
+                format!("{described} is encrypted, and loaded files would stay plain until they are compacted");
+            let error = refusal(message, "import with --mode put, and the servers encrypt");
+            Risk::Encrypted.unless_allowed(&options.allow, error)?;
         }
-        if options.mode == Mode::Bulk && settings.get("REPLICATION_SCOPE").is_some_and(|scope| scope != "0") {
-            monitor.note(format!(
-                "family {family} is replicated, but loaded files reach its peers only where \
-                 hbase.replication.bulkload.enabled is on; --mode put replicates as any write does"
-            ));
+        if settings.get("REPLICATION_SCOPE").is_some_and(|scope| scope != "0") {
+            check_replication(&described, site, options)?;
         }
     }
     Ok(())
+}
+
+/// Peers get what is in the write-ahead log, and loaded files only where the cluster is set up for that.
+fn check_replication(family: &str, site: &Site, options: &Options) -> Result<()> {
+    let error = match options.mode {
+        Mode::Bulk if !is_true(site.get(REPLICATES_FILES).as_deref()) => {
+            let message = format!("{family} is replicated, and loaded files would never reach its peers");
+            refusal(message, "import with --mode put, which replicates as any write does")
+                .help(format!("if the servers have {REPLICATES_FILES} on, set it in this hbase-site.xml too"))
+        }
+        Mode::Put if options.durability == Durability::Skip => {
+            let message = format!("{family} is replicated, and writes that skip the log would never reach its peers");
+            refusal(message, "choose another durability")
+        }
+        _ => return Ok(()),
+    };
+    Risk::Replicated.unless_allowed(&options.allow, error)
+}
+
+fn is_true(setting: Option<&str>) -> bool {
+    setting.is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
 }
 
 pub(crate) fn check_ages<'a>(
@@ -65,12 +87,8 @@ pub(crate) fn check_ages<'a>(
                 retention.ttl_ms / 1000,
                 instant(oldest)
             );
-            refuse(
-                Risk::Expired,
-                options,
-                message,
-                "HBase would hide such cells at once; timestamps are milliseconds, not seconds",
-            )?;
+            let help = "HBase would hide such cells at once; timestamps are milliseconds, not seconds";
+            Risk::Expired.unless_allowed(&options.allow, refusal(message, help))?;
         }
     }
     if newest > now + DAY_MS {
@@ -82,9 +100,17 @@ pub(crate) fn check_ages<'a>(
     Ok(())
 }
 
-fn instant(milliseconds: i64) -> String {
-    jiff::Timestamp::from_millisecond(milliseconds)
-        .map_or(milliseconds.to_string(), |time| format!("{milliseconds} ({time})"))
+/// How many cells the table would hide, because their family keeps fewer versions.
+pub(crate) fn hidden_versions<'a>(
+    table: &TableDescriptor,
+    depths: impl Iterator<Item = (&'a str, &'a Depths)>,
+) -> Result<u64> {
+    let mut hidden = 0_u64;
+    for (family, depths) in depths.filter(|(_, depths)| !depths.is_empty()) {
+        let kept = Retention::of(family_of(table, family)?).versions;
+        hidden = hidden.saturating_add(depths.beyond(kept));
+    }
+    Ok(hidden)
 }
 
 pub(crate) fn family_of<'a>(table: &'a TableDescriptor, family: &str) -> Result<&'a FamilyDescriptor> {
@@ -96,36 +122,4 @@ pub(crate) fn family_of<'a>(table: &'a TableDescriptor, family: &str) -> Result<
         )
         .help("add the family to the table, or name another")
     })
-}
-
-/// Which cells a family keeps.
-#[derive(Clone, Copy)]
-pub(crate) struct Retention {
-    pub(crate) versions: u64,
-    min_versions: u64,
-    ttl_ms: i64,
-}
-
-impl Retention {
-    pub(crate) fn of(family: &FamilyDescriptor) -> Retention {
-        let number = |key| family.get(key).and_then(|value| value.parse::<u32>().ok());
-        let ttl_ms = number("TTL")
-            .filter(|&seconds| seconds < i32::MAX as u32)
-            .map_or(i64::MAX, |seconds| i64::from(seconds) * 1000);
-        Retention {
-            versions: number("VERSIONS").unwrap_or(1).into(),
-            min_versions: number("MIN_VERSIONS").unwrap_or(0).into(),
-            ttl_ms,
-        }
-    }
-
-    /// Whether a column's newest version would be hidden.
-    fn has_expired(self, timestamp: i64, now: i64) -> bool {
-        !self.keeps(0, timestamp, now)
-    }
-
-    /// `newer` counts the column's visible versions above this one.
-    pub(crate) fn keeps(self, newer: u64, timestamp: i64, now: i64) -> bool {
-        newer < self.versions && (newer < self.min_versions || timestamp.saturating_add(self.ttl_ms) >= now)
-    }
 }

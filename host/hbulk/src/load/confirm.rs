@@ -1,60 +1,149 @@
 //! Asks the table whether it has a file's cells.
+//!
+//! A cell counts as held if the table has it, or has what would hide it anyway: a delete marker, newer versions, or a
+//! TTL that it has outlived. Every lack is an error of the kind [`ErrorKind::Mismatch`].
 
-use hbulk_hbase::{Client, Scan, TableName};
-use hbulk_hfile::Cell;
+use hbulk_hbase::{Client, Region, Scan, Scanner, TableDescriptor, TableName};
+use hbulk_hfile::{Cell, CellKind, Printable};
 
-use crate::Result;
-use crate::manifest::{BuiltFile, CellKey};
-use crate::scan::FileCells;
+use crate::manifest::BuiltFile;
+use crate::retention::{Retention, Shadow};
+use crate::scan::as_file_cell;
+use crate::survey::{CellKey, LastKey, Step};
+use crate::{Error, ErrorKind, Result, now_ms};
 
-/// Raw, so that no delete marker hides a cell.
-fn raw_scan(file: &BuiltFile, last_row: &[u8]) -> Scan {
-    let columns = vec![(file.family.clone().into_bytes(), None)];
-    Scan { start: file.first_cell.row.clone(), stop: [last_row, &[0]].concat(), columns, raw: true, ..Scan::default() }
+/// After this many of the table's own cells in a row, a new scan is cheaper than reading on.
+const MAX_PASSED: u64 = 50_000;
+/// A witness needs one row, so the server should not read far ahead.
+const WITNESS_REPLY_BYTES: u64 = 64 << 10;
+
+/// Gives `take` the cells that a file was made of, in HBase's order.
+pub(crate) type Original<'a> = &'a (dyn Fn(&BuiltFile, &mut dyn FnMut(&Cell) -> Result<()>) -> Result<()> + Sync);
+
+/// A table as it is now.
+pub(super) struct Present<'a> {
+    client: &'a Client,
+    table: TableDescriptor,
+    pub(super) regions: Vec<Region>,
 }
 
-pub(super) fn holds_first_cell(client: &Client, table: &TableName, file: &BuiltFile) -> Result<bool> {
-    let CellKey { row, qualifier, timestamp, kind } = &file.first_cell;
-    let mut scan = Scan { time_range: Some(*timestamp..timestamp.saturating_add(1)), ..raw_scan(file, row) };
-    scan.columns[0].1 = Some(qualifier.clone());
-    for cell in client.scan(table, scan)? {
-        let cell = cell?;
-        if (&cell.qualifier[..], cell.timestamp, cell.kind) == (qualifier, *timestamp, *kind) {
-            return Ok(true);
-        }
+impl<'a> Present<'a> {
+    pub(super) fn of(client: &'a Client, name: &TableName) -> Result<Present<'a>> {
+        let dropped = || Error::new(ErrorKind::Mismatch, format!("table {name} has been dropped"));
+        let table = client.describe(name)?.ok_or_else(dropped)?;
+        Ok(Present { client, table, regions: client.regions(name)? })
     }
-    Ok(false)
-}
 
-/// Whether the table has a cell with the key of each that `cells` has.
-pub(super) fn holds_every_key(
-    client: &Client,
-    table: &TableName,
-    file: &BuiltFile,
-    mut cells: FileCells,
-) -> Result<bool> {
-    let mut wanted = cells.next()?.map(|cell| CellKey::of(&cell));
-    for held in client.scan(table, raw_scan(file, &file.last_row))? {
-        let held = held?;
-        let is_held = |key: &CellKey| {
-            (&*key.row, &*key.qualifier, key.timestamp, key.kind)
-                == (&held.row, &held.qualifier, held.timestamp, held.kind)
+    pub(super) fn check_witnesses(&self, file: &BuiltFile) -> Result<()> {
+        if file.witnesses.is_empty() {
+            return self.check_witness(file, &file.first_cell, None);
+        }
+        file.witnesses.iter().try_for_each(|witness| self.check_witness(file, &witness.key, Some(witness.value_crc32)))
+    }
+
+    fn check_witness(&self, file: &BuiltFile, key: &CellKey, value_crc32: Option<u32>) -> Result<()> {
+        let scan = Scan {
+            stop: [&key.row[..], &[0]].concat(),
+            time_range: Some(key.timestamp..i64::MAX),
+            batch_bytes: Some(WITNESS_REPLY_BYTES),
+            ..Scan::default()
         };
-        while wanted.as_ref().is_some_and(is_held) {
-            wanted = cells.next()?.map(|cell: Cell| CellKey::of(&cell));
-        }
+        let cell = Cell {
+            row: &key.row,
+            family: file.family.as_bytes(),
+            qualifier: &key.qualifier,
+            timestamp: key.timestamp,
+            kind: CellKind::from_code(key.kind).unwrap_or(CellKind::Put),
+            value: b"",
+            tags: b"",
+        };
+        let is_its_value = |value: &[u8]| value_crc32.is_none_or(|expected| crc32fast::hash(value) == expected);
+        self.search(&file.family, scan)?.expect(&cell, is_its_value)
     }
-    Ok(wanted.is_none())
+
+    pub(super) fn check_every_cell(&self, file: &BuiltFile, original: Original) -> Result<()> {
+        let mut search = self.search(&file.family, Scan { stop: file.end_row(), ..Scan::default() })?;
+        let mut last = LastKey::default();
+        original(file, &mut |cell| match last.move_to(cell) {
+            Step::SameKey => Ok(()),
+            _ => search.expect(cell, |value| value == cell.value),
+        })
+    }
+
+    fn search(&self, family: &str, scan: Scan) -> Result<Search<'_>> {
+        let removed = || format!("table {} no longer has the family {family}", self.table.name);
+        let settings =
+            self.table.family(family.as_bytes()).ok_or_else(|| Error::new(ErrorKind::Mismatch, removed()))?;
+        Ok(Search {
+            present: self,
+            scan: Scan { columns: vec![(family.into(), None)], raw: true, ..scan },
+            retention: Retention::of(settings),
+            scanner: None,
+            held: None,
+            row: Vec::new(),
+            shadow: Shadow::default(),
+        })
+    }
 }
 
-/// A table that was dropped or truncated has none of these files.
-pub(super) fn holds_any(client: &Client, table: &TableName, files: &[BuiltFile]) -> Result<bool> {
-    let Some(descriptor) = client.describe(table)? else { return Ok(false) };
-    for file in files.iter().filter(|file| descriptor.family(file.family.as_bytes()).is_some()) {
-        // A later version may have replaced the cell itself.
-        if client.scan(table, raw_scan(file, &file.last_row))?.next().transpose()?.is_some() {
-            return Ok(true);
+/// Walks one family of the table, markers and all, beside the cells that it should hold.
+struct Search<'a> {
+    present: &'a Present<'a>,
+    scan: Scan,
+    retention: Retention,
+    scanner: Option<Scanner<'a>>,
+    /// The scanner's next cell.
+    held: Option<hbulk_hbase::Cell>,
+    /// That of the last expected cell, and what the table's cells so far hide in it.
+    row: Vec<u8>,
+    shadow: Shadow,
+}
+
+impl Search<'_> {
+    fn expect(&mut self, cell: &Cell, is_its_value: impl Fn(&[u8]) -> bool) -> Result<()> {
+        if cell.row != self.row {
+            self.pass_to_row(cell.row)?;
         }
+        let now = now_ms();
+        while let Some(held) = &self.held {
+            let held = as_file_cell(held)?;
+            let order = held.cmp_key(cell);
+            if order.is_eq() && is_its_value(held.value) {
+                return Ok(());
+            }
+            if order.is_ge() {
+                break;
+            }
+            self.shadow.add(&held, self.retention, now);
+            self.advance()?;
+        }
+        if cell.kind == CellKind::Put && !self.shadow.add(cell, self.retention, now) {
+            return Ok(());
+        }
+        let [row, family, qualifier] = [cell.row, cell.family, cell.qualifier].map(Printable);
+        let table = &self.present.table.name;
+        let message = format!("table {table} lacks a cell that was loaded, in row {row}, column {family}:{qualifier}");
+        Err(Error::new(ErrorKind::Mismatch, message))
     }
-    Ok(false)
+
+    fn pass_to_row(&mut self, row: &[u8]) -> Result<()> {
+        row.clone_into(&mut self.row);
+        self.shadow = Shadow::default();
+        let mut passed = 0;
+        while self.scanner.is_none() || self.held.as_ref().is_some_and(|held| *held.row < *row) {
+            if self.scanner.is_none() || passed == MAX_PASSED {
+                let Present { client, table, regions } = self.present;
+                let scan = Scan { start: row.into(), ..self.scan.clone() };
+                self.scanner = Some(client.scan_among(&table.name, regions, scan));
+            }
+            self.advance()?;
+            passed += 1;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        self.held = self.scanner.as_mut().and_then(Iterator::next).transpose()?;
+        Ok(())
+    }
 }

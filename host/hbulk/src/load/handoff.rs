@@ -4,8 +4,8 @@
 //! 2. **Call.** The server moves them into its store. It cannot be stopped, and has no rollback.
 //! 3. **Fence.** Whatever the reply, `<id>` is renamed to `<id>.closed`. A call that is still running now finds no file.
 //! 4. **Return.** The files that are still there were not loaded, and move back.
-//! 5. **Confirm.** Any other is in the store. Unless the server said so, its first cell is read from the table.
-//!    Then `_loaded/<file>` says so for good, as the cell may later expire or be replaced.
+//! 5. **Confirm.** Any other is in the store. Unless the server said so, a few of its cells are read from the table.
+//!    Then it gets a mark.
 //!
 //! A table that lists its files can lose one between the move and the list. There a copy stays in `_kept/` until the file
 //! is confirmed, and takes its place if it is not.
@@ -19,7 +19,9 @@ use hbulk_hbase::{Client, FsToken, Region, TableName};
 use hbulk_hfile::Printable;
 
 use super::Staging;
-use super::confirm::{holds_every_key, holds_first_cell};
+use super::confirm::Present;
+use super::lease::check_held;
+use super::marks::Marks;
 use super::source::copy_file;
 use crate::cluster::Cluster;
 use crate::manifest::BuiltFile;
@@ -29,7 +31,6 @@ use crate::write::Directory;
 use crate::{Error, ErrorKind, Options, Result, random_name};
 
 const CLAIMS: &str = "_load";
-const LOADED: &str = "_loaded";
 const KEPT: &str = "_kept";
 const FENCED: &str = ".closed";
 /// A server that has moved a file may need this long to serve it.
@@ -59,13 +60,10 @@ pub(super) enum Cause {
     Passing,
     /// The server said no more than "not loaded".
     Unknown,
-    /// The server could not use a file.
-    Files,
-    Rights,
-}
-
-pub(super) fn loaded_names(dir: &Location) -> Result<HashSet<String>> {
-    Ok(dir.join(LOADED).list()?.into_iter().map(|entry| entry.name).collect())
+    /// The server could not decode a file.
+    Unreadable,
+    /// Such as a lack of rights, or a quota.
+    Final,
 }
 
 impl<'a> Handoff<'a> {
@@ -88,10 +86,20 @@ impl<'a> Handoff<'a> {
         }
     }
 
-    /// Fences and returns whatever an earlier run had claimed. Gives the files that it handed over.
+    /// Makes the directories that the steps use.
+    pub(super) fn prepare(&self) -> Result<()> {
+        Marks::prepare(self.dir)?;
+        let claims = self.dir.join(CLAIMS);
+        claims.create_dir(Access::Private)?;
+        Staging::let_through(&claims)
+    }
+
+    pub(super) fn sends_tokens(&self) -> bool {
+        self.token_form.is_some()
+    }
+
+    /// Fences and returns whatever an earlier run had claimed. Gives the files that are no longer here.
     pub(super) fn recover<'f>(&self, files: &'f [BuiltFile]) -> Result<Vec<&'f BuiltFile>> {
-        // Until the files are found, any of them may be in the table.
-        self.touched.store(true, Ordering::Relaxed);
         for claim in self.dir.join(CLAIMS).list()? {
             self.return_files(&self.fence(&claim.name)?)?;
         }
@@ -99,11 +107,7 @@ impl<'a> Handoff<'a> {
         for family in files.iter().map(|file| &file.family).collect::<BTreeSet<_>>() {
             present.extend(self.dir.join(family).list()?.into_iter().map(|entry| entry.name));
         }
-        let loaded = loaded_names(self.dir)?;
-        let gone: Vec<_> =
-            files.iter().filter(|file| !present.contains(&file.name) || loaded.contains(&file.name)).collect();
-        self.touched.store(!gone.is_empty(), Ordering::Relaxed);
-        Ok(gone)
+        Ok(files.iter().filter(|file| !present.contains(&file.name)).collect())
     }
 
     /// Gives the files that are now in the table. The others are back in their places.
@@ -137,7 +141,7 @@ impl<'a> Handoff<'a> {
         let refusal = match reply {
             Ok(true) => {
                 self.touched.store(true, Ordering::Relaxed);
-                files.iter().try_for_each(|file| self.mark_loaded(file))?;
+                files.iter().try_for_each(|file| self.mark_loaded(file, Some(region)))?;
                 // A server on a local file system copies the files, and leaves ours.
                 return fenced.remove_tree().map(|()| (files.to_vec(), None));
             }
@@ -150,12 +154,7 @@ impl<'a> Handoff<'a> {
                 );
                 Refusal { error: Error::new(ErrorKind::Cluster, message).help(help), cause: Cause::Unknown }
             }
-            Err(error) if error.is_exception("AccessControlException") => {
-                Refusal { error: Error::from(error).help(self.staging.rights_advice()), cause: Cause::Rights }
-            }
-            Err(error) => {
-                Refusal { cause: if error.is_transient() { Cause::Passing } else { Cause::Files }, error: error.into() }
-            }
+            Err(error) => self.refusal(error),
         };
         let returned = self.return_files(&fenced).inspect_err(unsure)?;
         let taken: Vec<_> = files.iter().copied().filter(|file| !returned.contains(&file.name)).collect();
@@ -165,32 +164,48 @@ impl<'a> Handoff<'a> {
         Ok((confirmed, (!is_complete).then_some(refusal)))
     }
 
+    fn refusal(&self, error: hbulk_hbase::Error) -> Refusal {
+        if error.is_exception("AccessControlException") {
+            return Refusal { error: Error::from(error).help(self.staging.rights_advice()), cause: Cause::Final };
+        }
+        // HBase 2.1 wraps the faults of several files in one exception, and names only their classes.
+        let cause = if error.is_transient() {
+            Cause::Passing
+        } else if error.to_string().contains("CorruptHFileException") {
+            Cause::Unreadable
+        } else {
+            Cause::Final
+        };
+        Refusal { error: error.into(), cause }
+    }
+
     /// The copy is written under a name of its own, so that one that is there is whole.
     fn keep_copy(&self, file: &BuiltFile) -> Result<()> {
         let kept = file.within(&self.dir.join(KEPT));
         if kept.status()?.is_some() {
             return Ok(());
         }
+        self.dir.join(KEPT).create_dir(Access::Private)?;
         let (target, draft) =
             (Directory::new(self.dir.join(KEPT), Access::Private), BuiltFile { name: random_name(), ..file.clone() });
         copy_file(&file.within(self.dir), &draft, &target).and(target.wait_until_durable())?;
         draft.within(&self.dir.join(KEPT)).rename_to(&kept)
     }
 
-    fn mark_loaded(&self, file: &BuiltFile) -> Result<()> {
-        self.dir.join(LOADED).join(&file.name).create_dirs(Access::Private)?;
+    fn mark_loaded(&self, file: &BuiltFile, region: Option<&Region>) -> Result<()> {
+        Marks::write(self.dir, file, region)?;
         if self.keeps_copies { file.within(&self.dir.join(KEPT)).remove() } else { Ok(()) }
     }
 
     /// Gives each file's family and URI.
     fn claim(&self, id: &str, files: &[&BuiltFile]) -> Result<Vec<(Vec<u8>, String)>> {
-        let claims = self.dir.join(CLAIMS);
-        let claim = claims.join(id);
+        let claim = self.dir.join(CLAIMS).join(id);
+        claim.create_dir(Access::Private)?;
         for family in files.iter().map(|file| &file.family).collect::<BTreeSet<_>>() {
-            claim.join(family).create_dirs(Access::Private)?;
+            claim.join(family).create_dir(Access::Private)?;
             self.staging.grant(&claim.join(family), true)?;
         }
-        [&claims, &claim].into_iter().try_for_each(Staging::let_through)?;
+        Staging::let_through(&claim)?;
         let claim_file = |file: &&BuiltFile| {
             let claimed = file.within(&claim);
             file.within(self.dir).rename_to(&claimed)?;
@@ -228,7 +243,7 @@ impl<'a> Handoff<'a> {
         let (start, mut confirmed) = (Instant::now(), Vec::new());
         for file in files {
             if self.confirm(file, start)? {
-                self.mark_loaded(file)?;
+                self.mark_loaded(file, None)?;
                 confirmed.push(file);
             }
         }
@@ -238,23 +253,22 @@ impl<'a> Handoff<'a> {
     fn confirm(&self, file: &BuiltFile, start: Instant) -> Result<bool> {
         let kept = file.within(&self.dir.join(KEPT));
         let has_copy = kept.status()?.is_some();
-        // The first cell may have been in the table before, which matters only where a file can be lost.
-        while !holds_first_cell(self.client, self.table, file)?
-            || (has_copy && !holds_every_key(self.client, self.table, file, FileCells::open(&kept)?)?)
-        {
-            match start.elapsed() > CONFIRM_PATIENCE {
-                false => std::thread::sleep(Duration::from_millis(500)),
-                true if has_copy => return kept.rename_to(&file.within(self.dir)).map(|()| false),
-                true => {
-                    let (row, mark) = (Printable(&file.first_cell.row), self.dir.join(LOADED).join(&file.name));
-                    let message =
-                        format!("HBase took the file {}, but does not serve its first cell, in row {row}", file.name);
-                    return Err(Error::new(ErrorKind::Cluster, message)
-                        .help("a server that failed while loading serves the file once its region opens again: move the region")
-                        .help(format!("if the cell has expired or been deleted since, make a directory {LOADED}/{} in the load's own", mark.name())));
-                }
+        loop {
+            // Every file seems to be gone to a run that has lost the load.
+            check_held(self.dir)?;
+            let present = Present::of(self.client, self.table)?;
+            // The witnesses may have been in the table before, which matters only where a file can be lost.
+            let found = match has_copy {
+                true => present.check_every_cell(file, &|_, take| FileCells::open(&kept)?.for_each(take)),
+                false => present.check_witnesses(file),
+            };
+            match found {
+                Ok(()) => return Ok(true),
+                Err(error) if error.kind() != ErrorKind::Mismatch => return Err(error),
+                Err(_) if start.elapsed() < CONFIRM_PATIENCE => std::thread::sleep(Duration::from_millis(500)),
+                Err(_) if has_copy => return kept.rename_to(&file.within(self.dir)).map(|()| false),
+                Err(error) => return Err(error),
             }
         }
-        Ok(true)
     }
 }

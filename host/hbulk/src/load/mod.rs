@@ -2,11 +2,16 @@
 //!
 //! The files wait in a staging directory on HBase's own file system, and the servers move them out of it. A rename is
 //! atomic, so a file's place is its state: `handoff` has the steps. After any fault the same steps go on from there.
+//!
+//! No record is trusted over the table, which may have been truncated or restored since. `marks` tells which files it
+//! may have lost, and `confirm` asks it for those.
 
 pub(crate) mod checks;
 mod confirm;
 mod handoff;
 mod lease;
+mod marks;
+mod overlaps;
 mod recut;
 mod rounds;
 mod source;
@@ -14,12 +19,15 @@ mod staging;
 mod status;
 
 use std::collections::BTreeSet;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use checks::{check_ages, check_table};
+use checks::{check_ages, check_table, hidden_versions};
+use confirm::{Original, Present};
 use handoff::Handoff;
-use hbulk_hbase::TableDescriptor;
+use hbulk_hbase::{TableDescriptor, TableName};
 pub(crate) use lease::Lease;
+use lease::{Holder, check_held};
+use marks::Marks;
 use rounds::Rounds;
 pub(crate) use source::Source;
 pub(crate) use staging::Staging;
@@ -28,12 +36,15 @@ pub(crate) use status::{unfinished, unfinished_in};
 
 use crate::cluster::Cluster;
 use crate::error::counted;
-use crate::manifest::{InputCounts, Manifest};
+use crate::manifest::{BuiltFile, InputCounts, Manifest};
 use crate::storage::{Access, Location};
+use crate::threads::try_map;
 use crate::{Error, ErrorKind, Monitor, Options, Result, Stage};
 
 /// A table with this tracker lists its files, and a server that dies at the wrong moment leaves one off the list.
 const TRACKER: &str = "hbase.store.file-tracker.impl";
+/// These calls wait on servers, and need no processor here.
+const PARALLEL_REGIONS: usize = 16;
 
 pub(crate) struct Loader<'a> {
     pub(crate) cluster: &'a Cluster,
@@ -43,110 +54,191 @@ pub(crate) struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// Stages a copy of `source` and loads that. It goes on with an earlier run's copy, and repeats no finished load.
+    /// Stages a copy of `source` and loads that. It goes on with an earlier run's copy, and does nothing if an earlier
+    /// run has finished and the table still has every cell.
     pub(crate) fn load_copy(&self, source: &Source) -> Result<()> {
-        let mut manifest = source.manifest.clone();
-        self.monitor.update(|report| report.describe(&manifest));
-        let table = manifest.table.table_name()?;
-        let lease = self.staging.lease(&table, &manifest.id, self.monitor)?;
-        if let Some(unfinished) = Manifest::read(&lease.dir)? {
-            return self.finish(lease, unfinished, true, || Ok(()));
-        }
+        self.monitor.update(|report| report.describe(&source.manifest));
+        let table = source.manifest.table.table_name()?;
+        let lease = self.staging.lease(&table, &source.manifest.id, self.monitor)?;
         let receipt = self.staging.receipt_of(&lease.load);
-        let (lease, is_done) = lease.filled_by(|dir| {
-            if receipt.status()?.is_some() && confirm::holds_any(&self.cluster.client, &table, &manifest.files)? {
-                return Ok(true);
-            }
-            self.check(&manifest)?;
-            receipt.remove()?;
-            source.copy_to(dir, self.options, self.monitor)?;
-            tracing::debug!("step: written");
-            (manifest.staged, manifest.leaves_receipt) = (true, true);
-            manifest.write(dir, Access::Private).map(|()| false)
-        })?;
-        if is_done {
-            self.monitor.update(|report| report.already_loaded = true);
-            self.monitor.note(format!("to load the same files once more, first remove {receipt}"));
-            return lease.remove();
+        let compare = |files: &[BuiltFile]| self.compare(&table, files, &|file, take| source.read(file, take));
+        let stage = |dir: &Location| {
+            source.check_deletes(&self.check(&source.manifest)?)?;
+            let files = source.copy_to(dir, self.options, self.monitor)?;
+            let mut manifest = source.manifest.clone();
+            manifest.files = files;
+            manifest.leaves_receipt = true;
+            self.put_on_record(&mut manifest, dir)?;
+            Ok(manifest)
+        };
+        if let Some(unfinished) = Manifest::read(&lease.dir)? {
+            let manifest = self.take_up_or_start_over(&lease, unfinished, compare, stage)?;
+            return self.finish(lease, manifest, || Ok(()));
         }
-        self.finish(lease, manifest, false, || Ok(()))
+        let (lease, staged) = lease.filled_by(|dir| {
+            if receipt.status()?.is_none() {
+                return stage(dir).map(Some);
+            }
+            match compare(&source.manifest.files) {
+                Ok(()) => Ok(None),
+                Err(lack) if lack.kind() == ErrorKind::Mismatch => {
+                    self.monitor.note(format!("these files were loaded before, but {}", lack.message()));
+                    stage(dir).map(Some)
+                }
+                Err(error) => Err(error),
+            }
+        })?;
+        let Some(manifest) = staged else {
+            self.monitor.update(|report| report.already_loaded = true);
+            return lease.remove();
+        };
+        self.finish(lease, manifest, || Ok(()))
     }
 
     /// Goes on with the load in this directory.
     pub(crate) fn resume(&self, load: &Location, table: Option<&str>) -> Result<()> {
-        let lease = Lease::take(load.clone(), self.monitor)?;
-        let unfinished = Manifest::read(&lease.dir).and_then(|manifest| {
-            let unbuilt = || {
-                Error::new(ErrorKind::Input, format!("the files in {load} were never finished"))
-                    .help("run the command that began them again")
-            };
-            let mut manifest = manifest.ok_or_else(unbuilt)?;
-            manifest.retarget(table).map(|()| manifest)
-        });
-        match unfinished {
-            Ok(manifest) => self.finish(lease, manifest, true, || Ok(())),
-            Err(error) => {
-                lease.release();
-                Err(error)
-            }
+        let ended = || Error::new(ErrorKind::Busy, format!("another run has just ended the load in {load}"));
+        let lease = Lease::take_from(Holder::of(load)?.ok_or_else(ended)?, load.clone(), self.monitor)?;
+        let unbuilt = || {
+            Error::new(ErrorKind::Input, format!("the files in {load} were never finished"))
+                .help("run the command that began them again")
+        };
+        let mut manifest = Manifest::read(&lease.dir)?.ok_or_else(unbuilt)?;
+        manifest.retarget(table)?;
+        match self.take_up(&lease, &manifest, |_| Ok(())) {
+            Err(lack) if lack.kind() == ErrorKind::Mismatch => Err(stopped(&lease, lack, true)),
+            Err(error) => Err(error),
+            Ok(()) => self.finish(lease, manifest, || Ok(())),
         }
+    }
+
+    /// Gives the manifest to finish. If the table has lost files of the `unfinished` one, `stage` writes all again.
+    ///
+    /// The old manifest stays until the new one replaces it, so that any later run starts over in the same way.
+    pub(crate) fn take_up_or_start_over(
+        &self,
+        lease: &Lease,
+        unfinished: Manifest,
+        compare: impl FnOnce(&[BuiltFile]) -> Result<()>,
+        stage: impl FnOnce(&Location) -> Result<Manifest>,
+    ) -> Result<Manifest> {
+        match self.take_up(lease, &unfinished, compare) {
+            Ok(()) => Ok(unfinished),
+            Err(lack) if lack.kind() == ErrorKind::Mismatch => {
+                self.monitor.note(format!("an unfinished load was started over, because {}", lack.message()));
+                stage(&lease.dir).map_err(|error| stopped(lease, error, true))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Settles what an earlier run left open, and fails with [`ErrorKind::Mismatch`] if the table lacks files that it
+    /// handed over. `compare` gets those that only their witnesses speak for, in case it can check every cell.
+    pub(crate) fn take_up(
+        &self,
+        lease: &Lease,
+        manifest: &Manifest,
+        compare: impl FnOnce(&[BuiltFile]) -> Result<()>,
+    ) -> Result<()> {
+        let (table, touched) = (manifest.table.table_name()?, AtomicBool::new(true));
+        let handoff = Handoff::new(self.cluster, &table, &lease.dir, self.staging, self.options, &touched);
+        let settle = || {
+            handoff.prepare()?;
+            let gone = handoff.recover(&manifest.files)?;
+            let marks = Marks::read(&lease.dir)?;
+            let unmarked: Vec<_> = gone.into_iter().filter(|file| !marks.has(file)).collect();
+            let handed_over = unmarked.len() + manifest.files.iter().filter(|file| marks.has(file)).count();
+            if handed_over > 0 {
+                let mut in_doubt = self.audit(manifest, &marks)?;
+                in_doubt.extend(handoff.confirm_all(unmarked)?);
+                compare(&Vec::from_iter(in_doubt.into_iter().cloned()))?;
+            }
+            Ok(handed_over)
+        };
+        let handed_over = settle().map_err(|error: Error| match error.kind() {
+            ErrorKind::Mismatch => lease.explain(error),
+            _ => stopped(lease, error, true),
+        })?;
+        let files = counted(handed_over, "file");
+        self.monitor.note(format!("went on with an unfinished load, of which {files} had been handed over"));
+        Ok(())
+    }
+
+    /// Asks the table for the witnesses of the marked files that it may have lost, and gives those files.
+    fn audit<'m>(&self, manifest: &'m Manifest, marks: &Marks) -> Result<Vec<&'m BuiltFile>> {
+        let present = Present::of(&self.cluster.client, &manifest.table.table_name()?)?;
+        let in_doubt = marks.in_doubt(&manifest.files, &present.regions);
+        try_map(PARALLEL_REGIONS, &in_doubt, |file, _| present.check_witnesses(file))?;
+        Ok(in_doubt)
+    }
+
+    /// Fails with [`ErrorKind::Mismatch`] unless the table holds every cell of `files`.
+    pub(crate) fn compare(&self, table: &TableName, files: &[BuiltFile], original: Original) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let present = Present::of(&self.cluster.client, table)?;
+        let check = |file: &BuiltFile, go_on: &dyn Fn() -> Result<()>| {
+            self.monitor.check_cancelled().and_then(|()| go_on())?;
+            present.check_every_cell(file, original)?;
+            self.monitor.advance(1);
+            Ok(())
+        };
+        self.monitor.stage(Stage::Check, files.len() as u64, || try_map(self.options.workers(), files, check)).map(drop)
     }
 
     /// Checks files that were written straight into a lease's directory, and puts them on record there.
     pub(crate) fn seal(&self, manifest: &mut Manifest, dir: &Location) -> Result<()> {
         self.check(manifest)?;
+        manifest.counts = Some(InputCounts::of(&self.monitor.report()));
+        self.put_on_record(manifest, dir)
+    }
+
+    fn put_on_record(&self, manifest: &mut Manifest, dir: &Location) -> Result<()> {
         tracing::debug!("step: written");
-        (manifest.staged, manifest.counts) = (true, Some(InputCounts::of(&self.monitor.report())));
+        manifest.staged = true;
+        manifest.allowed.clone_from(&self.options.allow);
         manifest.write(dir, Access::Private)
     }
 
-    /// Whether the table, or the one that would be created, should get these files.
-    fn check(&self, manifest: &Manifest) -> Result<()> {
-        let table =
-            self.cluster.describe(&manifest.table.table_name()?)?.map_or_else(|| manifest.table.descriptor(), Ok)?;
-        let families: BTreeSet<_> = manifest.files.iter().map(|file| file.family.as_str()).collect();
-        check_table(&table, &Vec::from_iter(families), self.options, self.monitor)?;
-        check_ages(
-            &table,
-            manifest.files.iter().map(|file| (file.family.as_str(), file.ages)),
-            self.options,
-            self.monitor,
-        )
+    /// Whether the table, or the one that would be created, should get these files. Gives that table.
+    fn check(&self, manifest: &Manifest) -> Result<TableDescriptor> {
+        let table = match self.cluster.describe(&manifest.table.table_name()?)? {
+            Some(existing) => existing,
+            None => manifest.table.descriptor()?,
+        };
+        self.check_settings(&table, manifest)?;
+        let ages = manifest.files.iter().map(|file| (file.family.as_str(), file.ages));
+        check_ages(&table, ages, self.options, self.monitor)?;
+        Ok(table)
     }
 
-    /// Loads the lease's files and removes them. After a failure they stay, for this to go on with.
+    fn check_settings(&self, table: &TableDescriptor, manifest: &Manifest) -> Result<()> {
+        let families: BTreeSet<_> = manifest.files.iter().map(|file| file.family.as_str()).collect();
+        let mut options = self.options.clone();
+        if manifest.staged {
+            options.allow.extend(&manifest.allowed);
+        }
+        check_table(table, &Vec::from_iter(families), &self.cluster.site, &options)
+    }
+
+    /// Loads the lease's files and removes them. After a failure they stay, for a later run to take up.
     ///
     /// The load stays on record until `verify` has answered, so that a run killed meanwhile is not loaded again.
-    pub(crate) fn finish(
-        &self,
-        lease: Lease,
-        manifest: Manifest,
-        is_resumed: bool,
-        verify: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    pub(crate) fn finish(&self, lease: Lease, manifest: Manifest, verify: impl FnOnce() -> Result<()>) -> Result<()> {
         self.monitor.update(|report| {
             report.describe(&manifest);
             // To verify, the input is read and counted again.
             manifest.counts.iter().filter(|_| !self.options.verify).for_each(|counts| counts.restore(report));
         });
-        let (touched, receipt) =
-            (AtomicBool::new(false), manifest.leaves_receipt.then(|| self.staging.receipt_of(&lease.load)));
-        let loaded = self.load_all(&lease.dir, manifest, is_resumed, &touched);
-        if let Err(error) = loaded.and_then(|()| receipt.map_or(Ok(()), |receipt| receipt.create_dirs(Access::Private)))
-        {
-            let command =
-                format!("run the same command again, or run: hbulk load {}", status::quoted_uri(&lease.load)?);
-            lease.release();
-            return Err(match touched.into_inner() {
-                true => error.with_kind(ErrorKind::PartlyLoaded).help(format!("to load the rest, {command}")),
-                false => error.help(format!("the files are kept; to load them, {command}")),
-            });
+        let touched = AtomicBool::new(false);
+        if let Err(error) = self.load_all(&lease, manifest, &touched) {
+            return Err(stopped(&lease, error, touched.into_inner()));
         }
         tracing::debug!("step: finished");
         self.monitor.tell_of_load();
         let verified = verify();
         if let Some(error) = verified.clone().err().filter(|error| error.kind() != ErrorKind::Mismatch) {
-            lease.release();
             return Err(error
                 .with_kind(ErrorKind::PartlyLoaded)
                 .help("every file is loaded; to verify them, run the same command again"));
@@ -158,35 +250,60 @@ impl Loader<'_> {
     }
 
     /// Sets `touched` once any file may be in the table.
-    fn load_all(&self, dir: &Location, mut manifest: Manifest, is_resumed: bool, touched: &AtomicBool) -> Result<()> {
+    fn load_all(&self, lease: &Lease, mut manifest: Manifest, touched: &AtomicBool) -> Result<()> {
         let Loader { cluster, staging, options, monitor } = *self;
         let (table, files) = (manifest.table.table_name()?, manifest.files.clone());
-        let mut handoff = Handoff::new(cluster, &table, dir, staging, options, touched);
-        let gone = handoff.recover(&files)?;
-        if is_resumed {
-            monitor.note(format!(
-                "went on with an unfinished load, of which {} had been handed over",
-                counted(gone.len(), "file")
-            ));
-        }
+        let marks = Marks::read(&lease.dir)?;
+        touched.store(!marks.is_empty(), Ordering::Relaxed);
+        let loaded: Vec<_> = files.iter().filter(|file| marks.has(file)).collect();
+        let mut handoff = Handoff::new(cluster, &table, &lease.dir, staging, options, touched);
+        handoff.prepare()?;
+
         let descriptor = match cluster.describe(&table)? {
             Some(existing) => existing,
-            None if gone.is_empty() => cluster.create(&manifest.table, monitor)?,
-            None => {
-                return Err(Error::from(hbulk_hbase::Error::TableNotFound(table))
-                    .help("it was dropped during this load; `hbulk status` says how to remove the rest"));
-            }
+            None => cluster.create(&manifest.table, monitor)?,
         };
-        files.iter().try_for_each(|file| checks::family_of(&descriptor, &file.family).map(drop))?;
+        // The table may have been altered since the files were put on record.
+        self.check_settings(&descriptor, &manifest)?;
+        monitor.tell_of_hidden_versions(hidden_versions(&descriptor, manifest.depths())?);
         handoff.keeps_copies = lists_its_files(&descriptor);
-        if options.snapshot && manifest.snapshot.is_none() && gone.is_empty() && !monitor.report().table_created {
+        if options.snapshot && manifest.snapshot.is_none() && loaded.is_empty() && !monitor.report().table_created {
             manifest.snapshot = Some(cluster.snapshot(&table, monitor)?);
-            manifest.write(dir, Access::Private)?;
+            manifest.write(&lease.dir, Access::Private)?;
         }
         monitor.update(|report| report.snapshot.clone_from(&manifest.snapshot));
-        let rounds = Rounds { handoff: &handoff, manifest, loaded: Default::default(), options, monitor };
-        monitor.stage(Stage::Load, files.len() as u64, || rounds.run(gone))
+
+        monitor.stage(Stage::Load, files.len() as u64, || {
+            Rounds { handoff: &handoff, manifest: &mut manifest, loaded: Default::default(), options, monitor }
+                .run(loaded)?;
+            let marks = Marks::read(&lease.dir)?;
+            // Had the directory been taken, there would be no mark to doubt.
+            check_held(&lease.dir)?;
+            self.audit(&manifest, &marks).map(drop)
+        })?;
+        if manifest.leaves_receipt {
+            staging.receipt_of(&lease.load).create_dirs(Access::Private)?;
+        }
+        Ok(())
     }
+}
+
+/// Says how to go on with a load that `error` has stopped. `is_touched` tells whether any file may be in the table.
+fn stopped(lease: &Lease, error: Error, is_touched: bool) -> Error {
+    let error = lease.explain(error);
+    let commands = match status::quoted_uri(&lease.load) {
+        Ok(uri) => format!("run the same command again, or run: hbulk load {uri}"),
+        Err(_) => "run the same command again".into(),
+    };
+    let error = match error.kind() {
+        ErrorKind::Busy => error,
+        ErrorKind::Mismatch => error
+            .help("it may have been truncated or restored, and HBase has taken files that must be written again")
+            .help("to start over, run the command that began this load again"),
+        _ if is_touched => error.help(format!("to load the rest, {commands}")),
+        _ => error.help(format!("the files are kept; to load them, {commands}")),
+    };
+    if is_touched { error.with_kind(ErrorKind::PartlyLoaded) } else { error }
 }
 
 fn lists_its_files(table: &TableDescriptor) -> bool {

@@ -1,10 +1,9 @@
 //! Writes staged files again, to fit a table or a cluster that they were not built for.
 
-use std::collections::HashSet;
-
-use crate::manifest::{BuiltFile, CellKey, Manifest};
+use crate::manifest::BuiltFile;
 use crate::scan::FileCells;
 use crate::storage::{Access, Location};
+use crate::survey::{LastKey, Step};
 use crate::table::Framing;
 use crate::threads::try_map;
 use crate::write::{Directory, OpenFile};
@@ -18,27 +17,21 @@ pub(super) enum Recut<'a> {
 }
 
 impl Recut<'_> {
-    /// The manifest changes in one step, so a run that is killed here has the files or their pieces, never both.
-    pub(super) fn apply(
+    /// Gives the new files, once they are durable. The old ones stay.
+    pub(super) fn write(
         self,
         dir: &Location,
-        manifest: &mut Manifest,
         files: &[BuiltFile],
         options: &Options,
         monitor: &Monitor,
-    ) -> Result<()> {
+    ) -> Result<Vec<BuiltFile>> {
         let target = Directory::new(dir.clone(), Access::Private);
-        let pieces = try_map(options.threads.get(), files, |file, _| {
+        let pieces = try_map(options.workers(), files, |file, _| {
             monitor.check_cancelled()?;
             self.cut(FileCells::open(&file.within(dir))?, &file.family, &target)
         });
         let durable = target.wait_until_durable();
-        let pieces = pieces.and_then(|pieces| durable.map(|()| pieces.concat()))?;
-        let replaced: HashSet<_> = files.iter().map(|file| &file.name).collect();
-        manifest.files.retain(|file| !replaced.contains(&file.name));
-        manifest.files.extend(pieces);
-        manifest.write(dir, Access::Private)?;
-        files.iter().try_for_each(|file| file.within(dir).remove())
+        pieces.and_then(|pieces| durable.map(|()| pieces.concat()))
     }
 
     fn cut(self, mut cells: FileCells, family: &str, target: &Directory) -> Result<Vec<BuiltFile>> {
@@ -49,10 +42,10 @@ impl Recut<'_> {
             Recut::Framed(framing) => options.zstd_framing = framing.into(),
         }
         let (mut pieces, mut open) = (Vec::new(), None::<OpenFile>);
-        let mut last = None;
+        let mut last = LastKey::default();
         while let Some(cell) = cells.next()? {
             // A file that HBase flushed may repeat a key, and only the first is ever read.
-            if may_repeat_keys && last.replace(CellKey::of(&cell)) == Some(CellKey::of(&cell)) {
+            if may_repeat_keys && last.move_to(&cell) == Step::SameKey {
                 continue;
             }
             if splits.first().is_some_and(|split| **split <= *cell.row) {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::handoff::loaded_names;
 use super::lease::{Holder, SILENCE};
+use super::marks::Marks;
 use crate::manifest::Manifest;
 use crate::storage::Location;
 use crate::{Error, Result, now_ms};
@@ -19,7 +19,7 @@ pub struct Unfinished {
     pub last_active_ms: i64,
     /// `None` until all its files are written.
     pub files: Option<u64>,
-    /// At least this many are in the table.
+    /// HBase has taken at least this many.
     pub loaded_files: u64,
     /// The commands. There is none to finish it until all its files are written.
     pub finish: Option<String>,
@@ -39,6 +39,8 @@ pub(crate) fn unfinished(load: &Location) -> Result<Option<Unfinished>> {
     let Some(holder) = Holder::of(load)? else { return Ok(None) };
     let (dir, uri) = (load.join(&holder.0.name), quoted_uri(load)?);
     let manifest = Manifest::read(&dir)?;
+    let marks = Marks::read(&dir)?;
+    let loaded = manifest.iter().flat_map(|manifest| &manifest.files).filter(|file| marks.has(file));
     let is_running = !holder.is_known_to_be_gone() && now_ms() - holder.0.modified_ms < SILENCE.as_millis() as i64;
     let named = || load.name().rsplit_once('-').map_or(load.name(), |(table, _)| table).replacen('+', ":", 1);
     Ok(Some(Unfinished {
@@ -47,7 +49,7 @@ pub(crate) fn unfinished(load: &Location) -> Result<Option<Unfinished>> {
         running: is_running.then(|| holder.describe()),
         last_active_ms: holder.0.modified_ms,
         files: manifest.as_ref().map(|manifest| manifest.files.len() as u64),
-        loaded_files: loaded_names(&dir)?.len() as u64,
+        loaded_files: loaded.count() as u64,
         finish: manifest.map(|_| format!("hbulk load {uri}")),
         remove: format!("hdfs dfs -rm -r -skipTrash {uri}"),
     }))

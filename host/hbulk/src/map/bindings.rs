@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use hbulk_expr::{Path, Type};
-use hbulk_sandbox::{Field, Instance, Kind, Mapper, Setup};
+use hbulk_sandbox::{Field, Instance, Kind, Mapper, Setup, Surroundings};
 use jiff::tz::TimeZone;
 
 use super::missing::MissingFields;
-use crate::input::{Demand, InputFile, Schema};
+use crate::input::{Demand, InputFile, Schema, Spreading};
 use crate::job::{Logic, MapSpec, with_setting};
 use crate::threads::lock;
 use crate::{Error, ErrorKind, MapperUsage, Monitor, Result};
 
 /// Input can bring new sets of fields without end.
-const MAX_REMEMBERED: usize = 256;
+const MAX_REMEMBERED_BYTES: usize = 16 << 20;
+const BYTES_PER_FIELD: usize = 160;
 
 pub(crate) struct Bindings<'a> {
     mapper: Mapper,
@@ -24,13 +25,21 @@ pub(crate) struct Bindings<'a> {
     families: Vec<String>,
     timestamp: i64,
     monitor: &'a Monitor,
-    known: Mutex<HashMap<Arc<Schema>, Arc<Binding>>>,
+    known: Mutex<Known>,
     pub(crate) missing: MissingFields,
+}
+
+#[derive(Default)]
+struct Known {
+    bindings: HashMap<Arc<Schema>, Arc<Binding>>,
+    bytes: usize,
 }
 
 pub(super) struct Binding {
     setup: Setup,
     reads: Arc<[u32]>,
+    /// How many columns the mapper has said that it writes.
+    pub(super) columns: usize,
 }
 
 impl<'a> Bindings<'a> {
@@ -51,7 +60,7 @@ impl<'a> Bindings<'a> {
     }
 
     pub(super) fn bind(&self, schema: &Arc<Schema>, file: &InputFile) -> Result<Arc<Binding>> {
-        if let Some(known) = lock(&self.known).get(schema) {
+        if let Some(known) = lock(&self.known).bindings.get(schema) {
             return Ok(known.clone());
         }
         let config = match self.logic {
@@ -71,19 +80,26 @@ impl<'a> Bindings<'a> {
             timestamp: self.timestamp,
             config,
         };
-        let mut instance = self.mapper.open(&setup).map_err(|error| self.failed(&file.to_string(), &error))?;
+        let opened = self.mapper.open(&setup, self.surroundings(Vec::new()));
+        let mut instance = opened.map_err(|error| self.failed(&file.to_string(), &error))?;
         if self.is_custom() {
             self.missing.add(schema, file, instance.take_missing())?;
         }
         let mut known = lock(&self.known);
-        if known.len() == MAX_REMEMBERED {
-            known.clear();
+        if known.bytes > MAX_REMEMBERED_BYTES {
+            *known = Known::default();
         }
-        Ok(known.entry(schema.clone()).or_insert(Arc::new(Binding { setup, reads: instance.reads().into() })).clone())
+        known.bytes += setup.config.len() + BYTES_PER_FIELD * (setup.fields.len() + 1);
+        let binding = Binding { setup, reads: instance.reads().into(), columns: instance.columns().len() };
+        Ok(known.bindings.entry(schema.clone()).or_insert(Arc::new(binding)).clone())
     }
 
-    pub(super) fn open(&self, binding: &Binding) -> Result<Instance, hbulk_sandbox::Error> {
-        let instance = self.mapper.open(&binding.setup)?;
+    fn surroundings(&self, seed: Vec<u64>) -> Surroundings {
+        Surroundings { seed, cancelled: self.monitor.cancel_switch() }
+    }
+
+    pub(super) fn open(&self, binding: &Binding, seed: Vec<u64>) -> Result<Instance, hbulk_sandbox::Error> {
+        let instance = self.mapper.open(&binding.setup, self.surroundings(seed))?;
         let changed = || hbulk_sandbox::Error::Malformed("its plan differs from one instance to the next".into());
         if *instance.reads() == *binding.reads { Ok(instance) } else { Err(changed()) }
     }
@@ -100,7 +116,11 @@ impl<'a> Bindings<'a> {
     }
 
     pub(super) fn failed(&self, place: &str, cause: &hbulk_sandbox::Error) -> Error {
-        let kind = if matches!(cause, hbulk_sandbox::Error::Refused(_)) { ErrorKind::Job } else { ErrorKind::Mapper };
+        let kind = match cause {
+            hbulk_sandbox::Error::Cancelled => return Error::new(ErrorKind::Cancelled, cause),
+            hbulk_sandbox::Error::Refused(_) => ErrorKind::Job,
+            _ => ErrorKind::Mapper,
+        };
         let error = Error::new(kind, format!("{place}: {cause}"));
         if self.is_custom() { with_setting(error, cause) } else { error }
     }
@@ -123,6 +143,14 @@ impl Demand for Bindings<'_> {
         !matches!(self.logic, Logic::Expressions { mapping, .. } if !mapping.has_star())
     }
 
+    fn spreading(&self) -> Spreading {
+        match self.logic {
+            Logic::Expressions { mapping, .. } if mapping.has_star() && mapping.deletes_nulls() => Spreading::Always,
+            Logic::Expressions { mapping, .. } if mapping.has_star() => Spreading::IfSparse,
+            _ => Spreading::Never,
+        }
+    }
+
     fn zone(&self) -> TimeZone {
         if let Logic::Expressions { mapping, .. } = self.logic { mapping.zone() } else { TimeZone::UTC }
     }
@@ -136,7 +164,7 @@ impl Demand for Bindings<'_> {
 fn kind(ty: Type) -> Kind {
     match ty {
         Type::Text => Kind::Text,
-        Type::Binary => Kind::Binary,
+        Type::Binary | Type::Members => Kind::Binary,
         Type::Boolean => Kind::Boolean,
         Type::Int8 => Kind::Int8,
         Type::Int16 => Kind::Int16,

@@ -78,7 +78,8 @@ impl<'a> Ledger<'a> {
             state.waiting_bytes -= size_of_entry(&entry);
             match entry {
                 Ok(Some(tally)) => {
-                    state.failure = self.count(tally, state).err();
+                    let file = &self.files[state.next.file];
+                    state.failure = self.count(tally, state).err().map(|error| file.explain(error));
                     state.next.chunk += 1;
                 }
                 Ok(None) => state.next = Position { file: state.next.file + 1, chunk: 0 },

@@ -32,10 +32,10 @@ pub(crate) fn map_all<'a>(
 ) -> Result<()> {
     let Build { job, options, monitor, files, .. } = build;
     let input = Input::new(&job.input, options.batch_bytes, bindings, monitor);
-    let feed = Feed::new(&input, files, options.threads.get());
+    let feed = Feed::new(&input, files, options.workers());
     let ledger = Ledger::new(files, job, build.max_errors(), rejects, monitor);
     let max_crashes = if let MaxErrors::Count(count) = build.max_errors() { count } else { u64::MAX };
-    on_threads(options.threads.get(), || {
+    on_threads(options.workers(), || {
         let mut worker = Worker::new(bindings, max_crashes);
         while let Some((position, chunk)) = feed.next(|| ledger.is_backlogged()) {
             let map = |chunk| map_chunk(chunk, &files[position.file], &mut worker, sorter);
@@ -59,18 +59,17 @@ pub(crate) fn map_all<'a>(
 fn map_chunk(chunk: Box<dyn Chunk + '_>, file: &InputFile, worker: &mut Worker, sorter: &Sorter) -> Result<Tally> {
     let mut tally = Tally::default();
     chunk.split(&mut |mut records| {
-        let mut mapped = worker.map(&mut records, file)?;
+        let mut mapped = worker.map(&mut records, file, &mut |part, records| push_run(part, records, file, sorter))?;
         tally.accepted += mapped.accepted;
         tally.filtered += mapped.filtered;
         tally.bad.append(&mut mapped.bad);
-        tally.preamble = Some(records.preamble.clone());
-        push_runs(mapped.runs, &records, file, sorter)
+        tally.preamble = Some(records.preamble);
+        Ok(())
     })?;
     Ok(tally)
 }
 
-pub(crate) fn push_runs(runs: Vec<Part>, records: &Records, file: &InputFile, sorter: &Sorter) -> Result<()> {
-    runs.into_iter().try_for_each(|Part { first, run, columns }| {
-        sorter.push(run, &columns, |record| Origin::new(file.number, records.sources[(first + record) as usize].0))
-    })
+pub(crate) fn push_run(part: Part, records: &Records, file: &InputFile, sorter: &Sorter) -> Result<()> {
+    let Part { first, run, columns } = part;
+    sorter.push(run, &columns, |record| Origin::new(file.number, records.sources[(first + record) as usize].0))
 }

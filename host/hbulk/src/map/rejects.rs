@@ -4,14 +4,17 @@
 //! file, and rows of Parquet or ORC to a Parquet file for each source. If the input has partition folders, the rejects
 //! are a directory with the same folders. `<rejects>.reasons` has a line for each record.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::input::{BadRecord, Codec, InputFile, Preamble, RowWriter};
 use crate::job::Format;
 use crate::{Error, ErrorKind, Inert, Result};
+
+const REASONS_HEADER: &str = "source\treason\tkept in";
 
 pub(crate) struct Rejects<'a> {
     path: &'a Path,
@@ -20,6 +23,7 @@ pub(crate) struct Rejects<'a> {
     /// The directory that the files will be copied to.
     destination: Option<String>,
     reasons: BufWriter<File>,
+    earlier: Earlier,
     /// By partition folders and preamble, and for columnar input by source too.
     parts: HashMap<(&'a str, Preamble, Option<usize>), PathBuf>,
     /// Records come in input order, so only the last source's part is open.
@@ -39,32 +43,25 @@ enum Out<'a> {
 
 impl<'a> Rejects<'a> {
     pub(crate) fn create(path: &'a Path, inputs: &'a [InputFile]) -> Result<Rejects<'a>> {
-        let refuse =
-            |why: &str| Err(Error::job(format!("--rejects {}: {why}", path.display())).help("give it another name"));
         if Codec::of(&path.to_string_lossy()).0.is_some() {
-            return refuse("rejects are not compressed, and the name says that they are");
+            return Err(refusal(path, "rejects are not compressed, and the name says that they are"));
         }
-        let own = path.canonicalize().ok();
-        let is_input = |input: &InputFile| {
-            input
-                .location
-                .local_path()
-                .and_then(|input| input.canonicalize().ok())
-                .zip(own.as_ref())
-                .is_some_and(|(input, own)| input.starts_with(own))
-        };
-        if own.is_some() && inputs.iter().any(is_input) {
-            return refuse("this is input, and would be overwritten");
+        let reasons = path.with_added_extension("reasons");
+        check_is_no_input(path, inputs)?;
+        check_is_no_input(&reasons, inputs)?;
+        let earlier = Earlier::read(&reasons)?;
+        if !earlier.has_reasons {
+            earlier.check_may_replace(path)?;
         }
         let is_dir = inputs.iter().any(|input| !input.partitions.is_empty());
         if is_dir && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
-            return refuse("partitioned input needs a new or empty directory");
+            return Err(refusal(path, "partitioned input needs a new or empty directory"));
         }
         attempt(path, if is_dir { fs::create_dir_all(path) } else { File::create(path).map(drop) })?;
-        let reasons = path.with_added_extension("reasons");
         let mut reasons = BufWriter::new(attempt(&reasons, File::create(&reasons))?);
-        attempt(path, writeln!(reasons, "source\treason\tkept in"))?;
-        Ok(Rejects { path, inputs, is_dir, destination: None, reasons, parts: HashMap::new(), open: None })
+        // The next run knows the files by this line, also if this one is killed.
+        attempt(path, writeln!(reasons, "{REASONS_HEADER}").and_then(|()| reasons.flush()))?;
+        Ok(Rejects { path, inputs, is_dir, destination: None, reasons, earlier, parts: HashMap::new(), open: None })
     }
 
     pub(crate) fn bound_for(self, dir: String) -> Rejects<'a> {
@@ -107,6 +104,10 @@ impl<'a> Rejects<'a> {
         let key = (&*input.partition_path, preamble.clone(), (*preamble == Preamble::Columnar).then_some(source));
         let is_new = !self.parts.contains_key(&key);
         let fresh = self.path_of_part(self.parts.len() + 1, input);
+        if is_new && fresh != self.path && fresh.exists() {
+            check_is_no_input(&fresh, self.inputs)?;
+            self.earlier.check_may_replace(&fresh)?;
+        }
         let path = self.parts.entry(key).or_insert(fresh).clone();
         let open = || {
             path.parent().filter(|_| self.is_dir).map_or(Ok(()), fs::create_dir_all)?;
@@ -143,6 +144,57 @@ impl<'a> Rejects<'a> {
         };
         Ok(format!("bad records are in {0}{more}, and the reasons in {0}.reasons", self.path.display()))
     }
+}
+
+/// What an earlier run left under the same name. Nothing else is overwritten.
+#[derive(Default)]
+struct Earlier {
+    has_reasons: bool,
+    /// The names of its files of rejects.
+    parts: HashSet<String>,
+}
+
+impl Earlier {
+    fn read(reasons: &Path) -> Result<Earlier> {
+        if !has_content(reasons) {
+            return Ok(Earlier::default());
+        }
+        let mut lines = BufReader::new(attempt(reasons, File::open(reasons))?).lines().map_while(io::Result::ok);
+        if lines.next().as_deref() != Some(REASONS_HEADER) {
+            return Err(refusal(reasons, NOT_OURS));
+        }
+        let parts = lines.filter_map(|line| Some(line.rsplit(['\t', '/']).next()?.to_owned()));
+        Ok(Earlier { has_reasons: true, parts: parts.collect() })
+    }
+
+    fn check_may_replace(&self, path: &Path) -> Result<()> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if has_content(path) && !self.parts.contains(&*name) { Err(refusal(path, NOT_OURS)) } else { Ok(()) }
+    }
+}
+
+const NOT_OURS: &str = "this file is not from an earlier run's rejects, and would be overwritten";
+
+fn has_content(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|status| status.is_file() && status.len() > 0)
+}
+
+/// Under whatever name.
+fn check_is_no_input(path: &Path, inputs: &[InputFile]) -> Result<()> {
+    let (Ok(own), Ok(real)) = (fs::metadata(path), path.canonicalize()) else { return Ok(()) };
+    let is_hit = |input: &Path| match own.is_dir() {
+        true => input.canonicalize().is_ok_and(|input| input.starts_with(&real)),
+        false => fs::metadata(input).is_ok_and(|input| (input.dev(), input.ino()) == (own.dev(), own.ino())),
+    };
+    let mut paths = inputs.iter().filter_map(|input| match input.location.is_stdin() {
+        true => Some(Path::new("/dev/stdin")).filter(|_| own.is_file()),
+        false => input.location.local_path(),
+    });
+    if paths.any(is_hit) { Err(refusal(path, "this is input, and would be overwritten")) } else { Ok(()) }
+}
+
+fn refusal(path: &Path, why: &str) -> Error {
+    Error::job(format!("cannot keep the rejects in {}: {why}", path.display())).help("give --rejects another name")
 }
 
 impl Open<'_> {

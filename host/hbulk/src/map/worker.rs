@@ -1,7 +1,9 @@
 //! One thread's calls to the mapper.
 //!
-//! A custom mapper gets a fresh instance for each batch, so what it remembers cannot depend on which thread ran it. If
-//! it crashes, the batch is halved until the record at fault stands alone, and that one is rejected.
+//! A custom mapper gets a fresh instance for each call, so what it remembers cannot depend on which thread ran it. If
+//! it crashes, its records are halved until the one at fault stands alone, and that one is rejected.
+//!
+//! A short record can give many cells. So a batch is mapped in slices, each sized by what the one before became.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,8 +13,18 @@ use hbulk_wire::batch::Span;
 use hbulk_wire::run::PlannedColumn;
 
 use super::Bindings;
+use super::bindings::Binding;
 use crate::Result;
-use crate::input::{BadRecord, InputFile, Records, Schema};
+use crate::input::{BadRecord, InputFile, MAX_BATCH_VALUES, Records, Schema};
+
+/// What the cells of a slice should take, and how much more than its records they may take in the built-in mapper.
+const SLICE_BYTES: usize = 4 << 20;
+const MAX_GROWTH_BYTES: usize = 6 << 20;
+/// A slice that became too large is tried again in this many.
+const SHRINK: u32 = 8;
+/// Nothing tells what a custom mapper will write. A batch with more records than this has short ones, and is probed.
+const MAX_CUSTOM_RECORDS: u32 = 16_384;
+const PROBE_RECORDS: u32 = 1024;
 
 pub(crate) struct Worker<'a> {
     bindings: &'a Bindings<'a>,
@@ -22,10 +34,9 @@ pub(crate) struct Worker<'a> {
     kept: Option<(Arc<Schema>, Instance)>,
 }
 
-/// What a batch became.
+/// What became of a batch's records.
 #[derive(Default)]
 pub(crate) struct MappedBatch {
-    pub(crate) runs: Vec<Part>,
     pub(crate) accepted: u64,
     pub(crate) filtered: u64,
     /// In order, with those that never reached the mapper.
@@ -40,57 +51,105 @@ pub(crate) struct Part {
     pub(crate) columns: Arc<[PlannedColumn]>,
 }
 
+/// A batch that is being mapped.
+struct Task<'t> {
+    records: &'t Records,
+    file: &'t InputFile,
+    binding: Arc<Binding>,
+    /// Of the records, for a mapper that may draw random numbers.
+    digest: u64,
+    done: MappedBatch,
+}
+
+enum Call {
+    Mapped(Part),
+    /// With the reason.
+    Crashed(String),
+    TooLarge,
+}
+
 impl<'a> Worker<'a> {
     pub(crate) fn new(bindings: &'a Bindings<'a>, max_crashes: u64) -> Self {
         Worker { bindings, max_crashes, kept: None }
     }
 
-    pub(crate) fn map(&mut self, records: &mut Records, file: &InputFile) -> Result<MappedBatch> {
-        let mut done =
-            MappedBatch { filtered: records.skipped, bad: std::mem::take(&mut records.bad), ..MappedBatch::default() };
-        let (mut pending, mut crashes) =
-            (Vec::from_iter(Some(0..records.batch.count).filter(|all| !all.is_empty())), 0);
-        while let Some(range) = pending.pop().filter(|_| crashes <= self.max_crashes) {
-            self.bindings.check_cancelled()?;
-            match self.map_range(records, range.clone(), file, &mut done)? {
-                None => {}
-                Some(reason) if range.len() == 1 => {
-                    done.bad.push(records.rejected(range.start, reason));
-                    crashes += 1;
-                }
-                Some(_) => {
-                    let middle = range.start.midpoint(range.end);
-                    pending.extend([middle..range.end, range.start..middle]);
-                }
-            }
+    /// Gives `take` each run as soon as it is made.
+    pub(crate) fn map(
+        &mut self,
+        records: &mut Records,
+        file: &InputFile,
+        take: &mut dyn FnMut(Part, &Records) -> Result<()>,
+    ) -> Result<MappedBatch> {
+        let bad = std::mem::take(&mut records.bad);
+        let done = MappedBatch { accepted: 0, filtered: records.skipped, bad };
+        if records.batch.count == 0 {
+            return Ok(done);
         }
-        done.bad.sort_by_key(|bad| bad.line);
-        Ok(done)
+        let binding = self.bindings.bind(&records.schema, file)?;
+        let digest = if self.bindings.is_custom() { records.digest() } else { 0 };
+        let mut task = Task { records, file, binding, digest, done };
+        self.map_slices(&mut task, take)?;
+        task.done.bad.sort_by_key(|bad| bad.line);
+        Ok(task.done)
     }
 
-    /// Returns why the mapper crashed, if it did.
-    fn map_range(
-        &mut self,
-        records: &Records,
-        range: Range<u32>,
-        file: &InputFile,
-        done: &mut MappedBatch,
-    ) -> Result<Option<String>> {
-        let bindings = self.bindings;
-        let failed =
-            |fault| bindings.failed(&format!("{file}:{} and on", records.sources[range.start as usize].0), &fault);
+    fn map_slices(&mut self, task: &mut Task, take: &mut dyn FnMut(Part, &Records) -> Result<()>) -> Result<()> {
+        let count = task.records.batch.count;
+        let (mut step, max_step) = match self.bindings.is_custom() {
+            true if count > MAX_CUSTOM_RECORDS => (PROBE_RECORDS, MAX_CUSTOM_RECORDS),
+            true => (count, MAX_CUSTOM_RECORDS),
+            false => ((MAX_BATCH_VALUES / task.binding.columns.max(1)).max(1) as u32, count),
+        };
+        let (mut start, mut crashes, mut has_crashed) = (0, 0, false);
+        while start < count && crashes <= self.max_crashes {
+            self.bindings.check_cancelled()?;
+            let range = start..count.min(start + step);
+            let len = range.len() as u32;
+            match self.call(task, range.clone())? {
+                Call::Mapped(part) => {
+                    let fitting = len as usize * SLICE_BYTES / part.run.bytes.len().max(1);
+                    // Where records crash the mapper, a long step would only be halved again.
+                    let longest = if has_crashed { max_step.min(2 * len) } else { max_step };
+                    step = fitting.clamp(1, longest as usize) as u32;
+                    start = range.end;
+                    take(part, task.records)?;
+                }
+                Call::Crashed(reason) if len == 1 => {
+                    task.done.bad.push(task.records.rejected(start, reason));
+                    crashes += 1;
+                    start += 1;
+                }
+                Call::Crashed(_) => {
+                    has_crashed = true;
+                    step = len / 2;
+                }
+                Call::TooLarge => step = len.div_ceil(SHRINK),
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, task: &mut Task, range: Range<u32>) -> Result<Call> {
+        let Task { records, file, binding, digest, done } = task;
+        let (bindings, line) = (self.bindings, records.sources[range.start as usize].0);
+        let failed = |fault| bindings.failed(&format!("{file}:{line} and on"), &fault);
         let mut instance = match self.kept.take() {
             Some((schema, instance)) if schema == records.schema => instance,
-            _ => bindings.open(&*bindings.bind(&records.schema, file)?).map_err(failed)?,
+            _ => bindings.open(binding, vec![file.number as u64, line, *digest]).map_err(failed)?,
         };
         let part = (range.len() < records.batch.count as usize).then(|| part_of(&records.batch, range.clone()));
-        let outcome = instance.map(part.as_ref().unwrap_or(&records.batch));
+        let batch = part.as_ref().unwrap_or(&records.batch);
+        let outcome = match bindings.is_custom() || range.len() == 1 {
+            true => instance.map(batch),
+            false => instance.map_thriftily(batch, batch.data.len() + MAX_GROWTH_BYTES),
+        };
         // What it printed on the way is printed again by the halves.
         if range.len() == 1 || !matches!(outcome, Err(Fault::Trapped(_))) {
             bindings.record_usage(&mut instance);
         }
         let mapped = match outcome {
-            Err(crash @ Fault::Trapped(_)) => return Ok(Some(crash.to_string())),
+            Err(crash @ Fault::Trapped(_)) => return Ok(Call::Crashed(crash.to_string())),
+            Err(Fault::BatchTooLarge) => return Ok(Call::TooLarge),
             other => other.map_err(failed)?,
         };
         if bindings.is_custom() {
@@ -98,11 +157,11 @@ impl<'a> Worker<'a> {
         }
         done.accepted += u64::from(mapped.run.accepted);
         done.filtered += (range.len() - mapped.run.accepted as usize - mapped.rejects.len()) as u64;
-        done.bad
-            .extend(mapped.rejects.into_iter().map(|(index, reason)| records.rejected(range.start + index, reason)));
-        done.runs.push(Part { first: range.start, run: mapped.run, columns: instance.columns().clone() });
+        let rejects = mapped.rejects.into_iter();
+        done.bad.extend(rejects.map(|(index, reason)| records.rejected(range.start + index, reason)));
+        let columns = instance.columns().clone();
         self.kept = (!bindings.is_custom()).then(|| (records.schema.clone(), instance));
-        Ok(None)
+        Ok(Call::Mapped(Part { first: range.start, run: mapped.run, columns }))
     }
 }
 

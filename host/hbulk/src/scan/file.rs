@@ -1,6 +1,10 @@
 //! Finds HFiles, and reads one with errors that name it.
 
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
 use hbulk_hfile::{Cell, Description, Reader, Verified, WriterOptions};
+use regex::Regex;
 
 use crate::manifest::Manifest;
 use crate::storage::{Location, Source};
@@ -39,12 +43,46 @@ impl HFiles {
 pub(crate) struct FileCells {
     location: Location,
     reader: Reader<Box<dyn Source>>,
+    /// Only a file from a region's store has one.
+    sequence: Option<Sequence>,
+}
+
+#[derive(Clone, Copy)]
+struct Sequence {
+    id: u64,
+    /// If so, the id stands for every cell.
+    was_bulk_loaded: bool,
+    file_bytes: u64,
+}
+
+impl Sequence {
+    fn of(name: &str, reader: &Reader<Box<dyn Source>>) -> Option<Sequence> {
+        let in_name = name.rsplit_once("SeqId_").and_then(|(_, rest)| rest.split('_').next()?.parse().ok());
+        let in_info = || Some(u64::from_be_bytes(reader.file_info("MAX_SEQ_ID_KEY")?.try_into().ok()?));
+        let id = in_name.or_else(in_info)?;
+        Some(Sequence { id, was_bulk_loaded: in_name.is_some(), file_bytes: reader.description().bytes })
+    }
 }
 
 impl FileCells {
     pub(crate) fn open(location: &Location) -> Result<FileCells> {
-        let reader = Reader::open(location.open()?).map_err(|error| failed(location, error))?;
-        Ok(FileCells { location: location.clone(), reader })
+        let reader = Reader::open(location.open()?).map_err(|error| unopened(location, error))?;
+        Ok(FileCells { location: location.clone(), sequence: Sequence::of(location.name(), &reader), reader })
+    }
+
+    /// Of current cells with equal keys, a region server gives the one for which this is greatest.
+    pub(super) fn precedence(&self) -> Option<(u64, u64, Reverse<u64>)> {
+        let Sequence { id, was_bulk_loaded, file_bytes } = self.sequence?;
+        // A compaction clears the ids of old cells.
+        let of_cell = Some(self.reader.mvcc()).filter(|&own| own > 0 && !was_bulk_loaded);
+        Some((of_cell.unwrap_or(id), id, Reverse(file_bytes)))
+    }
+
+    pub(crate) fn for_each(mut self, take: &mut dyn FnMut(&Cell) -> Result<()>) -> Result<()> {
+        while let Some(cell) = self.next()? {
+            take(&cell)?;
+        }
+        Ok(())
     }
 
     pub(super) fn seek_row(&mut self, row: &[u8]) -> Result<()> {
@@ -74,6 +112,25 @@ impl FileCells {
     pub(crate) fn writer_options(&self) -> WriterOptions {
         self.reader.writer_options()
     }
+}
+
+/// A store also has small files that stand for others. HBase knows them by their names.
+fn unopened(location: &Location, error: hbulk_hfile::Error) -> Error {
+    const FILE: &str = "[0-9a-f]{32}(_SeqId_[0-9]+_)?";
+    static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!(r"^(?<link>.+=[0-9a-f]+-)?{FILE}(?<reference>\.[0-9a-f]+)?$");
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    let parts = STAND_IN.captures(location.name()).filter(|_| error.kind() != hbulk_hfile::ErrorKind::Io);
+    let what = match parts {
+        Some(parts) if parts.name("reference").is_some() => {
+            "a reference to another region's file, from a split or a merge"
+        }
+        Some(parts) if parts.name("link").is_some() => "a link to another file, from a split or a snapshot",
+        _ => return failed(location, error),
+    };
+    Error::new(ErrorKind::Format, format!("{location} is {what}, and holds no cell itself"))
+        .help("a major compaction of the table replaces it with its cells; leaving it out would lose them")
 }
 
 fn failed(location: &Location, error: hbulk_hfile::Error) -> Error {

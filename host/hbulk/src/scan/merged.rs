@@ -1,4 +1,6 @@
 //! Merges HFiles. Each is open only while the scan is within its rows, so their number does not matter.
+//!
+//! Of cells with equal keys, the one that a region server would serve comes first.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -10,7 +12,7 @@ use super::{FileCells, Selection};
 use crate::Result;
 use crate::storage::Location;
 
-pub(super) struct Merged {
+pub(crate) struct Merged {
     start: Vec<u8>,
     /// By first row and position, the last one first.
     unopened: Vec<(Vec<u8>, usize, Location)>,
@@ -23,9 +25,16 @@ struct Open {
     position: usize,
 }
 
+/// The file that a cell is from.
+pub(crate) struct FromFile {
+    /// Among those that were given.
+    pub(crate) position: usize,
+    pub(crate) has_sequence_id: bool,
+}
+
 impl Merged {
     /// It may give cells that `selection` leaves out, but none below its first row.
-    pub(super) fn new(files: Vec<Location>, selection: &Selection) -> Result<Merged> {
+    pub(crate) fn new(files: Vec<Location>, selection: &Selection) -> Result<Merged> {
         let ((start, stop), mut unopened) = (selection.rows(), Vec::new());
         for (position, file) in files.into_iter().enumerate() {
             let Description { first_key, last_key, .. } = FileCells::open(&file)?.description();
@@ -61,6 +70,13 @@ impl Merged {
         Ok(())
     }
 
+    pub(crate) fn next(&mut self) -> Result<Option<(Cell<'_>, FromFile)>> {
+        self.advance()?;
+        let Some(Open { cells, position }) = self.open.peek() else { return Ok(None) };
+        let from = FromFile { position: *position, has_sequence_id: cells.precedence().is_some() };
+        Ok(cells.current().map(|cell| (cell, from)))
+    }
+
     pub(super) fn current(&self) -> Option<Cell<'_>> {
         self.open.peek().and_then(|top| top.cells.current())
     }
@@ -69,7 +85,10 @@ impl Merged {
 impl Ord for Open {
     fn cmp(&self, other: &Open) -> Ordering {
         let cells = other.cells.current().zip(self.cells.current());
-        cells.map_or(Ordering::Equal, |(theirs, ours)| theirs.cmp_key(&ours)).then(other.position.cmp(&self.position))
+        cells
+            .map_or(Ordering::Equal, |(theirs, ours)| theirs.cmp_key(&ours))
+            .then_with(|| self.cells.precedence().cmp(&other.cells.precedence()))
+            .then(other.position.cmp(&self.position))
     }
 }
 

@@ -12,15 +12,16 @@ pub(crate) use count::{count_by_column, count_rows};
 pub(crate) use file::{FileCells, HFiles};
 use hbulk_hbase::{Scanner, TableName};
 use hbulk_hfile::{Cell, CellKind};
-use merged::Merged;
+pub(crate) use merged::Merged;
 pub(crate) use regions::{RegionCells, TableScan};
-pub use selection::{Column, Selection, Versions, parse_time};
+pub use selection::{Column, Selection, Versions};
 
 use crate::cluster::Cluster;
+use crate::steady::Steady;
 use crate::storage::Location;
 use crate::{Error, ErrorKind, Result};
 
-/// Cells in HBase's order, with delete markers and the cells that they hide.
+/// Cells in HBase's order. Those of files, and of a raw scan, include delete markers and the cells that they hide.
 pub struct Cells<'a> {
     source: Source<'a>,
     selection: Selection,
@@ -36,7 +37,7 @@ pub struct Cells<'a> {
 
 enum Source<'a> {
     Files(Merged),
-    Table { scanner: Box<Scanner<'a>>, current: Option<(hbulk_hbase::Cell, CellKind)> },
+    Table { scanner: Box<Scanner<'a>>, current: Option<(hbulk_hbase::Cell, CellKind)>, steady: Steady<'a> },
 }
 
 impl<'a> Cells<'a> {
@@ -49,8 +50,9 @@ impl<'a> Cells<'a> {
     }
 
     pub(crate) fn of_table(cluster: &'a Cluster, table: &TableName, selection: &Selection) -> Result<Cells<'a>> {
-        let scanner = Box::new(cluster.client.scan(table, selection.raw_scan())?);
-        Ok(Cells::new(Source::Table { scanner, current: None }, selection))
+        let steady = Steady::watch(&cluster.client, table)?;
+        let scanner = Box::new(cluster.client.scan(table, selection.scan_of_all_versions())?);
+        Ok(Cells::new(Source::Table { scanner, current: None, steady }, selection))
     }
 
     fn new(source: Source<'a>, selection: &Selection) -> Cells<'a> {
@@ -94,6 +96,11 @@ impl<'a> Cells<'a> {
             }
             return Ok(self.source.current());
         }
+        if let Source::Table { steady, .. } = &self.source
+            && !self.is_over
+        {
+            steady.check("read")?;
+        }
         self.is_over = true;
         Ok(None)
     }
@@ -106,13 +113,10 @@ impl<'a> Cells<'a> {
 
 impl Source<'_> {
     fn advance(&mut self) -> Result<()> {
-        let with_kind = |cell: hbulk_hbase::Cell| match CellKind::from_code(cell.kind) {
-            Some(kind) => Ok((cell, kind)),
-            None => Err(Error::new(ErrorKind::Cluster, format!("the table has a cell of unknown type {}", cell.kind))),
-        };
+        let with_kind = |cell| kind_of(&cell).map(|kind| (cell, kind));
         match self {
             Source::Files(merged) => merged.advance(),
-            Source::Table { scanner, current } => {
+            Source::Table { scanner, current, .. } => {
                 *current = scanner.next().transpose()?.map(with_kind).transpose()?;
                 Ok(())
             }
@@ -122,15 +126,21 @@ impl Source<'_> {
     fn current(&self) -> Option<Cell<'_>> {
         match self {
             Source::Files(merged) => merged.current(),
-            Source::Table { current, .. } => current.as_ref().map(|(cell, kind)| Cell {
-                row: &cell.row,
-                family: &cell.family,
-                qualifier: &cell.qualifier,
-                timestamp: cell.timestamp,
-                kind: *kind,
-                value: &cell.value,
-                tags: b"",
-            }),
+            Source::Table { current, .. } => current.as_ref().map(|(cell, kind)| with_parts_of(cell, *kind)),
         }
     }
+}
+
+pub(crate) fn as_file_cell(cell: &hbulk_hbase::Cell) -> Result<Cell<'_>> {
+    Ok(with_parts_of(cell, kind_of(cell)?))
+}
+
+fn kind_of(cell: &hbulk_hbase::Cell) -> Result<CellKind> {
+    let unknown = || Error::new(ErrorKind::Cluster, format!("the table has a cell of unknown type {}", cell.kind));
+    CellKind::from_code(cell.kind).ok_or_else(unknown)
+}
+
+fn with_parts_of(cell: &hbulk_hbase::Cell, kind: CellKind) -> Cell<'_> {
+    let hbulk_hbase::Cell { row, family, qualifier, timestamp, value, .. } = cell;
+    Cell { row, family, qualifier, timestamp: *timestamp, kind, value, tags: b"" }
 }

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use hbulk_hbase::{Cell, Detail, Region, Scan, Scanner, TableName};
+use hbulk_hfile::Printable;
 
 use super::Selection;
 use super::throttle::Throttle;
 use crate::cluster::Cluster;
 use crate::load::checks::family_of;
+use crate::steady::Steady;
 use crate::threads::try_map;
 use crate::{Error, ErrorKind, Monitor, Options, Result, Stage};
 
@@ -22,6 +24,9 @@ pub(crate) struct TableScan<'a> {
     pub(crate) selection: &'a Selection,
     /// With their numbers in key order. Neighbours here are on different servers, where there are several.
     regions: Vec<(usize, Region)>,
+    steady: Steady<'a>,
+    /// Those that are read.
+    families: Vec<Vec<u8>>,
     workers: usize,
     throttle: Option<Throttle>,
     batch_bytes: Option<u64>,
@@ -37,8 +42,12 @@ impl<'a> TableScan<'a> {
         monitor: &'a Monitor,
     ) -> Result<Self> {
         selection.check()?;
-        let descriptor =
-            cluster.existing(&table.strip_prefix("table:").unwrap_or(table).parse().map_err(Error::job)?)?;
+        if selection.raw {
+            return Err(Error::job("an export or a count takes what a reader sees, and cannot be raw"));
+        }
+        let name = table.strip_prefix("table:").unwrap_or(table).parse().map_err(Error::job)?;
+        let steady = Steady::watch(&cluster.client, &name)?;
+        let descriptor = cluster.existing(&name)?;
         for column in &selection.columns {
             family_of(&descriptor, &String::from_utf8_lossy(&column.family))
                 .map_err(|error| error.with_kind(ErrorKind::Job))?;
@@ -60,7 +69,20 @@ impl<'a> TableScan<'a> {
         }
         let (throttle, batch_bytes) =
             (options.rate.map(Throttle::new), options.rate.map(|rate| rate.get() / 4 / workers as u64));
-        Ok(TableScan { cluster, table: descriptor.name, selection, regions, workers, throttle, batch_bytes, monitor })
+        let families = descriptor.families.into_iter().map(|family| family.name);
+        let families = families.filter(|family| selection.takes_family(family)).collect();
+        Ok(TableScan {
+            cluster,
+            table: name,
+            selection,
+            regions,
+            steady,
+            families,
+            workers,
+            throttle,
+            batch_bytes,
+            monitor,
+        })
     }
 
     /// Has `read` called for each region, with its number. The report gets the counts of this pass.
@@ -81,7 +103,17 @@ impl<'a> TableScan<'a> {
             self.monitor.update(|report| report.rows += cells.rows);
             cells.check_in()
         };
-        self.monitor.stage(stage, 0, || try_map(self.workers, &self.regions, read_region)).map(drop)
+        self.monitor.stage(stage, 0, || try_map(self.workers, &self.regions, read_region))?;
+        self.steady.check("read")?;
+        self.check_families()
+    }
+
+    /// A family can be deleted from a table that stays enabled.
+    fn check_families(&self) -> Result<()> {
+        let now = self.cluster.existing(&self.table)?;
+        let Some(deleted) = self.families.iter().find(|family| now.family(family).is_none()) else { return Ok(()) };
+        let message = format!("family {} was deleted from {} while it was read", Printable(deleted), self.table);
+        Err(Error::new(ErrorKind::Cluster, message))
     }
 
     pub(crate) fn rows_read(&self) -> u64 {

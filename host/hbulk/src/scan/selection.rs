@@ -29,6 +29,8 @@ pub struct Selection {
     pub to: Option<i64>,
     /// Of each column. By default a scan gives all, and an export or a count the newest.
     pub versions: Option<Versions>,
+    /// Makes a scan of a table give delete markers and the cells that they hide, as a scan of files always does.
+    pub raw: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,20 +50,6 @@ impl FromStr for Versions {
             false => text.parse().map(Versions).map_err(|_| "expected a number from 1, or all"),
         }
     }
-}
-
-/// Reads milliseconds since 1970, or an ISO date or time. One with no offset is in UTC.
-pub fn parse_time(text: &str) -> Result<i64, &'static str> {
-    let is_compact_date = text.len() == 8 && text.starts_with(['1', '2']) && text.parse::<jiff::civil::Date>().is_ok();
-    if is_compact_date {
-        return Err(
-            "this could be a date or milliseconds; write a date as 2024-01-31, or milliseconds with a leading 0",
-        );
-    }
-    let in_utc = |time: jiff::civil::DateTime| jiff::tz::Offset::UTC.to_timestamp(time);
-    let instant = || text.parse::<jiff::Timestamp>().or_else(|_| text.parse().and_then(in_utc));
-    let milliseconds = text.parse().ok().or_else(|| Some(instant().ok()?.as_millisecond()));
-    milliseconds.ok_or("expected milliseconds since 1970, or a time such as 2024-01-31 or 2024-01-31T18:00:00+08:00")
 }
 
 /// A whole family, or one column of it.
@@ -139,8 +127,8 @@ impl Selection {
         }
     }
 
-    pub(super) fn raw_scan(&self) -> Scan {
-        Scan { raw: true, max_versions: None, ..self.visible_scan() }
+    pub(super) fn scan_of_all_versions(&self) -> Scan {
+        Scan { raw: self.raw, max_versions: None, ..self.visible_scan() }
     }
 }
 
@@ -153,15 +141,5 @@ mod tests {
         let rows = |prefix: &[u8]| Selection { prefix: prefix.into(), ..Selection::default() }.rows();
         assert_eq!(rows(b"a\xFF\xFF"), (b"a\xFF\xFF".into(), Some(b"b".into())));
         assert_eq!(rows(b"\xFF"), (b"\xFF".into(), None));
-    }
-
-    #[test]
-    fn times_are_milliseconds_or_iso() {
-        for text in
-            ["1706659200000", "2024-01-31", "2024-01-31 00:00", "2024-01-31T08:00:00+08:00", "2024-01-31T00:00Z"]
-        {
-            assert_eq!(parse_time(text), Ok(1_706_659_200_000), "{text}");
-        }
-        assert!(["20240131", "31/01/2024", ""].iter().all(|text| parse_time(text).is_err()));
     }
 }

@@ -34,8 +34,6 @@ use crate::{Error, ErrorKind, Monitor, Options, Result};
 
 /// This many spills of one size are merged into one, which bounds open files and buffers.
 const FAN_IN: usize = 64;
-/// What a worker needs beside the runs: a batch in several forms, or a writer with its buffers.
-const BATCHES_PER_WORKER: usize = 12;
 
 pub(crate) struct Sorter<'a> {
     budget: usize,
@@ -70,8 +68,8 @@ struct State {
 impl<'a> Sorter<'a> {
     /// `timestamp` is the one that the runs were made with.
     pub(crate) fn new(options: &Options, timestamp: i64, monitor: &'a Monitor) -> Sorter<'a> {
-        let threads = options.threads.get();
-        let for_workers = threads.saturating_mul(options.batch_bytes).saturating_mul(BATCHES_PER_WORKER);
+        let threads = options.workers();
+        let for_workers = threads.saturating_mul(options.worker_bytes());
         let budget = options.memory - for_workers.min(options.memory / 2);
         Sorter {
             budget,

@@ -1,7 +1,6 @@
 //! The start and the end of an import, which one process does.
 
 use std::collections::BTreeSet;
-use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
 use super::plan::{MODULE, VERSION};
@@ -13,6 +12,7 @@ use crate::load::{Lease, Loader, Staging};
 use crate::manifest::Manifest;
 use crate::map::Counts;
 use crate::storage::{Access, Location};
+use crate::timestamps::check_computed_timestamps;
 use crate::write::{conclude, for_workers};
 use crate::{Error, ErrorKind, Job, Mode, Options, Report, Result, random_name};
 
@@ -58,9 +58,7 @@ impl Import {
         let (keys, plan) = (sample.into_keys(), &mut self.plan);
         plan.target.choose_splits_from(&keys);
         let workers = workers.max(keys.bytes.div_ceil(2 * MAX_RANGE_BYTES) as usize);
-        let options =
-            Options { threads: NonZeroUsize::new(workers).unwrap_or(NonZeroUsize::MIN), ..Options::default() };
-        let ranges = for_workers(&keys, &plan.target.layout.splits, &options);
+        let ranges = for_workers(&keys, &plan.target.layout.splits, workers.max(1), Options::default().batch_bytes);
         plan.cuts =
             BTreeSet::from_iter(ranges.iter().filter_map(|range| range.end)).into_iter().map(Vec::from).collect();
         plan.id = random_id();
@@ -85,7 +83,6 @@ impl Stages<'_> {
         let mapper = OnceLock::from(engine.mapper(job, monitor)?);
         let staging = Staging::open(cluster, &engine.storage, options, existing.as_ref().map(|table| &table.name))?;
         let (lease, plan) = staging.lease(&job.table.name, &random_name(), monitor)?.filled_by(|dir| {
-            target.layout.families.iter().try_for_each(|family| dir.join(&family.name).create_dirs(Access::Private))?;
             Stops::of(dir).create()?;
             if let Logic::Module(module) = &job.map.logic {
                 dir.join(MODULE).replace_with(module.bytes()?, Access::Private)?;
@@ -138,8 +135,9 @@ impl Stages<'_> {
         let written = (settled.into_iter().flatten().collect(), built.concat());
         let built = conclude(written, &plan.target.layout, &plan.job()?, &name_of, monitor)?;
         let mut manifest = Manifest::new(plan.target.layout, built, Some(plan.timestamp));
+        check_computed_timestamps(manifest.files.iter().map(|file| file.ages), &options.allow)?;
         loader.seal(&mut manifest, &dir)?;
-        lease.0.take().map_or(Ok(()), |lease| loader.finish(lease, manifest, false, || Ok(())))?;
+        lease.0.take().map_or(Ok(()), |lease| loader.finish(lease, manifest, || Ok(())))?;
         Ok(monitor.report())
     }
 

@@ -66,6 +66,6 @@ impl Plan {
         if let Logic::Module(module) = &job.map.logic {
             module.provide(self.dir(engine)?.join(MODULE).read_all()?);
         }
-        engine.mapper(job, monitor).map(|mapper| self.mapper.get_or_init(|| mapper).clone())
+        engine.compile_as_it_is(job, monitor).map(|mapper| self.mapper.get_or_init(|| mapper).clone())
     }
 }

@@ -14,7 +14,7 @@ impl Stops {
     }
 
     pub(super) fn create(&self) -> Result<()> {
-        self.0.create_dirs(Access::Private)
+        self.0.create_dir(Access::Private)
     }
 
     pub(super) fn add(&self, part: usize, error: &Error) -> Result<()> {

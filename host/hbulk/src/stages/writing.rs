@@ -56,8 +56,7 @@ impl Sorter<'_> {
         if sorted.cells == 0 || Stops::of(&dir).first()?.is_some() {
             return Ok(files);
         }
-        // An attempt that outlives the import must not bring its directory back.
-        let dir = &Directory::new(dir, Access::Private).with_existing(&plan.target.layout.families);
+        let dir = &Directory::new(dir, Access::Private);
         let writing = Writing { sorted, target: &plan.target, job, dir, options, monitor };
         let (settled, built) = monitor.stage(Stage::Write, sorted.cells, || writing.run())?;
         Ok(Files { settled, built, ..files })

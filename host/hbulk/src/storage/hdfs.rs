@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures::future::try_join3;
 use futures::{StreamExt, TryStreamExt};
 use hbulk_hbase::FsToken;
 use hdfs_native::acl::AclEntry;
 use hdfs_native::client::FileStatus;
+use hdfs_native::file::FileReader;
 use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
 use tokio::runtime::Runtime;
 
@@ -43,6 +45,23 @@ impl Hdfs {
         let client = builder.build().map_err(|error| failed(&error))?;
         Ok(Hdfs { prefix, client, has_answered: AtomicBool::new(false), runtime })
     }
+
+    fn source(&self, file: FileReader) -> Box<dyn Source> {
+        StreamSource::boxed(file.file_length() as u64, self.runtime.clone(), move |range| {
+            file.read_range_stream(range.start as usize, (range.end - range.start) as usize).map_err(to_io).boxed()
+        })
+    }
+}
+
+/// hdfs-native leaves out a last block that is being written, and does not tell of it. But the NameNode charges such a
+/// block at the full block size, for each replica. A snapshot can make those more than the file's own number.
+fn has_open_block(readable: u64, status: &FileStatus, space_consumed: u64) -> bool {
+    let replicas = u64::from(status.replication.unwrap_or(1).max(1));
+    let with_full_block = readable + status.blocksize.unwrap_or(0);
+    let is_charged_in_full = space_consumed > readable * replicas
+        && space_consumed >= with_full_block * replicas
+        && space_consumed.is_multiple_of(with_full_block);
+    is_charged_in_full || readable < status.length as u64
 }
 
 async fn in_time<T>(call: impl Future<Output = Result<T, HdfsError>>) -> io::Result<T> {
@@ -78,6 +97,7 @@ fn entry(status: FileStatus) -> Entry {
         owner: Some(status.owner),
         mode: status.permission.into(),
         modified_ms: status.modification_time as i64,
+        stamp: String::new(),
     }
 }
 
@@ -106,10 +126,20 @@ impl FileSystem for Hdfs {
     }
 
     fn open(&self, path: &str) -> io::Result<Box<dyn Source>> {
-        let file = wait(&self.runtime, self.client.read(path))?;
-        Ok(StreamSource::boxed(file.file_length() as u64, self.runtime.clone(), move |range| {
-            file.read_range_stream(range.start as usize, (range.end - range.start) as usize).map_err(to_io).boxed()
-        }))
+        Ok(self.source(wait(&self.runtime, self.client.read(path))?))
+    }
+
+    fn open_whole(&self, path: &str) -> io::Result<Box<dyn Source>> {
+        let client = &self.client;
+        let calls = try_join3(client.read(path), client.get_file_info(path), client.get_content_summary(path));
+        let (file, status, summary) = wait(&self.runtime, calls)?;
+        if has_open_block(file.file_length() as u64, &status, summary.space_consumed) {
+            return Err(io::Error::other(
+                "it is open for writing, so its end cannot be read; wait until its writer closes it, \
+                 or if that has died, run: hdfs debug recoverLease -path FILE",
+            ));
+        }
+        Ok(self.source(file))
     }
 
     fn writable(&self) -> Option<&dyn Writable> {
@@ -125,6 +155,10 @@ impl Writable for Hdfs {
 
     fn create_dirs(&self, path: &str, access: Access) -> io::Result<()> {
         wait(&self.runtime, self.client.mkdirs(path, access.dir_mode(), true))
+    }
+
+    fn create_dir(&self, path: &str, access: Access) -> io::Result<()> {
+        wait(&self.runtime, self.client.mkdirs(path, access.dir_mode(), false))
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {

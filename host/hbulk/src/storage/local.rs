@@ -23,7 +23,18 @@ fn entry(path: &Path, status: Option<fs::Metadata>) -> io::Result<Entry> {
         owner: None,
         mode: status.mode(),
         modified_ms,
+        stamp: stamp(&status),
     })
+}
+
+/// A program can set a file's time of modification back, as `cp -p` does, but not its time of change. That also moves
+/// when a link comes or goes, so it counts only for a file with one name.
+pub(super) fn stamp(status: &fs::Metadata) -> String {
+    if !status.is_file() {
+        return String::new();
+    }
+    let changed = (status.nlink() == 1).then(|| (status.ctime(), status.ctime_nsec()));
+    format!("{} {} {} {} {changed:?}", status.ino(), status.len(), status.mtime(), status.mtime_nsec())
 }
 
 impl FileSystem for Local {
@@ -57,6 +68,13 @@ impl Writable for Local {
 
     fn create_dirs(&self, path: &str, access: Access) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(access.dir_mode()).create(path)
+    }
+
+    fn create_dir(&self, path: &str, access: Access) -> io::Result<()> {
+        match DirBuilder::new().mode(access.dir_mode()).create(path) {
+            Err(_) if Path::new(path).is_dir() => Ok(()),
+            other => other,
+        }
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {

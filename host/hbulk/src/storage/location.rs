@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::{fmt, path};
 
-use super::pipe::Pipe;
+use super::pipe::{Interruptible, Pipe};
 use super::{Access, Draft, Entry, FileSystem, Sink, Source, Writable, draft};
 use crate::{Error, ErrorKind, Result};
 
@@ -118,6 +118,27 @@ impl Location {
         self.attempt("read", self.fs.open(&self.path))
     }
 
+    /// Fails for a file whose end cannot be read yet.
+    pub(crate) fn open_whole(&self) -> Result<Box<dyn Source>> {
+        self.attempt("read", self.fs.open_whole(&self.path)).map_err(|error| error.with_kind(ErrorKind::Input))
+    }
+
+    /// This is standard input or a local pipe.
+    pub(crate) fn open_pipe<F>(&self, should_stop: F) -> Result<Interruptible<F>> {
+        self.attempt("read", Interruptible::open(self.local_path(), should_stop))
+    }
+
+    /// Fails if the file is no longer as it was `listed`.
+    pub(crate) fn check_unchanged(&self, listed: &Entry) -> Result<()> {
+        let what = match self.status()? {
+            Some(now) if now.is_same_content(listed) => return Ok(()),
+            Some(_) => "changed",
+            None => "was removed or renamed",
+        };
+        Err(Error::new(ErrorKind::Input, format!("{self} {what} while it was read"))
+            .help("run this again once nothing writes to it, or on a copy"))
+    }
+
     pub(crate) fn read_all(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.attempt("read", self.open()?.read_to_end(&mut bytes))?;
@@ -144,6 +165,11 @@ impl Location {
 
     pub(crate) fn create_dirs(&self, access: Access) -> Result<()> {
         self.attempt("create", self.writable()?.create_dirs(&self.path, access))
+    }
+
+    /// Creates no parent, so it cannot bring back a directory that someone has moved or removed.
+    pub(crate) fn create_dir(&self, access: Access) -> Result<()> {
+        self.attempt("create", self.writable()?.create_dir(&self.path, access))
     }
 
     pub(crate) fn rename_to(&self, target: &Location) -> Result<()> {

@@ -33,6 +33,16 @@ pub(crate) struct Entry {
     pub(crate) mode: u32,
     /// 0 for what has no content that stays, such as a pipe.
     pub(crate) modified_ms: i64,
+    /// If there is one, it changes whenever the file is written or replaced, and is more exact than `modified_ms`.
+    pub(crate) stamp: String,
+}
+
+impl Entry {
+    /// Whether a file was left alone between two looks at it.
+    pub(crate) fn is_same_content(&self, other: &Entry) -> bool {
+        let is_same_time = self.modified_ms == other.modified_ms;
+        self.len == other.len && self.stamp == other.stamp && (is_same_time || !self.stamp.is_empty())
+    }
 }
 
 /// Who may use a new file or directory.
@@ -78,6 +88,10 @@ trait FileSystem: Send + Sync {
     fn status(&self, path: &str) -> io::Result<Entry>;
     fn list(&self, path: &str) -> io::Result<Vec<Entry>>;
     fn open(&self, path: &str) -> io::Result<Box<dyn Source>>;
+    /// As `open`, but fails for a file whose end cannot be read yet.
+    fn open_whole(&self, path: &str) -> io::Result<Box<dyn Source>> {
+        self.open(path)
+    }
     /// `None` if it can only be read.
     fn writable(&self) -> Option<&dyn Writable> {
         None
@@ -92,6 +106,8 @@ trait Writable {
     /// Fails if the file exists.
     fn create(&self, path: &str, access: Access) -> io::Result<Box<dyn Sink>>;
     fn create_dirs(&self, path: &str, access: Access) -> io::Result<()>;
+    /// Fails if its parent is missing, and not if it exists.
+    fn create_dir(&self, path: &str, access: Access) -> io::Result<()>;
     /// Atomic. It replaces a file at `to`.
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
     fn remove(&self, path: &str, recursive: bool) -> io::Result<()>;

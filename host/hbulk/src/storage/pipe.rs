@@ -1,10 +1,17 @@
 //! What can be read only once, as a file system of one file.
 
-use std::fs::File;
-use std::io;
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read};
 use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
-use super::{Entry, FileSystem, Source};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::OFlags;
+
+use super::{Entry, FileSystem, Source, local};
+
+const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 
 pub(super) enum Pipe {
     Stdin,
@@ -17,8 +24,12 @@ impl FileSystem for Pipe {
         if let Pipe::Named(name) = self { name } else { "stdin" }
     }
 
+    /// Standard input may be a file, which can change.
     fn status(&self, _: &str) -> io::Result<Entry> {
-        Ok(Entry::default())
+        match self {
+            Pipe::Stdin => Ok(Entry { stamp: local::stamp(&stdin()?.metadata()?), ..Entry::default() }),
+            Pipe::Named(_) => Ok(Entry::default()),
+        }
     }
 
     fn list(&self, _: &str) -> io::Result<Vec<Entry>> {
@@ -27,8 +38,43 @@ impl FileSystem for Pipe {
 
     fn open(&self, _: &str) -> io::Result<Box<dyn Source>> {
         match self {
-            Pipe::Stdin => Ok(Box::new(File::from(io::stdin().as_fd().try_clone_to_owned()?))),
+            Pipe::Stdin => Ok(Box::new(stdin()?)),
             Pipe::Named(_) => Err(io::ErrorKind::Unsupported.into()),
         }
+    }
+}
+
+fn stdin() -> io::Result<File> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// A pipe whose reader stops waiting once `should_stop` says so.
+pub(crate) struct Interruptible<F> {
+    file: File,
+    should_stop: F,
+}
+
+impl<F> Interruptible<F> {
+    /// With no path it is standard input.
+    pub(super) fn open(path: Option<&Path>, should_stop: F) -> io::Result<Self> {
+        // Without this flag, opening a FIFO waits for its writer.
+        let at_once = OFlags::NONBLOCK.bits() as i32;
+        let file = path.map_or_else(stdin, |path| OpenOptions::new().read(true).custom_flags(at_once).open(path))?;
+        Ok(Interruptible { file, should_stop })
+    }
+}
+
+impl<F: Fn() -> bool> Read for Interruptible<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !(self.should_stop)() {
+            if poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&NAP))? == 0 {
+                continue;
+            }
+            match self.file.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                outcome => return outcome,
+            }
+        }
+        Err(io::Error::other("the run was cancelled"))
     }
 }

@@ -81,6 +81,8 @@ fn entry(key: &Path, object: Option<&ObjectMeta>) -> Entry {
         is_dir: object.is_none(),
         len,
         modified_ms,
+        // Times have only seconds. A listing and a look at one object may quote the tag differently.
+        stamp: object.and_then(|object| object.e_tag.as_deref()).unwrap_or_default().trim_matches('"').into(),
         ..Entry::default()
     }
 }

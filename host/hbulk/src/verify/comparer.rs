@@ -5,10 +5,10 @@ use std::cmp::{Ordering, Reverse};
 use hbulk_hbase::{Scan, Scanner};
 use hbulk_hfile::Cell;
 
-use super::shadow::Shadow;
 use super::{MAX_SHOWN, Verification, Verifier};
 use crate::error::excerpt;
-use crate::load::checks::{Retention, family_of};
+use crate::load::checks::family_of;
+use crate::retention::{Retention, Shadow};
 use crate::{Result, now_ms};
 
 const CELLS_PER_CHECK: u64 = 1 << 12;
@@ -76,6 +76,7 @@ impl<'a> Comparer<'a> {
                 .insert(Retention::of(family_of(self.verifier.table, &String::from_utf8_lossy(cell.family))?)),
         };
         if !self.shadow.add(cell, retention, self.now) {
+            self.found.hidden_versions += u64::from(self.shadow.is_surplus());
             return Ok(());
         }
         self.found.expected += 1;

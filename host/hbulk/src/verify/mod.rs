@@ -1,7 +1,6 @@
 //! Compares a table with the cells that it should have, as a reader of the table sees them.
 
 mod comparer;
-mod shadow;
 
 use std::sync::Mutex;
 
@@ -29,6 +28,8 @@ pub struct Verification {
     pub different: u64,
     /// Cells that a delete marker should hide.
     pub undeleted: u64,
+    /// Cells that are not expected, because their family keeps fewer versions.
+    pub hidden_versions: u64,
     /// The first faults, in words.
     pub shown: Vec<String>,
 }
@@ -36,7 +37,7 @@ pub struct Verification {
 impl Verification {
     /// An error that shows the first faults, if there are any.
     pub fn outcome(&self) -> Result<()> {
-        let Verification { expected, missing, different, undeleted, shown } = self;
+        let Verification { expected, missing, different, undeleted, shown, .. } = self;
         let counts = format!(
             "of {}, {missing} missing and {different} different; {undeleted} not deleted",
             counted(*expected, "cell")
@@ -53,6 +54,7 @@ impl Verification {
             sum.missing += part.missing;
             sum.different += part.different;
             sum.undeleted += part.undeleted;
+            sum.hidden_versions += part.hidden_versions;
             sum.shown.extend(part.shown.into_iter().take(MAX_SHOWN - sum.shown.len()));
             sum
         })
@@ -73,7 +75,7 @@ impl Verifier<'_> {
         HFiles { files, manifest, .. }: &HFiles,
         splits: &[Vec<u8>],
     ) -> Result<Verification> {
-        let step = (splits.len() + 1).div_ceil(4 * self.options.threads.get());
+        let step = (splits.len() + 1).div_ceil(4 * self.options.workers());
         let starts: Vec<&[u8]> = [&[][..]].into_iter().chain(splits.iter().map(Vec::as_slice)).step_by(step).collect();
         let ranges: Vec<_> = (0..starts.len())
             .map(|index| KeyRange { start: starts[index], end: starts.get(index + 1).copied() })
@@ -93,12 +95,12 @@ impl Verifier<'_> {
     /// The checksum shows that the merge gives what the mapper gave, so nothing after the mapper is taken on trust.
     pub(crate) fn against_runs(&self, sorted: &Sorted, layout: &Layout, job: &Job) -> Result<Verification> {
         let merged = Mutex::new(Checksum::default());
-        let found =
-            self.compare(&for_workers(&sorted.keys, &layout.splits, self.options), sorted.cells, |range, comparer| {
-                let checksum = sorted.checksum_of(range)?;
-                *lock(&merged) += checksum;
-                sorted.read(range, job.map.duplicates, &mut sink_of(layout, |cell| comparer.expect(cell))).map(drop)
-            })?;
+        let ranges = for_workers(&sorted.keys, &layout.splits, self.options.workers(), self.options.batch_bytes);
+        let found = self.compare(&ranges, sorted.cells, |range, comparer| {
+            let checksum = sorted.checksum_of(range)?;
+            *lock(&merged) += checksum;
+            sorted.read(range, job.map.duplicates, &mut sink_of(layout, |cell| comparer.expect(cell))).map(drop)
+        })?;
         if *lock(&merged) != sorted.checksum {
             return Err(Error::new(ErrorKind::Mismatch, "the sorted cells do not have the checksum of the mapper's")
                 .help("this machine's memory or hbulk itself is at fault; import again, with a new timestamp"));
@@ -113,7 +115,7 @@ impl Verifier<'_> {
         feed: impl Fn(KeyRange, &mut Comparer) -> Result<()> + Sync,
     ) -> Result<Verification> {
         let parts = self.monitor.stage(Stage::Verify, total, || {
-            try_map(self.options.threads.get(), ranges, |&range, _| {
+            try_map(self.options.workers(), ranges, |&range, _| {
                 let mut comparer = Comparer::new(self, range.end);
                 feed(range, &mut comparer)?;
                 Ok((range.start.to_vec(), comparer.finish()?))
@@ -121,6 +123,7 @@ impl Verifier<'_> {
         });
         let verification = Verification::sum(parts?);
         self.monitor.update(|report| report.verification = Some(verification.clone()));
+        self.monitor.tell_of_hidden_versions(verification.hidden_versions);
         Ok(verification)
     }
 }

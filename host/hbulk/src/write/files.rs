@@ -3,11 +3,11 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 
-use hbulk_hfile::{Cell, CellKind, Experience, Writer, WriterOptions};
+use hbulk_hfile::{Cell, Experience, Writer, WriterOptions};
 
-use crate::manifest::{Ages, BuiltFile, CellKey};
+use crate::manifest::BuiltFile;
 use crate::storage::{Access, Closing, Location, Sink};
-use crate::table::Family;
+use crate::survey::Survey;
 use crate::threads::lock;
 use crate::{Result, now_ms, random_name};
 
@@ -26,28 +26,21 @@ pub(crate) struct OpenFile {
     location: Location,
     family: String,
     writer: Writer<Box<dyn Sink>>,
-    first_cell: Option<CellKey>,
-    ages: Ages,
+    survey: Survey,
 }
 
 impl OpenFile {
     #[inline(always)]
     pub(crate) fn append(&mut self, cell: &Cell) -> Result<()> {
-        self.first_cell.get_or_insert_with(|| CellKey::of(cell));
-        self.ages.add(cell.timestamp, cell.kind == CellKind::Put);
+        self.survey.add(cell, || self.writer.is_in_column_of(cell));
         self.writer.append(cell).map_err(|error| self.location.failed("write", error))
     }
 }
 
 impl Directory {
+    /// `location` is never created, so that a run which has lost its directory cannot bring it back.
     pub(crate) fn new(location: Location, access: Access) -> Directory {
         Directory { location, access, families: Mutex::default(), closing: Mutex::default() }
-    }
-
-    /// These have their directories, which are then never created.
-    pub(crate) fn with_existing(self, families: &[Family]) -> Directory {
-        lock(&self.families).extend(families.iter().map(|family| (family.name.clone(), Vec::new())));
-        self
     }
 
     pub(crate) fn create(&self, family: &str, options: WriterOptions) -> Result<OpenFile> {
@@ -55,13 +48,13 @@ impl Directory {
         let experience = lock(&self.families).get_mut(family).and_then(Vec::pop);
         let writer = Writer::with_experience(sink, WriterOptions { created_ms: now_ms(), ..options }, experience);
         let writer = writer.map_err(|error| location.failed("write", error))?;
-        Ok(OpenFile { location, family: family.into(), writer, first_cell: None, ages: Ages::NONE })
+        Ok(OpenFile { location, family: family.into(), writer, survey: Survey::default() })
     }
 
     pub(crate) fn create_raw(&self, family: &str, name: &str) -> Result<(Location, Box<dyn Sink>)> {
         let dir = self.location.join(family);
         if !lock(&self.families).contains_key(family) {
-            dir.create_dirs(self.access)?;
+            dir.create_dir(self.access)?;
             lock(&self.families).entry(family.into()).or_default();
         }
         let location = dir.join(name);
@@ -69,22 +62,14 @@ impl Directory {
     }
 
     /// The file must have a cell. It is complete only after [`Directory::wait_until_durable`].
-    pub(crate) fn close(&self, OpenFile { location, family, writer, first_cell, ages }: OpenFile) -> Result<BuiltFile> {
-        let first_cell = first_cell.ok_or_else(|| location.failed("write", "it has no cell"))?;
+    pub(crate) fn close(&self, OpenFile { location, family, writer, survey }: OpenFile) -> Result<BuiltFile> {
         let (sink, summary, experience) =
             writer.finish_with_experience().map_err(|error| location.failed("write", error))?;
         lock(&self.families).entry(family.clone()).or_default().push(experience);
-        let name = location.name().to_owned();
+        let built = BuiltFile::new(family, location.name().into(), summary.bytes, summary.last_row, survey);
+        let built = built.ok_or_else(|| location.failed("write", "it has no cell"))?;
         self.close_raw(location, sink)?;
-        Ok(BuiltFile {
-            family,
-            name,
-            bytes: summary.bytes,
-            cells: summary.cells,
-            first_cell,
-            ages,
-            last_row: summary.last_row,
-        })
+        Ok(built)
     }
 
     pub(crate) fn close_raw(&self, location: Location, sink: Box<dyn Sink>) -> Result<()> {

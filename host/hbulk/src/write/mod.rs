@@ -41,9 +41,10 @@ type Written = (Vec<Settled>, Vec<BuiltFile>);
 impl Writing<'_> {
     /// Returns once every file is durable.
     pub(crate) fn run(&self) -> Result<Written> {
-        let ranges = for_workers(&self.sorted.keys, &self.target.layout.splits, self.options);
+        let workers = self.options.workers();
+        let ranges = for_workers(&self.sorted.keys, &self.target.layout.splits, workers, self.options.batch_bytes);
         let given_up = AtomicBool::new(false);
-        let written = try_map(self.options.threads.get(), &ranges, |&range, go_on| {
+        let written = try_map(workers, &ranges, |&range, go_on| {
             let mut sink = RegionFiles::new(self, range, &given_up, go_on);
             let settled = self.sorted.read(range, self.job.map.duplicates, &mut sink)?;
             sink.close_files()?;

@@ -2,7 +2,6 @@
 
 use hbulk_wire::common_prefix_len;
 
-use crate::Options;
 use crate::sort::{KeyRange, Keys};
 
 /// Well below the 10 GiB at which HBase splits a region.
@@ -34,11 +33,16 @@ fn cuts(keys: &[Vec<u8>], parts: u64) -> Vec<usize> {
 }
 
 /// Ranges that cover all keys, the largest first. Small regions share a range, and large ones are cut into several.
-pub(crate) fn for_workers<'a>(keys: &'a Keys, splits: &'a [Vec<u8>], options: &Options) -> Vec<KeyRange<'a>> {
+pub(crate) fn for_workers<'a>(
+    keys: &'a Keys,
+    splits: &'a [Vec<u8>],
+    workers: usize,
+    batch_bytes: usize,
+) -> Vec<KeyRange<'a>> {
     let bytes_of =
         |sampled: usize| (u128::from(keys.bytes) * sampled as u128 / keys.sample.len().max(1) as u128) as u64;
-    let shares = if options.threads.get() == 1 { 1 } else { 2 * options.threads.get() as u64 };
-    let target = (keys.bytes / shares).max(MIN_BATCHES_PER_RANGE * options.batch_bytes as u64).max(1);
+    let shares = if workers == 1 { 1 } else { 2 * workers as u64 };
+    let target = (keys.bytes / shares).max(MIN_BATCHES_PER_RANGE * batch_bytes as u64).max(1);
     // Each range's start, and its size.
     let mut starts: Vec<(&[u8], u64)> = Vec::new();
     let mut rest = &keys.sample[..];
@@ -75,8 +79,7 @@ mod tests {
     }
 
     fn starts(keys: &Keys, splits: &[Vec<u8>], threads: usize) -> Vec<String> {
-        let options = Options { threads: threads.try_into().unwrap(), ..Options::default() };
-        let ranges = for_workers(keys, splits, &options);
+        let ranges = for_workers(keys, splits, threads, 1 << 20);
         let mut starts: Vec<_> = ranges.iter().map(|range| String::from_utf8_lossy(range.start).into_owned()).collect();
         starts.sort();
         starts

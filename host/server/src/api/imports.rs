@@ -24,6 +24,9 @@ pub(super) fn check_request(tenant: &Tenant, request: &ImportRequest) -> Result<
         return Err(Kind::BadRequest.because("give an upload or paths, not both"));
     }
     request.max_errors()?;
+    if let Some(timestamp) = request.timestamp {
+        hbulk::check_timestamp(timestamp, &request.risks())?;
+    }
     request.paths.iter().try_for_each(|path| confine::check_path(tenant, path))
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hbulk::Risk;
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,13 +22,32 @@ pub struct ImportRequest {
     pub paths: Vec<String>,
     /// They fill `${name}`.
     pub variables: BTreeMap<String, String>,
-    /// Of the cells, in milliseconds. By default, when the import starts.
+    /// Of the cells, in milliseconds. By default, when the import was accepted.
     pub timestamp: Option<i64>,
     /// How many bad records may be skipped: a number, or a share such as "0.5%".
     pub max_errors: Option<Value>,
+    /// Checks to go on in spite of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<Allowance>,
+}
+
+/// The risks that are a tenant's own to take. A table's other guards are the operator's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Allowance {
+    Replicated,
+    TimeUnit,
 }
 
 impl ImportRequest {
+    pub fn risks(&self) -> Vec<Risk> {
+        let risk = |allowance: &Allowance| match allowance {
+            Allowance::Replicated => Risk::Replicated,
+            Allowance::TimeUnit => Risk::TimeUnit,
+        };
+        self.allow.iter().map(risk).collect()
+    }
+
     pub fn max_errors(&self) -> Result<Option<hbulk::MaxErrors>> {
         let parse = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from).parse();
         self.max_errors
@@ -67,6 +87,7 @@ pub struct Import {
     /// How often it was started. Its cells are loaded once.
     pub attempts: u32,
     pub cancel_requested: bool,
+    /// It rises in the order in which imports were accepted.
     pub created_ms: i64,
     pub started_ms: Option<i64>,
     pub ended_ms: Option<i64>,
@@ -75,6 +96,14 @@ pub struct Import {
     pub error: Option<Problem>,
     /// As `hbulk import --report` writes it. A list has only its counts.
     pub report: Option<Value>,
+}
+
+impl Import {
+    /// The request with its timestamp, which is the same for every attempt. So of two imports the later one wins,
+    /// whichever is loaded first.
+    pub fn dated_request(&self) -> ImportRequest {
+        ImportRequest { timestamp: self.request.timestamp.or(Some(self.created_ms)), ..self.request.clone() }
+    }
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Import> {
@@ -133,10 +162,12 @@ impl Store {
             let version = datasets::version(db, tenant, dataset, request.version.as_deref())?.summary.hash;
             request.upload.as_ref().map(|id| uploads::upload(db, tenant, id)).transpose()?;
             let (id, text) = (random_id(), serde_json::to_string(request)?);
+            let last = number(db, "SELECT coalesce((SELECT created FROM imports ORDER BY number DESC LIMIT 1), 0)", [])?;
+            let created = now_ms().max(last + 1);
             db.execute(
                 "INSERT INTO imports (id, tenant, dataset, version, upload, idempotency_key, state, created, bytes, request)
                 VALUES (?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?)",
-                params![id, tenant.name, dataset, version, request.upload, key, now_ms(), text.len() as i64, text],
+                params![id, tenant.name, dataset, version, request.upload, key, created, text.len() as i64, text],
             )?;
             check_count(db, "imports waiting", "imports WHERE state = 'queued' AND tenant = ?", [&tenant.name])?;
             check_quota(db, tenant).and_then(|()| Ok((import(db, tenant, &id)?, true)))

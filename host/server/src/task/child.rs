@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{process, thread};
 
-use hbulk::{Engine, Environment, Job, Monitor, Options, Overrides, Report, Stage};
+use hbulk::{Engine, Environment, ErrorKind, Job, Monitor, Options, Overrides, Report, Stage};
 use rustix::process::{Resource, Rlimit, nice, setrlimit};
 use serde_json::json;
 
@@ -91,6 +91,7 @@ fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
     let (engine, mut options) = (Engine::new(environment), Options::default());
     (options.threads, options.memory) = (order.threads, order.tenant.memory_bytes as usize / 4);
     (options.timestamp, options.max_errors) = (order.request.timestamp, order.request.max_errors()?);
+    options.allow = order.request.risks();
 
     match &order.work {
         Work::Check => {
@@ -106,8 +107,12 @@ fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
         }
         Work::Import { id, is_repeat } => {
             options.id = Some(id.clone());
-            if *is_repeat && let Some(report) = engine.resume(&job, &options, monitor)? {
-                return Ok(loaded(&report));
+            match if *is_repeat { engine.resume(&job, &options, monitor) } else { Ok(None) } {
+                Ok(Some(report)) => return Ok(loaded(&report)),
+                Ok(None) => {}
+                // The table has lost what was loaded, so the import starts over.
+                Err(lack) if lack.kind() == ErrorKind::Mismatch => {}
+                Err(error) => return Err(error.into()),
             }
             crate::files::remove(REJECTS.as_ref()).and_then(|()| fs::create_dir(REJECTS))?;
             options.rejects = Some(Path::new(REJECTS).join(name_of_rejects(&job)));

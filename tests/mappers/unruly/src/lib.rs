@@ -48,6 +48,11 @@ impl Mapper for Unruly {
             "shuffle" => {
                 (b'a'..=b'z').map(|letter| (char::from(letter), ())).collect::<HashMap<_, _>>().into_keys().collect()
             }
+            "draw" => format!("{:x}", getrandom::u64().map_err(|error| error.to_string())?),
+            "multiply" => {
+                (1..40_u8).for_each(|column| row.put(("d", [column]), "a value of some thirty bytes"));
+                value.into()
+            }
             "count" => SEEN.fetch_add(1, Ordering::Relaxed).to_string(),
             "print" => {
                 println!("saw \x1B]0;{value}\x07");

@@ -7,7 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
 
 use arrow::array::{RecordBatch, RecordBatchReader};
-use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
+use arrow::datatypes::{DataType, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
 use bytes::Bytes;
 use orc_rust::ArrowReaderBuilder as OrcBuilder;
@@ -15,6 +15,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as PhysicalType;
 
+use super::expansion::{orc_row_bytes, parquet_row_bytes};
 use crate::input::InputFile;
 use crate::storage::Source;
 use crate::threads::lock;
@@ -53,7 +54,7 @@ pub(super) struct ColumnarFile<'a> {
 }
 
 enum Builder {
-    Parquet(Box<ParquetRecordBatchReaderBuilder<Ranges>>),
+    Parquet(Ranges, ArrowReaderMetadata),
     Orc(Box<OrcBuilder<Ranges>>),
     Stream(Box<dyn RecordBatchReader + Send>),
 }
@@ -82,12 +83,12 @@ impl<'a> ColumnarFile<'a> {
                 builder: Builder::Stream(reader),
             });
         }
-        if file.codec.is_some() || file.location.is_stdin() {
+        if file.codec.is_some() || file.is_pipe() {
             return Err(unreadable(file, "Parquet and ORC are read out of order")
                 .help("pass a plain file, not a pipe or a compressed one"));
         }
-        let ranges = Ranges { source: Arc::new(Mutex::new(file.location.open()?)), len: file.len };
-        match &*ranges.get(0, file.len.min(4)).map_err(|error| unreadable(file, error))? {
+        let ranges = Ranges { source: Arc::new(Mutex::new(file.location.open_whole()?)), len: file.entry.len };
+        match &*ranges.get(0, file.entry.len.min(4)).map_err(|error| unreadable(file, error))? {
             b"PAR1" => guarded(file, || ColumnarFile::parquet(file, ranges)),
             [b'O', b'R', b'C', ..] => guarded(file, || ColumnarFile::orc(file, ranges)),
             _ => Err(unreadable(file, "it does not start as unencrypted Parquet or ORC does")),
@@ -95,30 +96,22 @@ impl<'a> ColumnarFile<'a> {
     }
 
     fn parquet(file: &'a InputFile, ranges: Ranges) -> parquet::errors::Result<ColumnarFile<'a>> {
-        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let mut metadata = ArrowReaderMetadata::load(&ranges, options.clone())?;
-        let leaves: Vec<_> = metadata.parquet_schema().columns().iter().map(|leaf| leaf.physical_type()).collect();
-        if leaves.contains(&PhysicalType::INT96) {
-            let mut leaves = leaves.into_iter();
-            let fields: Vec<_> =
-                metadata.schema().fields().iter().map(|field| widen_int96(field, &mut leaves)).collect();
-            metadata = ArrowReaderMetadata::try_new(
-                metadata.metadata().clone(),
-                options.with_schema(Arc::new(Schema::new(fields))),
-            )?;
-        }
+        let metadata = ArrowReaderMetadata::load(&ranges, parquet_options())?;
+        // Hive and Spark write instants as INT96. As nanoseconds, the reader's default, the year 9999 would wrap around.
+        let metadata = with_leaf_types(metadata, |_, stored| {
+            (stored == PhysicalType::INT96).then(|| DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())))
+        })?;
         let groups = metadata.metadata().row_groups();
         let sum = |of: fn(&parquet::file::metadata::RowGroupMetaData) -> i64| {
             groups.iter().fold(0_u64, |sum, group| sum.saturating_add(of(group) as u64))
         };
         let (rows, data_bytes) = (sum(|group| group.num_rows()), sum(|group| group.total_byte_size()));
-        let builder = Box::new(ParquetRecordBatchReaderBuilder::new_with_metadata(ranges, metadata));
         Ok(ColumnarFile {
             file,
-            schema: builder.schema().clone(),
+            schema: metadata.schema().clone(),
             rows: Some(rows),
             data_bytes,
-            builder: Builder::Parquet(builder),
+            builder: Builder::Parquet(ranges, metadata),
         })
     }
 
@@ -131,15 +124,38 @@ impl<'a> ColumnarFile<'a> {
             file,
             schema,
             rows: Some(rows),
-            data_bytes: file.len * USUAL_RATIO,
+            data_bytes: file.entry.len * USUAL_RATIO,
             builder: Builder::Orc(Box::new(builder)),
         })
+    }
+
+    /// What a row of these columns becomes, as far as the file says. They are in order.
+    pub(super) fn row_bytes(&self, columns: &[usize]) -> u64 {
+        match &self.builder {
+            Builder::Parquet(_, metadata) => parquet_row_bytes(metadata.metadata(), columns),
+            Builder::Orc(builder) => orc_row_bytes(builder.file_metadata(), columns),
+            Builder::Stream(_) => 0,
+        }
+    }
+
+    /// Has text and bytes decoded as views, so that a value from a dictionary is not copied for each row.
+    pub(super) fn with_views(mut self) -> Result<Self> {
+        let as_view = |decoded: &DataType, _| match decoded {
+            DataType::Utf8 => Some(DataType::Utf8View),
+            DataType::Binary => Some(DataType::BinaryView),
+            _ => None,
+        };
+        if let Builder::Parquet(_, metadata) = &mut self.builder {
+            *metadata = guarded(self.file, || with_leaf_types(metadata.clone(), as_view))?;
+        }
+        Ok(self)
     }
 
     /// `columns` are in order. A stream gives all of its own, in batches of any size.
     pub(super) fn read(self, columns: &[usize], batch_rows: usize) -> Result<Decoded<'a>> {
         let batches = guarded(self.file, || match self.builder {
-            Builder::Parquet(builder) => {
+            Builder::Parquet(ranges, metadata) => {
+                let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(ranges, metadata);
                 let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
                 builder.with_projection(mask).with_batch_size(batch_rows).build().map(|reader| Box::new(reader) as _)
             }
@@ -155,20 +171,35 @@ impl<'a> ColumnarFile<'a> {
     }
 }
 
-/// Hive and Spark write instants as INT96. As nanoseconds, the reader's default, the year 9999 would wrap around.
-fn widen_int96(field: &FieldRef, leaves: &mut impl Iterator<Item = PhysicalType>) -> FieldRef {
-    let widened = match field.data_type() {
+fn parquet_options() -> ArrowReaderOptions {
+    ArrowReaderOptions::new().with_skip_arrow_metadata(true)
+}
+
+/// Has each leaf column decoded as the type that `choose` gives for it, if it gives one.
+fn with_leaf_types(
+    metadata: ArrowReaderMetadata,
+    choose: impl Fn(&DataType, PhysicalType) -> Option<DataType>,
+) -> parquet::errors::Result<ArrowReaderMetadata> {
+    let mut stored = metadata.parquet_schema().columns().iter().map(|leaf| leaf.physical_type());
+    let mut next_leaf = |decoded: &DataType| choose(decoded, stored.next()?);
+    let fields: Fields = metadata.schema().fields().iter().map(|field| retyped(field, &mut next_leaf)).collect();
+    if fields == *metadata.schema().fields() {
+        return Ok(metadata);
+    }
+    let options = parquet_options().with_schema(Arc::new(Schema::new(fields)));
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
+}
+
+fn retyped(field: &FieldRef, next_leaf: &mut impl FnMut(&DataType) -> Option<DataType>) -> FieldRef {
+    let data_type = match field.data_type() {
         DataType::Struct(members) => {
-            DataType::Struct(members.iter().map(|member| widen_int96(member, leaves)).collect())
+            DataType::Struct(members.iter().map(|member| retyped(member, next_leaf)).collect())
         }
-        DataType::List(item) => DataType::List(widen_int96(item, leaves)),
-        DataType::Map(entries, sorted) => DataType::Map(widen_int96(entries, leaves), *sorted),
-        _ if leaves.next() == Some(PhysicalType::INT96) => {
-            DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
-        }
-        other => other.clone(),
+        DataType::List(item) => DataType::List(retyped(item, next_leaf)),
+        DataType::Map(entries, sorted) => DataType::Map(retyped(entries, next_leaf), *sorted),
+        leaf => next_leaf(leaf).unwrap_or_else(|| leaf.clone()),
     };
-    Arc::new(field.as_ref().clone().with_data_type(widened))
+    Arc::new(field.as_ref().clone().with_data_type(data_type))
 }
 
 /// A file as both decoders want it.

@@ -1,5 +1,6 @@
 //! Parquet, ORC and streams of batches, all through Arrow. A record's "line" is its row's number, from 1.
 
+mod expansion;
 mod file;
 mod nested;
 mod rows;
@@ -23,6 +24,8 @@ use crate::error::did_you_mean;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_BATCH_ROWS: u64 = 8192;
+/// Rows are decoded and converted in slices that become at most this many batches.
+const BATCHES_PER_SLICE: u64 = 4;
 
 struct Shape<'a> {
     input: &'a Input<'a>,
@@ -54,8 +57,10 @@ pub(super) fn open<'a>(input: &'a Input, file: &'a InputFile) -> Result<Columnar
         |read: usize| if file.batches.is_some() { read } else { decoded.partition_point(|&other| other < read) };
     let columns = projection.own_reads.iter().map(|&read| place(read as usize)).collect();
     let (rows, schema) = (opened.rows, opened.schema.clone());
-    let batch_rows = rows_per_batch(input, rows.unwrap_or(0), opened.data_bytes);
-    let (batches, shape) = (opened.read(&decoded, batch_rows)?, Arc::new(Shape { input, file, projection, columns }));
+    let fitting_rows = rows_per_batch(input, BATCHES_PER_SLICE, opened.row_bytes(&decoded));
+    let batch_rows = rows_per_batch(input, rows.unwrap_or(0), opened.data_bytes).min(fitting_rows);
+    let batches = opened.with_views()?.read(&decoded, batch_rows)?;
+    let shape = Arc::new(Shape { input, file, projection, columns });
     Ok(ColumnarReader { batches, shape, schema, rest: None, rows, rows_read: 0 })
 }
 
@@ -165,7 +170,7 @@ impl<'a> Reader<'a> for ColumnarReader<'a> {
             return if self.rows_read == rows { Ok(None) } else { Err(short()) };
         };
         self.rows_read += batch.num_rows() as u64;
-        let share = || (file.len as f64 * batch.num_rows() as f64 / rows.max(1) as f64) as u64;
+        let share = || (file.entry.len as f64 * batch.num_rows() as f64 / rows.max(1) as f64) as u64;
         input.monitor.advance(if file.batches.is_some() { batch.num_rows() as u64 } else { share() });
         Ok(Some(Box::new(ColumnarChunk { batch, first_row, shape: self.shape.clone() })))
     }
@@ -179,22 +184,33 @@ struct ColumnarChunk<'a> {
 
 impl Chunk for ColumnarChunk<'_> {
     fn split(self: Box<Self>, take: &mut dyn FnMut(Records) -> Result<()>) -> Result<()> {
-        let Shape { input, file, projection, columns } = &*self.shape;
+        let Shape { input, file, columns, .. } = &*self.shape;
+        let max_bytes = BATCHES_PER_SLICE * input.batch_bytes as u64;
+        for rows in file::guarded(file, || Ok::<_, Error>(expansion::slices(&self.batch, columns, max_bytes)))? {
+            let slice = self.batch.slice(rows.start, rows.len());
+            self.shape.split(&slice, self.first_row + rows.start as u64, take)?;
+        }
+        Ok(())
+    }
+}
+
+impl Shape<'_> {
+    fn split(&self, batch: &RecordBatch, first_row: u64, take: &mut dyn FnMut(Records) -> Result<()>) -> Result<()> {
+        let Shape { input, file, projection, columns } = self;
         let zone = input.demand.zone();
-        let convert =
-            |&column: &usize| Values::new(self.batch.schema_ref().field(column), self.batch.column(column), &zone);
+        let convert = |&column: &usize| Values::new(batch.schema_ref().field(column), batch.column(column), &zone);
         let columns: Vec<Values> = file::guarded(file, || columns.iter().map(convert).collect::<Result<_, _>>())?;
         let is_tidied = file.batches.is_some() && (input.spec.trim || input.spec.null.is_some());
         let is_text = |&read: &u32| projection.schema.fields[read as usize].ty == Type::Text;
         let tidied: Vec<_> =
             projection.own_reads.iter().enumerate().filter(|(_, read)| is_tidied && is_text(read)).collect();
-        let (mut rows, mut spans) = ((0..self.batch.num_rows()).peekable(), Vec::new());
+        let (mut rows, mut spans) = ((0..batch.num_rows()).peekable(), Vec::new());
         while rows.peek().is_some() {
             let (mut records, mut data) =
                 (Records::new(projection.schema.clone(), Preamble::Columnar, None), Vec::new());
-            records.rows = file.batches.as_ref().map(|_| (self.batch.clone(), self.first_row));
+            records.rows = file.batches.as_ref().map(|_| (batch.clone(), first_row));
             while let Some(row) = rows.next_if(|_| data.len() < input.batch_bytes) {
-                let (line, start) = (self.first_row + row as u64, data.len());
+                let (line, start) = (first_row + row as u64, data.len());
                 spans.clear();
                 let added =
                     columns.iter().try_for_each(|column| column.append(row, &mut data).map(|span| spans.push(span)));

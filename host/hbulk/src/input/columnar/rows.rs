@@ -11,7 +11,7 @@ use super::file::ColumnarFile;
 use crate::input::{BadRecord, InputFile};
 use crate::{Error, ErrorKind, Result};
 
-const BATCH_ROWS: usize = 1024;
+const BATCH_ROWS: u64 = 1024;
 const MAX_HELD_BYTES: usize = 8 << 20;
 
 pub(crate) struct RowWriter<'a, W: Write + Send> {
@@ -41,7 +41,8 @@ impl<'a, W: Write + Send> RowWriter<'a, W> {
         if !numbers.is_empty() {
             let (opened, mut rows, mut first_row) = (ColumnarFile::open(file)?, &numbers[..], 1);
             let columns = Vec::from_iter(0..opened.schema.fields().len());
-            let mut batches = opened.read(&columns, BATCH_ROWS)?;
+            let batch_rows = (MAX_HELD_BYTES as u64 / opened.row_bytes(&columns).max(1)).clamp(1, BATCH_ROWS);
+            let mut batches = opened.read(&columns, batch_rows as usize)?;
             while let Some(batch) = batches.next()?.filter(|_| !rows.is_empty()) {
                 let within;
                 (within, rows) = rows.split_at(rows.partition_point(|&row| row < first_row + batch.num_rows() as u64));

@@ -1,6 +1,6 @@
 //! Arrow's values, in the forms of the mapper interface.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Int64Type, TimeUnit};
@@ -47,6 +47,8 @@ pub(super) struct Values {
 enum Layout {
     Fixed(usize),
     Offsets(OffsetBuffer<i64>),
+    /// It has the bytes itself.
+    Views(BinaryViewArray),
 }
 
 impl Values {
@@ -75,7 +77,11 @@ impl Values {
             (_, DataType::Timestamp(unit, own_zone)) => {
                 Ok(instants(&cast(&DataType::Int64)?, *unit, own_zone.is_none().then_some(zone)))
             }
-            (Type::Binary, _) | (_, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View) => {
+            (_, DataType::Utf8View | DataType::BinaryView) => {
+                let views = cast(&DataType::BinaryView)?.as_binary_view().clone();
+                Ok(Values::of(array, Buffer::default(), Layout::Views(views)))
+            }
+            (Type::Binary, _) | (_, DataType::Utf8 | DataType::LargeUtf8) => {
                 let (offsets, bytes, _) = cast(&DataType::LargeBinary)?.as_binary::<i64>().clone().into_parts();
                 Ok(Values::of(array, bytes, Layout::Offsets(offsets)))
             }
@@ -119,6 +125,7 @@ impl Values {
         data.extend_from_slice(match &self.layout {
             Layout::Fixed(width) => &self.bytes[row * width..][..*width],
             Layout::Offsets(offsets) => &self.bytes[offsets[row] as usize..offsets[row + 1] as usize],
+            Layout::Views(views) => views.value(row),
         });
         Ok(Span::between(start, data.len()))
     }

@@ -42,7 +42,10 @@ pub(super) struct DelimitedReader<'a> {
 
 pub(super) fn open<'a>(input: &'a Input, file: &'a InputFile) -> Result<DelimitedReader<'a>> {
     let (mut cutter, shape) = look_at_head(input, file, |head| head.shape())?;
-    shape.iter().for_each(|shape| cutter.skip_header(shape.header.start, shape.header.end));
+    if let Some(shape) = &shape {
+        cutter.skip_header(shape.header.start, shape.header.end);
+        cutter.fit_to_width(shape.projection.width());
+    }
     Ok(DelimitedReader { cutter, shape: shape.map(Arc::new) })
 }
 

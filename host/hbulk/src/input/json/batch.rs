@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use hbulk_expr::{Field, Path, Step, Type};
+use hbulk_expr::{Field, Path, Step, Type, members};
 use hbulk_split::Line;
 use hbulk_wire::batch::Span;
 
@@ -11,10 +11,14 @@ use super::value::{Members, parse_record, reach, repeated, text_of};
 use crate::Result;
 use crate::input::projection::{Projection, is_added};
 use crate::input::text::{Text, Validity, is_blank};
-use crate::input::{Input, InputFile, Records};
+use crate::input::{Input, InputFile, MAX_BATCH_VALUES, Records, Spreading};
 
-/// A batch has a span for every record and field, so records that each bring new keys must not share a large one.
-const MAX_SPANS: usize = 1 << 20;
+/// Keys count as sparse if a span for every record and key is this many times the values that there are.
+const SPARSE_RATIO: usize = 8;
+/// Fewer spans than these cost less than another batch, however many are NULL.
+const FEW_SPANS: usize = 1 << 15;
+/// Each field is planned for, again for every set of them.
+const MAX_UNSPREAD_KEYS: usize = 1024;
 const LAYOUT_HELP: &str = "JSON Lines has one whole object on each line; `jq -c '.[]'` makes that of an array";
 
 /// A key that some record of the batch has.
@@ -83,8 +87,23 @@ impl<'a> Splitter<'a> {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        let width = self.paths.len() + if self.input.demand.takes_all() { self.keys.len() } else { 0 };
-        self.parsed.len() * width > MAX_SPANS
+        let demand = self.input.demand;
+        if demand.takes_all() && demand.spreading() == Spreading::Never {
+            return self.is_sparse() || self.parsed.len() * (self.paths.len() + self.keys.len()) > MAX_BATCH_VALUES;
+        }
+        self.parsed.len() * self.paths.len() > MAX_BATCH_VALUES
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.parsed.len() * self.keys.len() > FEW_SPANS.max(SPARSE_RATIO * self.values.len())
+    }
+
+    fn spreads(&self) -> bool {
+        match self.input.demand.spreading() {
+            Spreading::Never => false,
+            Spreading::IfSparse => self.keys.len() > MAX_UNSPREAD_KEYS || self.is_sparse(),
+            Spreading::Always => true,
+        }
     }
 
     pub(super) fn add(&mut self, line: Line, validity: &Validity) {
@@ -121,6 +140,7 @@ impl<'a> Splitter<'a> {
             let key = &mut self.keys[id];
             match std::mem::replace(&mut key.last, (line, value)) {
                 (last_line, last_value) if last_line == line && last_value != *value => return Err(repeated(name)),
+                (last_line, _) if last_line == line => continue,
                 _ => {}
             }
             for &(path, is_exact) in &key.paths {
@@ -150,7 +170,10 @@ impl<'a> Splitter<'a> {
     #[inline]
     fn add_value(&mut self, slot: usize, value: &str) -> Result<(), String> {
         let (start, len) = match text_of(value)? {
-            None => return Ok(()),
+            None => {
+                self.values.push((slot, Span::NULL));
+                return Ok(());
+            }
             Some(Cow::Borrowed(text)) => (text.as_ptr().addr() - self.text.bytes.as_ptr().addr(), text.len()),
             Some(Cow::Owned(text)) => {
                 self.unescaped.extend_from_slice(text.as_bytes());
@@ -169,7 +192,7 @@ impl<'a> Splitter<'a> {
         }
         let id = *self.key_ids.entry(name.clone()).or_insert(self.keys.len());
         if id == self.keys.len() {
-            let is_alike = |other: &str| other.to_lowercase() == name.to_lowercase();
+            let is_alike = |other: &str| lower_case(other).eq(lower_case(name));
             let starts = |(index, path): (usize, &&Path)| match &path.steps[0] {
                 Step::Key(root) if is_alike(root) => Some((index, root == name)),
                 _ => None,
@@ -188,32 +211,65 @@ impl<'a> Splitter<'a> {
         let seen = paths.iter().zip(&self.seen_paths).map(|(path, seen)| (&*path.name, *seen));
         input.sightings.add(parsed.len(), seen, keys.iter().map(|key| &*key.name));
 
-        let mut starred: Vec<_> = (0..keys.len()).filter(|&id| keys[id].is_used).collect();
-        starred.sort_by_key(|&id| &keys[id].name);
-        let slots: Vec<_> = (0..paths.len()).chain(starred.iter().map(|id| paths.len() + id)).collect();
-        let field = |&slot: &usize| match slot.checked_sub(paths.len()) {
-            None => Field { name: paths[slot].name.clone(), ty: Type::Text, starred: false },
-            Some(id) => Field { name: keys[id].name.to_string(), ty: Type::Text, starred: true },
-        };
-        let projection = Projection::new(input, file, slots.iter().map(field).collect())?;
+        let spreads = self.spreads();
+        let spread_slot = paths.len() + keys.len();
+        let (slots, fields): (Vec<_>, _) = self.fields(spreads.then_some(spread_slot)).into_iter().unzip();
+        let projection = Projection::new(input, file, fields)?;
         let reads: Vec<_> = projection.own_reads.iter().map(|&read| slots[read as usize]).collect();
 
         let mut records = text.records(&projection);
-        let (mut by_slot, mut values_start) = (vec![Span::NULL; paths.len() + keys.len()], 0);
-        // The batch's data is its own part of the text, and then what was unescaped.
-        let left_out =
-            |at: u32| if at as usize >= text.bytes.len() { text.bytes.len() - (end - start) } else { *start };
+        // The batch's data is its own part of the text, then what was unescaped, and then what was spread.
+        let mut data = [&text.bytes[*start..*end], &self.unescaped].concat();
+        let mut by_slot = vec![Span::NULL; spread_slot + 1];
+        let mut spread = Vec::new();
+        let mut values_start = 0;
         for &Parsed { line, source, values_end } in parsed {
-            let values = &self.values[std::mem::replace(&mut values_start, values_end)..values_end];
-            values.iter().for_each(|&(slot, span)| {
-                by_slot[slot] = Span { start: span.start - left_out(span.start) as u32, ..span }
-            });
+            let values = &self.values[values_start..values_end];
+            values_start = values_end;
+            for &(slot, span) in values {
+                by_slot[slot] = self.within_batch(span);
+                if spreads && let Some(id) = slot.checked_sub(paths.len()) {
+                    members::push(&mut spread, &keys[id].name, by_slot[slot].get(&data));
+                }
+            }
+            by_slot[spread_slot] = Span::between(data.len(), data.len() + spread.len());
+            data.append(&mut spread);
             records.push(line, source, reads.iter().map(|&slot| by_slot[slot]));
             values.iter().for_each(|&(slot, _)| by_slot[slot] = Span::NULL);
         }
         for (line, reason, help) in &self.bad {
             records.reject(line.number, &text.bytes[line.start..line.next], reason.clone(), *help);
         }
-        Ok(projection.complete(records, [&text.bytes[*start..*end], &self.unescaped].concat()))
+        Ok(projection.complete(records, data))
     }
+
+    /// Each with its slot: the paths, and then the keys, one by one or all in `spread_slot`.
+    fn fields(&self, spread_slot: Option<usize>) -> Vec<(usize, Field)> {
+        let field = |name: &str, ty, starred| Field { name: name.into(), ty, starred };
+        let mut fields: Vec<_> =
+            self.paths.iter().map(|path| field(&path.name, Type::Text, false)).enumerate().collect();
+        if let Some(slot) = spread_slot {
+            fields.push((slot, field("*", Type::Members, true)));
+            return fields;
+        }
+        let mut used: Vec<_> = self.keys.iter().enumerate().filter(|(_, key)| key.is_used).collect();
+        used.sort_by_key(|(_, key)| &key.name);
+        fields.extend(used.into_iter().map(|(id, key)| (self.paths.len() + id, field(&key.name, Type::Text, true))));
+        fields
+    }
+
+    #[inline]
+    fn within_batch(&self, span: Span) -> Span {
+        let text_len = self.text.bytes.len();
+        let left_out = match span.start as usize {
+            _ if span == Span::NULL => 0,
+            start if start >= text_len => text_len - (self.end - self.start),
+            _ => self.start,
+        };
+        Span { start: span.start - left_out as u32, ..span }
+    }
+}
+
+fn lower_case(text: &str) -> impl Iterator<Item = char> {
+    text.chars().flat_map(char::to_lowercase)
 }

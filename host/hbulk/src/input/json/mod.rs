@@ -1,7 +1,9 @@
 //! JSON Lines: one object on each line.
 //!
 //! There is no header, so a batch's fields are the paths that the job names and then, for `*`, the keys that its records
-//! turn out to have. Every value is text: a string's content, a number or `true` as written, anything nested as JSON.
+//! turn out to have. Where those differ much from record to record, one field holds each record's own instead.
+//!
+//! Every value is text: a string's content, a number or `true` as written, anything nested as JSON.
 
 mod batch;
 mod sightings;

@@ -3,14 +3,17 @@
 use std::io::{self, Read};
 
 use encoding_rs::{Encoding, UTF_8};
-use hbulk_split::{count_line_ends, line_at, whole_lines};
+use hbulk_split::{count_line_ends, line_at, lines, whole_lines};
 
 use super::Text;
 use super::decode::Decoding;
 use crate::error::excerpt;
-use crate::input::{Input, InputFile, Preamble};
+use crate::input::{Input, InputFile, MAX_BATCH_VALUES, Preamble};
 use crate::job::Charset;
 use crate::{Error, ErrorKind, Monitor, Result};
+
+/// However short a record is, it takes memory, and far more if it is bad.
+const MAX_LINES: usize = 1 << 16;
 
 pub(in crate::input) struct Cutter<'a> {
     file: &'a InputFile,
@@ -25,6 +28,7 @@ pub(in crate::input) struct Cutter<'a> {
     /// What a file of rejects must start with.
     preamble: Vec<u8>,
     batch_bytes: usize,
+    max_lines: usize,
     max_record_size: usize,
 }
 
@@ -39,7 +43,12 @@ pub(in crate::input) struct Ahead<'a> {
 impl<'a> Cutter<'a> {
     /// Starts after the byte-order mark and the lines that the job skips.
     pub(in crate::input) fn open(input: &'a Input, file: &'a InputFile) -> Result<Cutter<'a>> {
-        let stored = Counted { source: file.location.open()?, monitor: input.monitor };
+        let monitor = input.monitor;
+        let source: Box<dyn Read + Send> = match file.is_pipe() {
+            true => Box::new(file.location.open_pipe(|| monitor.check_cancelled().is_err())?),
+            false => file.location.open_whole()?,
+        };
+        let stored = Counted { source, monitor };
         let source = match file.codec {
             Some(codec) => codec.decompress(stored).map_err(|error| unreadable(file, error))?,
             None => Box::new(stored),
@@ -54,6 +63,7 @@ impl<'a> Cutter<'a> {
             line: 1,
             preamble: Vec::new(),
             batch_bytes: input.batch_bytes,
+            max_lines: MAX_LINES,
             max_record_size: input.spec.max_record_size,
         };
         cutter.start_decoding()?;
@@ -91,12 +101,20 @@ impl<'a> Cutter<'a> {
         self.line
     }
 
+    /// Makes pieces short enough for records that each become this many values.
+    pub(in crate::input) fn fit_to_width(&mut self, values: usize) {
+        self.max_lines = (MAX_BATCH_VALUES / values.max(1)).clamp(1, MAX_LINES);
+    }
+
     /// The next piece, or `None` at the end of the file.
     ///
     /// `whole` is given whole lines, and whether they end the file. It says how many bytes make whole records.
     pub(in crate::input) fn cut(&mut self, mut whole: impl FnMut(&[u8], bool) -> usize) -> Result<Option<Text>> {
-        let len =
-            self.look(|Ahead { text, is_last, .. }| Ok(Some(whole(text, is_last)).filter(|&len| len > 0 || is_last)))?;
+        let max_lines = self.max_lines;
+        let len = self.look(|Ahead { text, is_last, .. }| {
+            let len = within_few_lines(text, max_lines, &mut whole).unwrap_or_else(|| whole(text, is_last));
+            Ok(Some(len).filter(|&len| len > 0 || is_last))
+        })?;
         Ok((len > 0).then(|| self.take(len)))
     }
 
@@ -153,6 +171,20 @@ impl<'a> Cutter<'a> {
             .quote(excerpt(&self.buffer[..line_at(&self.buffer, 0).0]))
             .help_if(spans_lines.then_some("it goes on over several lines: look for a quote that is never closed"))
             .help("if records are this long, raise max_record_size in [input]")
+    }
+}
+
+/// The length of the whole records within about the first `count` lines. `None` if `text` has no more than those.
+fn within_few_lines(text: &[u8], mut count: usize, whole: &mut impl FnMut(&[u8], bool) -> usize) -> Option<usize> {
+    if count_line_ends(text) <= count as u64 {
+        return None;
+    }
+    loop {
+        let end = lines(text, 0).nth(count)?.start;
+        match whole(&text[..end], false) {
+            0 => count *= 2,
+            len => return Some(len),
+        }
     }
 }
 

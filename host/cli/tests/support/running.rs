@@ -3,9 +3,10 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::{fs, thread};
 
-use crate::support::{Ran, Workdir};
+use super::service::eventually;
+use super::{Ran, Workdir};
 
 pub struct Running {
     child: Child,
@@ -14,11 +15,12 @@ pub struct Running {
 }
 
 impl Running {
+    /// Its stdin stays open and silent.
     pub fn start(dir: &Workdir, line: &str) -> Running {
         let mut child = dir
             .command(line)
             .arg("--verbose")
-            .stdin(Stdio::null())
+            .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .spawn()
@@ -40,7 +42,16 @@ impl Running {
         );
     }
 
+    /// Waits until it has this thread, as it does once it handles signals and has begun its work.
+    pub fn has_thread(&self, name: &str) {
+        let is_named =
+            |task: fs::DirEntry| fs::read_to_string(task.path().join("comm")).is_ok_and(|own| own.trim() == name);
+        let tasks = format!("/proc/{}/task", self.child.id());
+        eventually(|| fs::read_dir(&tasks).unwrap().flatten().any(is_named).then_some(()));
+    }
+
     pub fn wait(mut self) -> Ran {
+        let _stdin = self.child.stdin.take();
         let status = self.child.wait().unwrap().code();
         self.seen.extend(self.lines.iter());
         self.seen.retain(|line| !line.contains("hdfs_native"));
