@@ -1,5 +1,6 @@
 // The exports of the hbulk:mapper world, around the author's mapper.js. A thrown string is an interface's error.
 
+import "./random.js";
 import * as mapper from "hbulk-mapper";
 import { Reject } from "./errors.js";
 import { Output } from "./output.js";

@@ -35,6 +35,7 @@ const DEEDS = {
   },
   "look around": (row) => row.put("d:v", `${"process" in globalThis} ${Date.now()} ${Math.random()}`),
   draw: (row) => row.put("d:v", `${crypto.randomUUID()} ${Math.random()}`),
+  "draw many": (row) => row.put("d:different", new Set(Array.from({ length: 400000 }, Math.random)).size),
   containers(row) {
     row.put("d:list", [1, "é", null, true, Uint8Array.of(0, 255)]);
     row.put("d:map", { a: new Map([["b", [1.5]]]) }).put("d:set", new Set([1, 2]));

@@ -30,7 +30,7 @@ const RUST_MANIFESTS: Files = &[
 const PYTHON: Files = from_repository!("guest/python/": "hbulk_component.py" "hbulk_sdk/__init__.py" "hbulk_sdk/errors.py"
     "hbulk_sdk/java.py" "hbulk_sdk/output.py" "hbulk_sdk/record.py" "hbulk_sdk/session.py");
 const JS: Files = from_repository!("guest/js/":
-    "build.mjs" "component.js" "errors.js" "hex.js" "index.js" "java.js" "output.js" "package.json" "record.js");
+    "build.mjs" "component.js" "errors.js" "hex.js" "index.js" "java.js" "output.js" "package.json" "random.js" "record.js");
 
 const COMMON_TEMPLATE: Files = &[
     (".gitignore", include_str!("../../templates/gitignore")),

@@ -97,6 +97,7 @@ fn python() {
 #[test]
 fn javascript() {
     let module = built("tests/mappers/js");
+    assert_eq!(brief(&with_module(&module, "id,deed\nk,draw many\n").cells("")), ["k different=400000"]);
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);
     stores_containers_as_json(&module);
