@@ -12,6 +12,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
@@ -57,6 +58,15 @@ def test_a_scan_of_a_table_gives_deleted_cells_only_if_it_is_raw(cluster, table)
     cluster.admin(*f"create {table} d + put {table} a d:v 1 gone b d:v 1 kept + delete {table} a d 1".split())
     assert [cell.value for cell in hbulk.scan(f"table:{table}")] == [b"kept"]
     assert [cell.type for cell in hbulk.scan(f"table:{table}", raw=True)] == ["DeleteFamily", "Put", "Put"]
+
+
+@pytest.mark.parametrize("pack", [pc.dictionary_encode, pc.run_end_encode])
+def test_a_repeated_large_value_is_converted_in_slices(built, pack):
+    values = pa.array(["x" * 300_000] * 30 + [None, "y"] + ["z" * 200_000] * 30)
+    table = pa.table({"id": range(len(values)), "v": pack(values)}).slice(1)
+    job = "table.name = 't'\nmap.key = \"lpad(id, 2, '0')\"\nmap.cells.'d:n' = 'length(v)'"
+    expected = [f"{row:02} n={len(value)}" for row, value in enumerate(values.to_pylist()) if row and value]
+    assert built(table, job) == expected
 
 
 def test_a_timestamp_in_seconds_is_refused(built):

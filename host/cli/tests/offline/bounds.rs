@@ -66,7 +66,7 @@ fn short_records_that_are_all_bad() {
 }
 
 #[test]
-fn one_large_value_in_a_dictionary() {
+fn one_large_value_in_every_row() {
     const ROWS: i32 = 4000;
     let value = Arc::new(StringArray::from(vec!["x".repeat(100_000)]));
     let repeated: ArrayRef = Arc::new(DictionaryArray::new(Int32Array::from(vec![0; ROWS as usize]), value));
@@ -78,7 +78,9 @@ fn one_large_value_in_a_dictionary() {
         write_parquet(&dir, ROWS, [("v".into(), column)].into_iter());
         stays_small(&dir, "paths = 'in.parquet'", map, "", ROWS as usize);
     }
-    stays_small(Workdir::new().write("in.orc", sample("repeated.orc")), "paths = 'in.orc'", map, "", ROWS as usize);
+    for name in ["repeated.orc", "repeated.parquet"] {
+        stays_small(Workdir::new().write(name, sample(name)), &format!("paths = '{name}'"), map, "", ROWS as usize);
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use arrow::array::{Array, AsArray, OffsetSizeTrait, RecordBatch};
 use arrow::datatypes::{ArrowNativeType, DataType, Int16Type, Int32Type, Int64Type, RunEndIndexType};
 use orc_rust::reader::metadata::FileMetadata;
 use orc_rust::statistics::{ColumnStatistics, TypeStatistics};
+use parquet::basic::Encoding;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 /// What any value takes beside its bytes, also a NULL.
@@ -93,11 +94,27 @@ fn in_runs<R: RunEndIndexType>(array: &dyn Array) -> Measure<'_> {
     Box::new(move |rows| rows.map(|row| runs.get_physical_index(row)).map(|run| values(run..run + 1)).sum())
 }
 
-/// The size of an average row with these top-level columns, in the row group where that is largest.
-pub(super) fn parquet_row_bytes(metadata: &ParquetMetaData, columns: &[usize]) -> u64 {
+pub(super) fn batch_bytes(batch: &RecordBatch) -> u64 {
+    batch.columns().iter().map(|column| measure(column)(0..batch.num_rows())).sum()
+}
+
+fn parquet_leaves(metadata: &ParquetMetaData, columns: &[usize]) -> Vec<usize> {
     let schema = metadata.file_metadata().schema_descr();
     let is_read = |leaf: &usize| columns.binary_search(&schema.get_column_root_idx(*leaf)).is_ok();
-    let leaves: Vec<usize> = (0..schema.num_columns()).filter(is_read).collect();
+    (0..schema.num_columns()).filter(is_read).collect()
+}
+
+/// Whether values repeat the start of the one before, which the decoder spells out. pyarrow leaves that out of the
+/// size that it records.
+pub(super) fn parquet_hides_its_size(metadata: &ParquetMetaData, columns: &[usize]) -> bool {
+    let leaves = parquet_leaves(metadata, columns);
+    let mut chunks = metadata.row_groups().iter().flat_map(|group| leaves.iter().map(|&leaf| group.column(leaf)));
+    chunks.any(|chunk| chunk.encodings().any(|encoding| encoding == Encoding::DELTA_BYTE_ARRAY))
+}
+
+/// The size of an average row with these top-level columns, in the row group where that is largest.
+pub(super) fn parquet_row_bytes(metadata: &ParquetMetaData, columns: &[usize]) -> u64 {
+    let leaves = parquet_leaves(metadata, columns);
     let expanded = |chunk: &ColumnChunkMetaData| {
         let bytes = chunk.uncompressed_size().max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
         (chunk.num_values() as u64).saturating_mul(VALUE_BYTES).saturating_add(bytes as u64)

@@ -7,6 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
 
 use arrow::array::{RecordBatch, RecordBatchReader};
+use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
 use bytes::Bytes;
@@ -15,7 +16,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as PhysicalType;
 
-use super::expansion::{orc_row_bytes, parquet_row_bytes};
+use super::expansion::{batch_bytes, orc_row_bytes, parquet_hides_its_size, parquet_row_bytes};
 use crate::input::InputFile;
 use crate::storage::Source;
 use crate::threads::lock;
@@ -87,7 +88,8 @@ impl<'a> ColumnarFile<'a> {
             return Err(unreadable(file, "Parquet and ORC are read out of order")
                 .help("pass a plain file, not a pipe or a compressed one"));
         }
-        let ranges = Ranges { source: Arc::new(Mutex::new(file.location.open_whole()?)), len: file.entry.len };
+        let ranges =
+            Ranges { source: Arc::new(Mutex::new(file.location.open_whole(&file.entry)?)), len: file.entry.len };
         match &*ranges.get(0, file.entry.len.min(4)).map_err(|error| unreadable(file, error))? {
             b"PAR1" => guarded(file, || ColumnarFile::parquet(file, ranges)),
             [b'O', b'R', b'C', ..] => guarded(file, || ColumnarFile::orc(file, ranges)),
@@ -153,11 +155,18 @@ impl<'a> ColumnarFile<'a> {
 
     /// `columns` are in order. A stream gives all of its own, in batches of any size.
     pub(super) fn read(self, columns: &[usize], batch_rows: usize) -> Result<Decoded<'a>> {
+        const CAUTIOUS_ROWS: usize = 128;
         let batches = guarded(self.file, || match self.builder {
             Builder::Parquet(ranges, metadata) => {
+                let is_cautious = parquet_hides_its_size(metadata.metadata(), columns);
                 let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(ranges, metadata);
                 let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
-                builder.with_projection(mask).with_batch_size(batch_rows).build().map(|reader| Box::new(reader) as _)
+                let builder = builder.with_projection(mask);
+                if is_cautious {
+                    let small = builder.with_batch_size(batch_rows.min(CAUTIOUS_ROWS)).build()?;
+                    return Ok(Box::new(gathered(small, batch_rows)) as _);
+                }
+                builder.with_batch_size(batch_rows).build().map(|reader| Box::new(reader) as _)
             }
             Builder::Stream(reader) => Ok(Box::new(reader) as _),
             Builder::Orc(builder) => {
@@ -169,6 +178,27 @@ impl<'a> ColumnarFile<'a> {
         });
         Ok(Decoded { file: self.file, batches: batches? })
     }
+}
+
+/// Joins small batches until they have this many rows, or turn out to be large.
+fn gathered(
+    mut small: impl RecordBatchReader + Send,
+    rows: usize,
+) -> impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send {
+    const ENOUGH_BYTES: u64 = 2 << 20;
+    let mut next = move || {
+        let (mut parts, mut gathered_rows, mut bytes) = (Vec::new(), 0, 0);
+        while gathered_rows < rows
+            && bytes < ENOUGH_BYTES
+            && let Some(part) = small.next().transpose()?
+        {
+            gathered_rows += part.num_rows();
+            bytes += batch_bytes(&part);
+            parts.push(part);
+        }
+        (!parts.is_empty()).then(|| concat_batches(&small.schema(), &parts)).transpose()
+    };
+    std::iter::from_fn(move || next().transpose())
 }
 
 fn parquet_options() -> ArrowReaderOptions {
