@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use futures::future::try_join3;
+use futures::future::try_join;
 use futures::{StreamExt, TryStreamExt};
 use hbulk_hbase::FsToken;
 use hdfs_native::acl::AclEntry;
@@ -55,13 +55,13 @@ impl Hdfs {
 
 /// hdfs-native leaves out a last block that is being written, and does not tell of it. But the NameNode charges such a
 /// block at the full block size, for each replica. A snapshot can make those more than the file's own number.
-fn has_open_block(readable: u64, status: &FileStatus, space_consumed: u64) -> bool {
-    let replicas = u64::from(status.replication.unwrap_or(1).max(1));
-    let with_full_block = readable + status.blocksize.unwrap_or(0);
+fn has_open_block(readable: u64, listed: &Entry, space_consumed: u64) -> bool {
+    let replicas = listed.replicas.max(1);
+    let with_full_block = readable + listed.block_bytes;
     let is_charged_in_full = space_consumed > readable * replicas
         && space_consumed >= with_full_block * replicas
         && space_consumed.is_multiple_of(with_full_block);
-    is_charged_in_full || readable < status.length as u64
+    is_charged_in_full || readable < listed.len
 }
 
 async fn in_time<T>(call: impl Future<Output = Result<T, HdfsError>>) -> io::Result<T> {
@@ -98,6 +98,8 @@ fn entry(status: FileStatus) -> Entry {
         mode: status.permission.into(),
         modified_ms: status.modification_time as i64,
         stamp: String::new(),
+        replicas: status.replication.unwrap_or(0).into(),
+        block_bytes: status.blocksize.unwrap_or(0),
     }
 }
 
@@ -129,11 +131,10 @@ impl FileSystem for Hdfs {
         Ok(self.source(wait(&self.runtime, self.client.read(path))?))
     }
 
-    fn open_whole(&self, path: &str) -> io::Result<Box<dyn Source>> {
-        let client = &self.client;
-        let calls = try_join3(client.read(path), client.get_file_info(path), client.get_content_summary(path));
-        let (file, status, summary) = wait(&self.runtime, calls)?;
-        if has_open_block(file.file_length() as u64, &status, summary.space_consumed) {
+    fn open_whole(&self, path: &str, listed: &Entry) -> io::Result<Box<dyn Source>> {
+        let calls = try_join(self.client.read(path), self.client.get_content_summary(path));
+        let (file, summary) = wait(&self.runtime, calls)?;
+        if has_open_block(file.file_length() as u64, listed, summary.space_consumed) {
             return Err(io::Error::other(
                 "it is open for writing, so its end cannot be read; wait until its writer closes it, \
                  or if that has died, run: hdfs debug recoverLease -path FILE",

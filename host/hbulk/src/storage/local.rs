@@ -20,10 +20,10 @@ fn entry(path: &Path, status: Option<fs::Metadata>) -> io::Result<Entry> {
         name: name.to_owned(),
         is_dir: status.is_dir(),
         len: status.len(),
-        owner: None,
         mode: status.mode(),
         modified_ms,
         stamp: stamp(&status),
+        ..Entry::default()
     })
 }
 

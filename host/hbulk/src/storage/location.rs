@@ -119,8 +119,8 @@ impl Location {
     }
 
     /// Fails for a file whose end cannot be read yet.
-    pub(crate) fn open_whole(&self) -> Result<Box<dyn Source>> {
-        self.attempt("read", self.fs.open_whole(&self.path)).map_err(|error| error.with_kind(ErrorKind::Input))
+    pub(crate) fn open_whole(&self, listed: &Entry) -> Result<Box<dyn Source>> {
+        self.attempt("read", self.fs.open_whole(&self.path, listed)).map_err(|error| error.with_kind(ErrorKind::Input))
     }
 
     /// This is standard input or a local pipe.

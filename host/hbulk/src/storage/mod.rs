@@ -35,6 +35,9 @@ pub(crate) struct Entry {
     pub(crate) modified_ms: i64,
     /// If there is one, it changes whenever the file is written or replaced, and is more exact than `modified_ms`.
     pub(crate) stamp: String,
+    /// Both are 0 but on HDFS.
+    pub(crate) replicas: u64,
+    pub(crate) block_bytes: u64,
 }
 
 impl Entry {
@@ -89,7 +92,7 @@ trait FileSystem: Send + Sync {
     fn list(&self, path: &str) -> io::Result<Vec<Entry>>;
     fn open(&self, path: &str) -> io::Result<Box<dyn Source>>;
     /// As `open`, but fails for a file whose end cannot be read yet.
-    fn open_whole(&self, path: &str) -> io::Result<Box<dyn Source>> {
+    fn open_whole(&self, path: &str, _listed: &Entry) -> io::Result<Box<dyn Source>> {
         self.open(path)
     }
     /// `None` if it can only be read.

@@ -46,7 +46,7 @@ impl<'a> Cutter<'a> {
         let monitor = input.monitor;
         let source: Box<dyn Read + Send> = match file.is_pipe() {
             true => Box::new(file.location.open_pipe(|| monitor.check_cancelled().is_err())?),
-            false => file.location.open_whole()?,
+            false => file.location.open_whole(&file.entry)?,
         };
         let stored = Counted { source, monitor };
         let source = match file.codec {
