@@ -100,3 +100,47 @@ fn children(dir: &Path, within: &Path) -> Vec<PathBuf> {
     };
     entries.filter(is_own).map(|entry| within.join(entry.file_name())).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_counts_in_what_the_mapper_names_and_nowhere_else() {
+        let dir = tempfile::tempdir().unwrap();
+        let write = |name: &str, content: &str| {
+            let path = dir.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, content).unwrap();
+        };
+        let files = [
+            ("mapper.py", "from prices import rates  # as in job.toml", true),
+            ("prices/__init__.py", "", true),
+            ("prices/rates.py", "import rounding", true),
+            ("rounding.py", "", true),
+            ("requirements.txt", "", true),
+            ("nightly.py", "import mapper", false),
+            ("job.toml", "", false),
+            ("prices/rates.csv", "", false),
+        ];
+        files.iter().for_each(|(name, content, _)| write(name, content));
+        let wasm = section(dir.path());
+        for (name, content, is_source) in files {
+            write(name, "changed");
+            let changed = first_changed(&dir.path().join("mapper.wasm"), &wasm);
+            assert_eq!(changed, is_source.then(|| dir.path().join(name)));
+            write(name, content);
+        }
+    }
+
+    #[test]
+    fn a_module_cannot_ask_about_files_outside_its_directory() {
+        let dir = tempfile::tempdir().unwrap();
+        fs::create_dir(dir.path().join("own")).unwrap();
+        fs::write(dir.path().join("secret"), "text").unwrap();
+        for name in ["../secret".into(), dir.path().join("secret").display().to_string()] {
+            let wasm = [SECTION_NAME, format!("{{{name:?}: \"0\"}}").as_bytes()].concat();
+            assert_eq!(first_changed(&dir.path().join("own/mapper.wasm"), &wasm), None);
+        }
+    }
+}

@@ -56,8 +56,10 @@ impl ModuleSpec {
 
     /// Fails if its source has changed since it was built.
     pub(crate) fn check_is_current(&self) -> Result<()> {
-        let Some(source) = mapper_sources::first_changed(&self.path, self.bytes()?) else { return Ok(()) };
-        let dir = self.path.parent().filter(|dir| *dir != Path::new("")).unwrap_or(Path::new("."));
+        let linked = self.path.canonicalize().ok().filter(|_| self.path.is_symlink());
+        let path = linked.as_ref().unwrap_or(&self.path);
+        let Some(source) = mapper_sources::first_changed(path, self.bytes()?) else { return Ok(()) };
+        let dir = path.parent().filter(|dir| *dir != Path::new("")).unwrap_or(Path::new("."));
         let dir = shlex::try_quote(&dir.to_string_lossy()).map_err(Error::job)?.into_owned();
         Err(self
             .unusable(format!("it is stale, as {} has changed since it was built", source.display()))
