@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hbulk_hfile::{Cell, CellKind};
+use hbulk_hfile::{Cell, CellKind, ttl_of};
 use serde::{Deserialize, Serialize};
 
 /// Each witness is this many times as far into its file as the one before.
@@ -36,6 +36,8 @@ pub(crate) struct Witness {
     #[serde(flatten)]
     pub(crate) key: CellKey,
     pub(crate) value_crc32: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) ttl: Option<i64>,
 }
 
 /// The timestamps of some cells.
@@ -134,7 +136,8 @@ impl Survey {
 
     #[cold]
     fn add_witness(&mut self, cell: &Cell) {
-        self.witnesses.push(Witness { key: CellKey::of(cell), value_crc32: crc32fast::hash(cell.value) });
+        let value_crc32 = crc32fast::hash(cell.value);
+        self.witnesses.push(Witness { key: CellKey::of(cell), value_crc32, ttl: ttl_of(cell.tags) });
         self.next_witness = (self.cells * WITNESS_SPACING).max(1);
     }
 

@@ -81,7 +81,7 @@ fn cells_that_would_not_reach_the_peers_need_leave() {
 fn a_table_that_is_read_only_needs_leave_also_to_finish_a_load() {
     let scene = Scene::new("");
     let (cluster, table) = (Cluster::shared(), &scene.table);
-    scene.interrupted("called", "INT").wait().ends(4, &[]);
+    scene.interrupted("claimed", "INT").wait().ends(4, &[]);
     cluster.admin(&["alter", table, "READONLY", "true"]);
     let status = scene.dir.run(&scene.status).ok().stdout;
     let finish = status.lines().find_map(|line| line.strip_prefix("  to finish: hbulk ")).unwrap();

@@ -32,10 +32,9 @@ fn a_finished_load_is_repeated_if_the_table_lacks_any_of_its_cells() {
     for undo in [format!("drop {table}"), format!("truncate {table} + put {table} cc d:v 1 x + delete {table} cc d 1")]
     {
         cluster.admin_line(&undo);
-        for name in ["day1", "day2", "mended"] {
-            assert!(load(name).contains("these files were loaded before, but"), "{name} after {undo}");
-        }
-        assert_eq!(cluster.admin(&["scan", &table]), cells("a,1 b,2 c,9 d,2 e,1"));
+        let notes = ["day1", "day2", "mended"].map(load);
+        assert_eq!(cluster.admin(&["scan", &table]), cells("a,1 b,2 c,9 d,2 e,1"), "after {undo}");
+        assert!(notes.iter().all(|note| note.contains("these files were loaded before, but")), "{notes:?}");
     }
 
     // What later writes have replaced is not lacking.
@@ -45,7 +44,7 @@ fn a_finished_load_is_repeated_if_the_table_lacks_any_of_its_cells() {
 
 /// Leaves an import that has stopped with some of its files loaded. Gives what it printed.
 fn stop_half_way(scene: &Scene) -> String {
-    scene.interrupted("called", "INT").wait().ends(4, &["the table is partly loaded"]).stderr
+    scene.interrupted("claimed", "INT").wait().ends(4, &["the table is partly loaded"]).stderr
 }
 
 fn assert_whole(scene: &Scene) {
@@ -109,6 +108,15 @@ fn regions_that_were_only_closed_get_no_file_twice() {
 }
 
 #[test]
+fn cells_that_have_expired_are_not_lost() {
+    let mut scene = Scene::new("");
+    scene.import += " --timestamp 1000 --set map.ttl=5";
+    stop_half_way(&scene);
+    Cluster::shared().admin_line(&format!("disable {0} + enable {0}", scene.table));
+    scene.dir.run(&scene.import).ends(0, &["went on with an unfinished load"]);
+}
+
+#[test]
 fn a_table_that_is_truncated_during_a_load_fails_it() {
     let scene = Scene::new("");
     let mut running = Running::start(&scene.dir, &scene.import);
@@ -129,7 +137,7 @@ pub fn truncating_is_noticed(cluster: &Cluster) {
     dir.write("job.toml", PLAIN_JOB).write("in.csv", format!("id,v\n{rows}"));
     let import = format!("import job.toml --table {table} --set table.splits=hex:40");
     let mut running = Running::start(&dir, &import);
-    assert!(running.reaches("called"));
+    assert!(running.reaches("claimed"));
     running.signal("INT");
     running.wait().ends(4, &[]);
     cluster.admin(&["truncate", &table]);

@@ -4,12 +4,12 @@
 //! TTL that it has outlived. Every lack is an error of the kind [`ErrorKind::Mismatch`].
 
 use hbulk_hbase::{Client, Region, Scan, Scanner, TableDescriptor, TableName};
-use hbulk_hfile::{Cell, CellKind, Printable};
+use hbulk_hfile::{Cell, CellKind, Printable, ttl_tag};
 
 use crate::manifest::BuiltFile;
 use crate::retention::{Retention, Shadow};
 use crate::scan::as_file_cell;
-use crate::survey::{CellKey, LastKey, Step};
+use crate::survey::{CellKey, LastKey, Step, Witness};
 use crate::{Error, ErrorKind, Result, now_ms};
 
 /// After this many of the table's own cells in a row, a new scan is cheaper than reading on.
@@ -38,10 +38,11 @@ impl<'a> Present<'a> {
         if file.witnesses.is_empty() {
             return self.check_witness(file, &file.first_cell, None);
         }
-        file.witnesses.iter().try_for_each(|witness| self.check_witness(file, &witness.key, Some(witness.value_crc32)))
+        file.witnesses.iter().try_for_each(|witness| self.check_witness(file, &witness.key, Some(witness)))
     }
 
-    fn check_witness(&self, file: &BuiltFile, key: &CellKey, value_crc32: Option<u32>) -> Result<()> {
+    fn check_witness(&self, file: &BuiltFile, key: &CellKey, witness: Option<&Witness>) -> Result<()> {
+        let tag = witness.and_then(|witness| witness.ttl).map(ttl_tag);
         let scan = Scan {
             stop: [&key.row[..], &[0]].concat(),
             time_range: Some(key.timestamp..i64::MAX),
@@ -55,9 +56,9 @@ impl<'a> Present<'a> {
             timestamp: key.timestamp,
             kind: CellKind::from_code(key.kind).unwrap_or(CellKind::Put),
             value: b"",
-            tags: b"",
+            tags: tag.as_ref().map_or(b"", |tag| &tag[..]),
         };
-        let is_its_value = |value: &[u8]| value_crc32.is_none_or(|expected| crc32fast::hash(value) == expected);
+        let is_its_value = |value: &[u8]| witness.is_none_or(|witness| crc32fast::hash(value) == witness.value_crc32);
         self.search(&file.family, scan)?.expect(&cell, is_its_value)
     }
 

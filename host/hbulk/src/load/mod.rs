@@ -174,9 +174,6 @@ impl Loader<'_> {
 
     /// Fails with [`ErrorKind::Mismatch`] unless the table holds every cell of `files`.
     pub(crate) fn compare(&self, table: &TableName, files: &[BuiltFile], original: Original) -> Result<()> {
-        if files.is_empty() {
-            return Ok(());
-        }
         let present = Present::of(&self.cluster.client, table)?;
         let check = |file: &BuiltFile, go_on: &dyn Fn() -> Result<()>| {
             self.monitor.check_cancelled().and_then(|()| go_on())?;
