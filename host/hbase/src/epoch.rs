@@ -3,11 +3,19 @@
 //! A table must be disabled to be truncated, dropped or restored, and each change of its state is written down. HBase 2
 //! does that in `hbase:meta`, in the column `table:state` of a row with the table's name. HBase 1 does it in ZooKeeper.
 
+use std::fmt;
+
 use crate::{Client, Error, Scan, TableName};
 
 /// Two are equal if the table was not disabled, created or dropped between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Epoch(Option<i64>);
+
+impl fmt::Display for Epoch {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.0.unwrap_or(0))
+    }
+}
 
 impl Client {
     pub fn epoch(&self, table: &TableName) -> Result<Epoch, Error> {

@@ -62,7 +62,8 @@ impl Engine {
     /// Finishes the import that [`Options::id`] names, if all its files were written. It reads no input.
     ///
     /// `None` means that this import has loaded nothing, or has long finished. What it left half written is removed.
-    /// [`ErrorKind::Mismatch`] means that the table has lost some of what was loaded. [`Engine::import`] then starts over.
+    /// [`ErrorKind::Mismatch`] means that the table may have lost some of what was loaded. [`Engine::import`] then
+    /// compares it with the input, and starts over if it must.
     pub fn resume(&self, job: &Job, options: &Options, monitor: &Monitor) -> Result<Option<Report>> {
         if options.id.is_none() || options.verify {
             return Err(Error::job("resuming needs the import's id, and cannot verify"));
@@ -75,7 +76,7 @@ impl Engine {
         let lease = staging.lease(&job.table.name, &identity, monitor)?;
         let Some(manifest) = Manifest::read(&lease.dir)? else { return lease.remove().map(|()| None) };
         let loader = Loader { cluster, staging, options, monitor };
-        loader.take_up(&lease, &manifest, |_| Ok(()))?;
+        loader.take_up_without_input(&lease, &manifest)?;
         loader.finish(lease, manifest, || Ok(()))?;
         Ok(Some(monitor.report()))
     }

@@ -11,7 +11,6 @@ use crate::load::{Loader, Staging};
 use crate::manifest::{BuiltFile, Manifest};
 use crate::options::Mode;
 use crate::storage::{Access, Location, Storage};
-use crate::survey::Ages;
 use crate::verify::Verifier;
 use crate::write::Directory;
 use crate::{ErrorKind, Result};
@@ -54,6 +53,7 @@ impl Import<'_> {
         let stage = |dir: &Location| {
             let mapped = self.map_once(&cells, &target)?;
             let mut manifest = self.build.write(mapped, &Directory::new(dir.clone(), Access::Private))?;
+            manifest.own_timestamp = options.timestamp.is_none();
             loader.seal(&mut manifest, dir)?;
             Ok(manifest)
         };
@@ -61,9 +61,6 @@ impl Import<'_> {
             None => lease.filled_by(stage)?,
             Some(unfinished) => {
                 let compare = |files: &[BuiltFile]| {
-                    if files.iter().all(|file| self.has_only_our_timestamp(file)) {
-                        return Ok(());
-                    }
                     let mapped = self.map_once(&cells, &target)?;
                     loader.compare(&job.table.name, files, &|file, take| mapped.read(file, job.map.duplicates, take))
                 };
@@ -84,13 +81,6 @@ impl Import<'_> {
         }
         let mapped = self.build.map((self.mapper)()?, target.clone())?;
         Ok(cells.get_or_init(|| mapped))
-    }
-
-    /// Whether its cells carry this import's own reading of the clock. No other load has such cells, so any one of them
-    /// proves that the table has the file.
-    fn has_only_our_timestamp(&self, file: &BuiltFile) -> bool {
-        let ours = self.build.timestamp;
-        self.build.options.timestamp.is_none() && file.ages == Ages { oldest_put: Some(ours), newest: ours }
     }
 
     fn verify(&self, Mapped { sorted, target: Target { layout, .. } }: &Mapped) -> Result<()> {

@@ -22,6 +22,9 @@ pub(crate) struct Manifest {
     pub(crate) leaves_receipt: bool,
     /// That of cells for which the job computes none.
     pub(crate) timestamp: Option<i64>,
+    /// Whether that is this import's own reading of the clock.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) own_timestamp: bool,
     /// The one that was taken before this load began.
     pub(crate) snapshot: Option<String>,
     /// Of an import, so that the run that finishes it can report them.
@@ -140,6 +143,7 @@ impl Manifest {
             staged: false,
             leaves_receipt: false,
             timestamp,
+            own_timestamp: false,
             snapshot: None,
             counts: None,
             allowed: Vec::new(),
@@ -157,6 +161,11 @@ impl Manifest {
 
     pub(crate) fn depths(&self) -> impl Iterator<Item = (&str, &Depths)> {
         self.files.iter().map(|file| (file.family.as_str(), &file.depths))
+    }
+
+    /// Whether no other load can have written any of its cells, so that one of them proves that a table has it all.
+    pub(crate) fn is_unique(&self, file: &BuiltFile) -> bool {
+        self.own_timestamp && self.timestamp.is_some_and(|own| file.ages == Ages { oldest_put: Some(own), newest: own })
     }
 
     pub(crate) fn is_in(dir: &Location) -> Result<bool> {

@@ -83,9 +83,7 @@ fn a_table_that_is_read_only_needs_leave_also_to_finish_a_load() {
     let (cluster, table) = (Cluster::shared(), &scene.table);
     scene.interrupted("claimed", "INT").wait().ends(4, &[]);
     cluster.admin(&["alter", table, "READONLY", "true"]);
-    let status = scene.dir.run(&scene.status).ok().stdout;
-    let finish = status.lines().find_map(|line| line.strip_prefix("  to finish: hbulk ")).unwrap();
-    scene.dir.run(finish).ends(4, &["is READONLY", "--allow readonly"]);
+    scene.dir.run(&scene.finishing_command()).ends(4, &["is READONLY", "--allow readonly"]);
     scene.dir.run(&scene.import).ends(1, &["is READONLY", "--allow readonly"]);
     scene.dir.run(&format!("{} --mode put --allow readonly", scene.import)).ends(1, &["is READONLY"]);
     scene.dir.run(&format!("{} --allow readonly", scene.import)).ok();

@@ -37,6 +37,12 @@ impl Scene {
         running
     }
 
+    /// The one that `status` prints.
+    pub fn finishing_command(&self) -> String {
+        let status = self.dir.run(&self.status).ok().stdout;
+        status.lines().find_map(|line| line.strip_prefix("  to finish: hbulk ")).unwrap().to_owned()
+    }
+
     pub fn assert_loaded_once(&self) {
         let Scene { dir, table, .. } = self;
         let seen = Cluster::shared().admin_line(&format!("digest {table} + loaded {table} + drop {table}"));
@@ -70,10 +76,9 @@ fn a_killed_import_is_listed_private_and_resumed_by_the_same_command() {
 fn signals_stop_a_load_and_the_command_that_status_prints_finishes_it() {
     let scene = Scene::new("");
     scene.interrupted("called", "INT").wait().ends(4, &["cancelled", "to load the rest", "the table is partly loaded"]);
-    let status = scene.dir.run(&scene.status).ok().stdout;
-    let finish = status.lines().find_map(|line| line.strip_prefix("  to finish: hbulk ")).unwrap();
+    let finish = scene.finishing_command();
     scene.dir.run(&format!("{finish} other")).ends(2, &["cannot go to other"]);
-    scene.dir.run(finish).ok();
+    scene.dir.run(&finish).ok();
     scene.assert_loaded_once();
     scene.assert_nothing_is_left();
 }

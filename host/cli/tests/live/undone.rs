@@ -58,9 +58,7 @@ fn an_unfinished_import_starts_over_if_the_table_has_lost_its_files() {
         let scene = Scene::new("other");
         stop_half_way(&scene);
         Cluster::shared().admin_line(&undo.replace(" T", &format!(" {}", scene.table)));
-        let status = scene.dir.run(&scene.status).ok().stdout;
-        let finish = status.lines().find_map(|line| line.strip_prefix("  to finish: hbulk ")).unwrap();
-        scene.dir.run(finish).ends(4, &["run the command that began this load again"]);
+        scene.dir.run(&scene.finishing_command()).ends(4, &["run the command that began this load again"]);
         scene.dir.run(&scene.import).ends(0, &["an unfinished load was started over"]);
         assert_whole(&scene);
     }
@@ -77,9 +75,8 @@ fn an_unfinished_load_of_built_files_starts_over_too() {
     assert_whole(&scene);
 }
 
-/// The snapshot has every key of the import, and lacks only one value, which is in the first region to be loaded.
-#[test]
-fn a_restored_snapshot_is_noticed_however_little_it_differs() {
+/// The table has every key of the import, and lacks only one value, which is in the first region to be loaded.
+fn nearly_loaded() -> Scene {
     let mut scene = Scene::new("");
     scene.import += " --timestamp 1000";
     let right = scene.dir.read("bank.csv");
@@ -87,14 +84,43 @@ fn a_restored_snapshot_is_noticed_however_little_it_differs() {
     lines.sort_unstable();
     scene.dir.write("bank.csv", right.replace(lines[3], &format!("{}0", lines[3])));
     scene.dir.run(&scene.import).ok();
-
     scene.dir.write("bank.csv", &right);
+    scene
+}
+
+#[test]
+fn a_restored_snapshot_is_noticed_however_little_it_differs() {
+    let mut scene = nearly_loaded();
     scene.import += " --snapshot";
     let printed = stop_half_way(&scene);
     let snapshot = printed.split_once("restore_snapshot '").unwrap().1.split_once('\'').unwrap().0;
     Cluster::shared().admin(&["restore", &scene.table, snapshot]);
+    scene.dir.run(&scene.finishing_command()).ends(4, &["must be compared with the input"]);
     scene.dir.run(&scene.import).ends(0, &["an unfinished load was started over"]);
     assert_whole(&scene);
+}
+
+#[test]
+fn a_snapshot_that_is_restored_during_a_load_fails_it() {
+    let scene = nearly_loaded();
+    Cluster::shared().admin(&["snapshot", &scene.table, &scene.table]);
+    let mut running = Running::start(&scene.dir, &scene.import);
+    assert!(running.reaches("fenced"));
+    running.signal("STOP");
+    Cluster::shared().admin(&["restore", &scene.table, &scene.table]);
+    running.signal("CONT");
+    running.wait().ends(4, &["must be compared with the input"]);
+    scene.dir.run(&scene.import).ok();
+    assert_whole(&scene);
+}
+
+#[test]
+fn a_load_that_is_dated_by_the_clock_needs_no_input_after_the_table_was_disabled() {
+    let scene = Scene::new("");
+    stop_half_way(&scene);
+    Cluster::shared().admin_line(&format!("disable {0} + enable {0}", scene.table));
+    scene.dir.run(&scene.finishing_command()).ends(0, &["went on with an unfinished load"]);
+    scene.assert_loaded_once();
 }
 
 #[test]

@@ -3,10 +3,12 @@
 //! An opening is one stretch in which a region stays open. To truncate, drop or restore a table, or to delete a family,
 //! HBase closes its regions. So a mark proves that the table has the file only while its opening lasts, and one that
 //! names none proves nothing.
+//!
+//! `_loaded/@<epoch>` records an epoch of the table in which it held every marked file.
 
 use std::collections::{HashMap, HashSet};
 
-use hbulk_hbase::Region;
+use hbulk_hbase::{Epoch, Region};
 
 use crate::manifest::BuiltFile;
 use crate::storage::{Access, Location};
@@ -14,9 +16,12 @@ use crate::{Result, fingerprint};
 
 const DIR: &str = "_loaded";
 
-/// Openings by the names of files.
 #[derive(Default)]
-pub(super) struct Marks(HashMap<String, String>);
+pub(super) struct Marks {
+    /// By the names of files.
+    openings: HashMap<String, String>,
+    epochs: HashSet<String>,
+}
 
 impl Marks {
     pub(super) fn prepare(dir: &Location) -> Result<()> {
@@ -24,11 +29,14 @@ impl Marks {
     }
 
     pub(super) fn read(dir: &Location) -> Result<Marks> {
-        let mark = |name: &str| {
-            let (file, opening) = name.split_once('@').unwrap_or((name, ""));
-            (file.to_owned(), opening.to_owned())
-        };
-        Ok(Marks(dir.join(DIR).list()?.iter().map(|entry| mark(&entry.name)).collect()))
+        let mut marks = Marks::default();
+        for entry in dir.join(DIR).list()? {
+            match entry.name.split_once('@').unwrap_or((&entry.name, "")) {
+                ("", epoch) => drop(marks.epochs.insert(epoch.to_owned())),
+                (file, opening) => drop(marks.openings.insert(file.to_owned(), opening.to_owned())),
+            }
+        }
+        Ok(marks)
     }
 
     /// `region` is the one that answered that it took the file, as it was known before the call.
@@ -37,18 +45,27 @@ impl Marks {
         dir.join(DIR).join(&name).create_dir(Access::Private)
     }
 
+    pub(super) fn write_epoch(dir: &Location, epoch: Epoch) -> Result<()> {
+        dir.join(DIR).join(&format!("@{epoch}")).create_dir(Access::Private)
+    }
+
+    pub(super) fn are_all_older_than(&self, epoch: Epoch) -> bool {
+        !self.epochs.is_empty() && !self.epochs.contains(&epoch.to_string())
+    }
+
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.openings.is_empty()
     }
 
     pub(super) fn has(&self, file: &BuiltFile) -> bool {
-        self.0.contains_key(&file.name)
+        self.openings.contains_key(&file.name)
     }
 
     /// The marked files that these regions may have lost.
     pub(super) fn in_doubt<'f>(&self, files: &'f [BuiltFile], regions: &[Region]) -> Vec<&'f BuiltFile> {
         let lasting: HashSet<String> = regions.iter().map(opening).collect();
-        let is_in_doubt = |file: &&BuiltFile| self.0.get(&file.name).is_some_and(|opening| !lasting.contains(opening));
+        let is_in_doubt =
+            |file: &&BuiltFile| self.openings.get(&file.name).is_some_and(|opening| !lasting.contains(opening));
         files.iter().filter(is_in_doubt).collect()
     }
 }

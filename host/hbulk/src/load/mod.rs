@@ -105,7 +105,7 @@ impl Loader<'_> {
         };
         let mut manifest = Manifest::read(&lease.dir)?.ok_or_else(unbuilt)?;
         manifest.retarget(table)?;
-        match self.take_up(&lease, &manifest, |_| Ok(())) {
+        match self.take_up_without_input(&lease, &manifest) {
             Err(lack) if lack.kind() == ErrorKind::Mismatch => Err(stopped(&lease, lack, true)),
             Err(error) => Err(error),
             Ok(()) => self.finish(lease, manifest, || Ok(())),
@@ -132,9 +132,24 @@ impl Loader<'_> {
         }
     }
 
+    pub(crate) fn take_up_without_input(&self, lease: &Lease, manifest: &Manifest) -> Result<()> {
+        self.take_up(lease, manifest, |_| self.rule_out_a_restore(manifest, &Marks::read(&lease.dir)?))
+    }
+
+    /// A snapshot can have every witness of a file, and differ elsewhere. A table is disabled to restore one.
+    fn rule_out_a_restore(&self, manifest: &Manifest, marks: &Marks) -> Result<()> {
+        let table = manifest.table.table_name()?;
+        if !marks.are_all_older_than(self.cluster.client.epoch(&table)?) {
+            return Ok(());
+        }
+        let message =
+            format!("table {table} was disabled after it took some files, and must be compared with the input");
+        Err(Error::new(ErrorKind::Mismatch, message))
+    }
+
     /// Settles what an earlier run left open, and fails with [`ErrorKind::Mismatch`] if the table lacks files that it
-    /// handed over. `compare` gets those that only their witnesses speak for, in case it can check every cell.
-    pub(crate) fn take_up(
+    /// handed over. `compare` gets those for which their witnesses are no proof, if there are any.
+    fn take_up(
         &self,
         lease: &Lease,
         manifest: &Manifest,
@@ -149,9 +164,14 @@ impl Loader<'_> {
             let unmarked: Vec<_> = gone.into_iter().filter(|file| !marks.has(file)).collect();
             let handed_over = unmarked.len() + manifest.files.iter().filter(|file| marks.has(file)).count();
             if handed_over > 0 {
+                let epoch = self.cluster.client.epoch(&table)?;
                 let mut in_doubt = self.audit(manifest, &marks)?;
                 in_doubt.extend(handoff.confirm_all(unmarked)?);
-                compare(&Vec::from_iter(in_doubt.into_iter().cloned()))?;
+                let unproved = Vec::from_iter(in_doubt.into_iter().filter(|file| !manifest.is_unique(file)).cloned());
+                if !unproved.is_empty() {
+                    compare(&unproved)?;
+                }
+                Marks::write_epoch(&lease.dir, epoch)?;
             }
             Ok(handed_over)
         };
@@ -269,6 +289,9 @@ impl Loader<'_> {
             manifest.write(&lease.dir, Access::Private)?;
         }
         monitor.update(|report| report.snapshot.clone_from(&manifest.snapshot));
+        if loaded.is_empty() {
+            Marks::write_epoch(&lease.dir, cluster.client.epoch(&table)?)?;
+        }
 
         monitor.stage(Stage::Load, files.len() as u64, || {
             Rounds { handoff: &handoff, manifest: &mut manifest, loaded: Default::default(), options, monitor }
@@ -276,7 +299,8 @@ impl Loader<'_> {
             let marks = Marks::read(&lease.dir)?;
             // Had the directory been taken, there would be no mark to doubt.
             check_held(&lease.dir)?;
-            self.audit(&manifest, &marks).map(drop)
+            let is_proved = self.audit(&manifest, &marks)?.iter().all(|file| manifest.is_unique(file));
+            if is_proved { Ok(()) } else { self.rule_out_a_restore(&manifest, &marks) }
         })?;
         if manifest.leaves_receipt {
             staging.receipt_of(&lease.load).create_dirs(Access::Private)?;
@@ -295,8 +319,8 @@ fn stopped(lease: &Lease, error: Error, is_touched: bool) -> Error {
     let error = match error.kind() {
         ErrorKind::Busy => error,
         ErrorKind::Mismatch => error
-            .help("it may have been truncated or restored, and HBase has taken files that must be written again")
-            .help("to start over, run the command that began this load again"),
+            .help("it may have been truncated or restored, and the files that HBase took are no longer here")
+            .help("run the command that began this load again; it writes what the table has lost"),
         _ if is_touched => error.help(format!("to load the rest, {commands}")),
         _ => error.help(format!("the files are kept; to load them, {commands}")),
     };

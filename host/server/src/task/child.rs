@@ -110,7 +110,7 @@ fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
             match if *is_repeat { engine.resume(&job, &options, monitor) } else { Ok(None) } {
                 Ok(Some(report)) => return Ok(loaded(&report)),
                 Ok(None) => {}
-                // The table has lost what was loaded, so the import starts over.
+                // The table may have lost what was loaded, which the import finds out.
                 Err(lack) if lack.kind() == ErrorKind::Mismatch => {}
                 Err(error) => return Err(error.into()),
             }
