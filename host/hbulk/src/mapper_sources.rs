@@ -4,6 +4,7 @@
 //! by its path. A module without one is judged by the times of the files.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 /// With its length before it, as WebAssembly writes a name.
 const SECTION_NAME: &[u8] = b"\x0dhbulk:sources";
+const MODULE: &str = "mapper.wasm";
 /// The builds of the three languages start from these.
 const ROOTS: [&str; 3] = ["Cargo.toml", "mapper.py", "mapper.js"];
 const ALSO_READ: [&str; 4] = ["Cargo.toml", "build.rs", "requirements.txt", "package.json"];
@@ -47,7 +49,7 @@ fn recorded(wasm: &[u8]) -> Option<BTreeMap<String, String>> {
 
 fn first_newer(module: &Path) -> Option<PathBuf> {
     let modified = |path: &Path| fs::metadata(path).and_then(|status| status.modified()).ok();
-    let built = modified(module).filter(|_| module.ends_with("mapper.wasm"))? + COPY_SLACK;
+    let built = modified(module).filter(|_| module.ends_with(MODULE))? + COPY_SLACK;
     let dir = module.parent()?;
     sources(dir).into_iter().map(|name| dir.join(name)).find(|file| modified(file) > Some(built))
 }
@@ -57,11 +59,13 @@ fn digest(file: &Path) -> Option<String> {
     Some(format!("{:x}", Sha256::digest(content)))
 }
 
-/// The root, and the code that it names, directly or not. Other scripts and data may lie beside a mapper.
+/// The root, the code that it names, directly or not, and the files that such code names in quotes. Other scripts and data
+/// may lie beside a mapper.
 fn sources(dir: &Path) -> Vec<PathBuf> {
     let Some(root) = ROOTS.into_iter().find(|root| dir.join(root).is_file()) else { return Vec::new() };
     let mut found = Vec::new();
     let mut words = HashSet::from(["src", "mapper", "__init__", "index"].map(String::from));
+    let mut quoted = HashSet::new();
     let mut unreached = children(dir, Path::new(""));
     while let Some(index) = unreached.iter().position(|path| is_reached(dir, path, root, &words)) {
         let path = unreached.swap_remove(index);
@@ -71,8 +75,11 @@ fn sources(dir: &Path) -> Vec<PathBuf> {
         }
         let text = fs::read_to_string(dir.join(&path)).unwrap_or_default();
         words.extend(text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).map(String::from));
+        quoted.extend(text.split(['"', '\'']).filter_map(|text| Path::new(text).file_name()).map(OsString::from));
         found.push(path);
     }
+    let is_data = |path: &PathBuf| path.file_name().is_some_and(|name| name != MODULE && quoted.contains(name));
+    found.extend(unreached.into_iter().filter(is_data));
     found
 }
 
@@ -116,7 +123,8 @@ mod tests {
         let files = [
             ("mapper.py", "from prices import rates  # as in job.toml", true),
             ("prices/__init__.py", "", true),
-            ("prices/rates.py", "import rounding", true),
+            ("prices/rates.py", "import rounding\nRATES = read('../prices/today.csv')", true),
+            ("prices/today.csv", "nightly", true),
             ("rounding.py", "", true),
             ("requirements.txt", "", true),
             ("nightly.py", "import mapper", false),
