@@ -8,7 +8,7 @@ use hbulk_hfile::{Cell, ttl_of};
 use crate::build::{Build, Mapped, Target};
 use crate::cluster::Cluster;
 use crate::load::checks::{check_ages, hidden_versions};
-use crate::steady::Steady;
+use crate::steady::{Shown, Steady};
 use crate::survey::{Ages, Depths, LoneSurvey};
 use crate::threads::try_map;
 use crate::timestamps::check_computed_timestamps;
@@ -43,12 +43,18 @@ pub(crate) fn put(build: &Build, mapped: &Mapped, cluster: &Cluster, existing: O
             monitor.check_cancelled().and_then(|()| go_on())?;
             touched.store(true, Ordering::Relaxed);
             cluster.client.mutate(&job.table.name, &batch.rows, options.durability)?;
+            tracing::debug!("step: sent");
             monitor.advance(batch.cells);
             Ok(())
         };
-        let mut batch = Batch::default();
-        let mut add =
-            |cell: &Cell| if batch.add(cell) < BATCH_BYTES { Ok(()) } else { send(std::mem::take(&mut batch)) };
+        let (mut batch, mut shown) = (Batch::default(), Shown::default());
+        let mut add = |cell: &Cell| {
+            // One with a TTL of its own may be gone by the end.
+            if cell.tags.is_empty() {
+                steady.show(&mut shown, cell.family, cell.row, cell.timestamp);
+            }
+            if batch.add(cell) < BATCH_BYTES { Ok(()) } else { send(std::mem::take(&mut batch)) }
+        };
         sorted.read(*range, job.map.duplicates, &mut sink_of(layout, &mut add))?;
         if batch.rows.is_empty() { Ok(()) } else { send(batch) }
     };

@@ -1,27 +1,98 @@
 //! Scans and puts go on in whatever regions a table has, also in the empty ones that truncating it leaves.
+//!
+//! They also go on in a family that was deleted and added again. The table stays enabled for that, but every region is
+//! opened anew. A restart does the same, so the table is then asked for some cells that it was seen to have.
 
-use hbulk_hbase::{Client, Epoch, TableName};
+use std::collections::HashSet;
+use std::sync::Mutex;
 
-use crate::{Error, ErrorKind, Result};
+use hbulk_hbase::{Client, Detail, Epoch, Region, Scan, TableName};
+use hbulk_hfile::Printable;
+
+use crate::retention::Retention;
+use crate::threads::lock;
+use crate::{Error, ErrorKind, Result, now_ms};
 
 /// A table as it was before it was read or written.
 pub(crate) struct Steady<'a> {
     client: &'a Client,
     table: TableName,
     epoch: Epoch,
+    pub(crate) regions: Vec<Region>,
+    seen: Mutex<Vec<Seen>>,
 }
+
+struct Seen {
+    family: Vec<u8>,
+    row: Vec<u8>,
+    timestamp: i64,
+}
+
+/// The families of which one reader or writer has shown a cell.
+#[derive(Default)]
+pub(crate) struct Shown(Vec<Vec<u8>>);
 
 impl<'a> Steady<'a> {
     pub(crate) fn watch(client: &'a Client, table: &TableName) -> Result<Steady<'a>> {
-        Ok(Steady { client, table: table.clone(), epoch: client.epoch(table)? })
+        let (epoch, regions) = (client.epoch(table)?, client.regions(table)?);
+        Ok(Steady { client, table: table.clone(), epoch, regions, seen: Mutex::default() })
+    }
+
+    /// Remembers the cell, if it is the caller's first in its family.
+    #[inline]
+    pub(crate) fn show(&self, shown: &mut Shown, family: &[u8], row: &[u8], timestamp: i64) {
+        if !shown.0.iter().any(|known| known == family) {
+            shown.0.push(family.into());
+            lock(&self.seen).push(Seen { family: family.into(), row: row.into(), timestamp });
+        }
     }
 
     /// Fails if the work may have begun on one table and ended on another. `done` is "read" or "written".
     pub(crate) fn check(&self, done: &str) -> Result<()> {
-        if self.client.epoch(&self.table)? == self.epoch {
+        let table = &self.table;
+        let message = if self.client.epoch(table)? != self.epoch {
+            format!("table {table} was truncated, restored, dropped or disabled while it was {done}")
+        } else if let Some(family) = self.lost_family()? {
+            format!("family {} was deleted from {table} while it was {done}", Printable(&family))
+        } else {
             return Ok(());
-        }
-        let message = format!("table {} was truncated, restored, dropped or disabled while it was {done}", self.table);
+        };
         Err(Error::new(ErrorKind::Cluster, message))
+    }
+
+    fn lost_family(&self) -> Result<Option<Vec<u8>>> {
+        let regions = self.client.regions(&self.table)?;
+        let before: HashSet<_> = self.regions.iter().map(|region| (&region.name, region.opened_ms)).collect();
+        if regions.iter().any(|region| before.contains(&(&region.name, region.opened_ms))) {
+            return Ok(None);
+        }
+        for seen in lock(&self.seen).iter() {
+            if !self.is_held(seen, &regions)? && !self.has_expired(seen)? {
+                return Ok(Some(seen.family.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What has replaced or deleted the cell counts too.
+    fn is_held(&self, Seen { family, row, .. }: &Seen, regions: &[Region]) -> Result<bool> {
+        let scan = Scan {
+            start: row.clone(),
+            stop: [&row[..], &[0]].concat(),
+            columns: vec![(family.clone(), None)],
+            raw: true,
+            detail: Detail::Rows,
+            ..Scan::default()
+        };
+        match self.client.scan_among(&self.table, regions, scan).next().transpose() {
+            Err(error) if error.is_exception("NoSuchColumnFamilyException") => Ok(false),
+            first => Ok(first?.is_some()),
+        }
+    }
+
+    fn has_expired(&self, seen: &Seen) -> Result<bool> {
+        let table = self.client.describe(&self.table)?;
+        let family = table.as_ref().and_then(|table| table.family(&seen.family));
+        Ok(family.is_some_and(|family| Retention::of(family).has_expired(seen.timestamp, now_ms())))
     }
 }

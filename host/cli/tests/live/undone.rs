@@ -184,3 +184,47 @@ pub fn truncating_is_noticed(cluster: &Cluster) {
 fn truncating_fails_an_export_and_restarts_an_import() {
     truncating_is_noticed(Cluster::shared());
 }
+
+/// Puts rows of 10 kB in a new table with two regions. Gives the command that did.
+fn filled_by_puts(dir: &Workdir, table: &str, rows: u32) -> String {
+    let rows: String = (0..rows).map(|number| format!("{number:04},{}\n", "v".repeat(10_000))).collect();
+    dir.write("job.toml", PLAIN_JOB).write("in.csv", format!("id,v\n{rows}"));
+    Cluster::shared().admin_line(&format!("create {table} d other splits:1000"));
+    let import = format!("import job.toml --table {table} --mode put --threads 1");
+    dir.run(&import).ok();
+    import
+}
+
+#[test]
+fn a_family_that_is_deleted_and_added_again_fails_an_export() {
+    let (cluster, table) = (Cluster::shared(), unique_name("renewed"));
+    let dir = Workdir::on(cluster);
+    filled_by_puts(&dir, &table, 2000);
+    let export_around = |change: &str| {
+        let export = format!("export {table} --out exports/out --overwrite --threads 1 --rate 8MB");
+        let running = crate::export_faults::half_way(&dir, &export);
+        cluster.admin_line(&change.replace(" T ", &format!(" {table} ")));
+        running.signal("CONT");
+        running.wait()
+    };
+    export_around("delete T 0000 d 4000000000000 + add-family T third").ends(0, &["2,000 in 2,000 rows"]);
+    let good = crate::exporting::exported(&dir, "exports/out");
+    export_around("drop-family T d + add-family T d").ends(1, &["family d was deleted", "nothing was exported"]);
+    assert!(crate::exporting::exported(&dir, "exports/out") == good);
+}
+
+#[test]
+fn puts_fail_if_the_table_loses_those_that_were_sent() {
+    let (cluster, table) = (Cluster::shared(), unique_name("unput"));
+    let dir = Workdir::on(cluster);
+    let import = filled_by_puts(&dir, &table, 8000);
+    for (undo, cause) in [("drop-family T d + add-family T d", "family d was deleted"), ("truncate T", "was truncated")]
+    {
+        let mut running = Running::start(&dir, &import);
+        assert!(running.reaches("sent"));
+        running.signal("STOP");
+        cluster.admin_line(&undo.replace(" T", &format!(" {table}")));
+        running.signal("CONT");
+        running.wait().ends(4, &[cause]);
+    }
+}

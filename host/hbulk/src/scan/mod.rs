@@ -17,7 +17,7 @@ pub(crate) use regions::{RegionCells, TableScan};
 pub use selection::{Column, Selection, Versions};
 
 use crate::cluster::Cluster;
-use crate::steady::Steady;
+use crate::steady::{Shown, Steady};
 use crate::storage::Location;
 use crate::{Error, ErrorKind, Result};
 
@@ -37,7 +37,12 @@ pub struct Cells<'a> {
 
 enum Source<'a> {
     Files(Merged),
-    Table { scanner: Box<Scanner<'a>>, current: Option<(hbulk_hbase::Cell, CellKind)>, steady: Steady<'a> },
+    Table {
+        scanner: Box<Scanner<'a>>,
+        current: Option<(hbulk_hbase::Cell, CellKind)>,
+        steady: Box<Steady<'a>>,
+        shown: Shown,
+    },
 }
 
 impl<'a> Cells<'a> {
@@ -50,9 +55,9 @@ impl<'a> Cells<'a> {
     }
 
     pub(crate) fn of_table(cluster: &'a Cluster, table: &TableName, selection: &Selection) -> Result<Cells<'a>> {
-        let steady = Steady::watch(&cluster.client, table)?;
-        let scanner = Box::new(cluster.client.scan(table, selection.scan_of_all_versions())?);
-        Ok(Cells::new(Source::Table { scanner, current: None, steady }, selection))
+        let steady = Box::new(Steady::watch(&cluster.client, table)?);
+        let scanner = Box::new(cluster.client.scan_among(table, &steady.regions, selection.scan_of_all_versions()));
+        Ok(Cells::new(Source::Table { scanner, current: None, steady, shown: Shown::default() }, selection))
     }
 
     fn new(source: Source<'a>, selection: &Selection) -> Cells<'a> {
@@ -116,8 +121,11 @@ impl Source<'_> {
         let with_kind = |cell| kind_of(&cell).map(|kind| (cell, kind));
         match self {
             Source::Files(merged) => merged.advance(),
-            Source::Table { scanner, current, .. } => {
+            Source::Table { scanner, current, steady, shown } => {
                 *current = scanner.next().transpose()?.map(with_kind).transpose()?;
+                if let Some((cell, _)) = current {
+                    steady.show(shown, &cell.family, &cell.row, cell.timestamp);
+                }
                 Ok(())
             }
         }

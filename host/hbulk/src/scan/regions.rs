@@ -9,7 +9,7 @@ use super::Selection;
 use super::throttle::Throttle;
 use crate::cluster::Cluster;
 use crate::load::checks::family_of;
-use crate::steady::Steady;
+use crate::steady::{Shown, Steady};
 use crate::threads::try_map;
 use crate::{Error, ErrorKind, Monitor, Options, Result, Stage};
 
@@ -46,18 +46,17 @@ impl<'a> TableScan<'a> {
             return Err(Error::job("an export or a count takes what a reader sees, and cannot be raw"));
         }
         let name = table.strip_prefix("table:").unwrap_or(table).parse().map_err(Error::job)?;
-        let steady = Steady::watch(&cluster.client, &name)?;
         let descriptor = cluster.existing(&name)?;
+        let steady = Steady::watch(&cluster.client, &name)?;
         for column in &selection.columns {
             family_of(&descriptor, &String::from_utf8_lossy(&column.family))
                 .map_err(|error| error.with_kind(ErrorKind::Job))?;
         }
         let (start, stop) = selection.rows();
-        let is_wanted = |region: &Region| {
+        let is_wanted = |region: &&Region| {
             (region.end.is_empty() || start < region.end) && stop.as_ref().is_none_or(|stop| region.start < *stop)
         };
-        let mut regions: Vec<_> =
-            cluster.client.regions(&descriptor.name)?.into_iter().filter(is_wanted).enumerate().collect();
+        let mut regions: Vec<_> = steady.regions.iter().filter(is_wanted).cloned().enumerate().collect();
         monitor.update(|report| (report.table, report.regions) = (descriptor.name.to_string(), regions.len() as u64));
         // The first rows can only be found in order.
         let workers = if selection.max_rows.is_some() { 1 } else { options.threads.get() };
@@ -97,8 +96,16 @@ impl<'a> TableScan<'a> {
         let read_region = |(number, region): &(usize, Region), go_on: &dyn Fn() -> Result<()>| {
             let max_rows = self.selection.max_rows.map_or(u64::MAX, |limit| limit - self.monitor.report().rows);
             let scanner = self.cluster.client.scan_region(&self.table, region, scan.clone()).filter(|_| max_rows > 0);
-            let mut cells =
-                RegionCells { scan: self, go_on, scanner, row: Vec::new(), rows: 0, max_rows, unreported: (0, 0) };
+            let mut cells = RegionCells {
+                scan: self,
+                go_on,
+                scanner,
+                shown: Shown::default(),
+                row: Vec::new(),
+                rows: 0,
+                max_rows,
+                unreported: (0, 0),
+            };
             read(*number, &mut cells)?;
             self.monitor.update(|report| report.rows += cells.rows);
             cells.check_in()
@@ -125,6 +132,7 @@ pub(crate) struct RegionCells<'a> {
     scan: &'a TableScan<'a>,
     go_on: &'a dyn Fn() -> Result<()>,
     scanner: Option<Scanner<'a>>,
+    shown: Shown,
     /// That of the last cell. No row has an empty key.
     row: Vec<u8>,
     rows: u64,
@@ -145,6 +153,7 @@ impl RegionCells<'_> {
             cell.row[..].clone_into(&mut self.row);
             self.rows += 1;
         }
+        self.scan.steady.show(&mut self.shown, &cell.family, &cell.row, cell.timestamp);
         self.unreported.0 += 1;
         self.unreported.1 +=
             (CELL_OVERHEAD + cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len()) as u64;
