@@ -1,7 +1,8 @@
 //! A table's regions, read from `hbase:meta`.
 //!
 //! Meta has a row per region, keyed by the region's name. In family `info`, `regioninfo` is `PBUF` and a `RegionInfo`
-//! message, `server` is `host:port` and is written whenever the region opens, and `state` is a word such as `OPEN`. Replicas use other, suffixed columns.
+//! message, `server` is `host:port` and is written whenever the region opens, and `state` is a word such as `OPEN`.
+//! Replicas use other, suffixed columns.
 
 use prost::Message;
 
