@@ -37,6 +37,7 @@ ARTIFACTS = {
         *(f"{HADOOP}mapreduce-client-{name}:2.7.4" for name in ("core", "jobclient")),
     ],
 }
+NEWEST_ONLY = ["Gate.java", "LeanWriter.java"]
 EXCLUDED = [("jdk.tools", "*"), ("org.glassfish", "javax.el")]
 OPENED_PACKAGES = [
     "java.nio",
@@ -124,7 +125,7 @@ def resolve_jars(home: Path, pom: str) -> str:
 def compile_classes(home: Path, version: str, jars: str) -> Path:
     sources = sorted(SOURCES.glob("*.java"))
     if needs_java8(version):
-        sources.remove(SOURCES / "LeanWriter.java")
+        sources = [source for source in sources if source.name not in NEWEST_ONLY]
     classes = home / f"classes-{fingerprint(b''.join(source.read_bytes() for source in sources))}"
     if not classes.exists():
         unfinished = home / "unfinished"

@@ -118,6 +118,7 @@ fn survives(
     let signal = dice.pick(&["KILL", "KILL", "TERM", "CONT"]);
     println!("  {delay:?} after {times} times {step}: {fault:?}, then {signal}");
     if (0..times).all(|_| running.reaches(step)) {
+        running.release();
         thread::sleep(delay);
     }
     running.signal("STOP");
