@@ -123,7 +123,7 @@ fn zstd_keeps_its_framing_through_a_refusal_for_another_cause() {
         let dir = Workdir::on(cluster);
         dir.write("job.toml", PLAIN_JOB).write("in.csv", "id,v\na,1\n");
         cluster.admin_line(&format!("create {table} d,COMPRESSION=ZSTD other"));
-        // The snapshot keeps it busy between its last look at the table and its call.
+        // The snapshot is a step between its last look at the table and its call.
         let import = format!("import job.toml --table {table} --timestamp 1000 --snapshot {form}");
         let mut running = Running::start(&dir, &import);
         assert!(running.reaches("snapshot"));

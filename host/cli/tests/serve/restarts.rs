@@ -33,13 +33,9 @@ impl Gate {
 fn reaches(tenant: &Tenant, id: &str, is_far_enough: impl Fn(&Value) -> bool) {
     eventually(|| {
         let import = tenant.import(id);
-        assert!(import["ended_ms"].is_null(), "it ended in front of a closed gate: {import}");
+        assert!(import["ended_ms"].is_null(), "it ended while it was held: {import}");
         is_far_enough(&import["progress"]).then_some(())
     });
-}
-
-fn has_begun(progress: &Value) -> bool {
-    ["map", "write", "load"].iter().any(|stage| progress["stage"] == *stage)
 }
 
 fn has_loaded_some(progress: &Value) -> bool {
@@ -60,21 +56,25 @@ fn kill_during(service: &mut Service, tenant: &Tenant, id: &str) {
 fn no_accepted_import_is_lost_or_loaded_twice() {
     let (cluster, mut service) = (Cluster::shared(), service(""));
     let tenant = service.tenant("--jobs 1");
-    let job = job_of("bank/job.toml").replace(":t'", ":${t}'");
+    let job = job_of("bank/job.toml").replace(":t'", ":${t}'").replace("hex:6", "hex:16");
     tenant.add_version("d", &job, &[("variables", br#"{"t": "t"}"#)]).ok();
     make_workload("bank", RECORDS, &service.dir.path("bank.csv"));
     let upload = tenant.upload("bank.csv", fs::read(service.dir.path("bank.csv")).unwrap());
     let tables = ["building", "loading", "loaded", "stalling"];
-    let [building_gate, loading_gate, loaded_gate, stalling_gate] =
-        tables.map(|table| Gate::with_new_table(&service, &tenant, table));
+    let [loading_gate, loaded_gate, stalling_gate] =
+        ["loading", "loaded", "stalling"].map(|table| Gate::with_new_table(&service, &tenant, table));
+    // The first import cannot get past mapping while its upload is a silent pipe.
+    let stored = format!("data/tenants/{}/uploads/{upload}", tenant.name);
+    fs::rename(service.dir.path(&stored), service.dir.path("aside")).unwrap();
+    service.dir.fifo(&stored);
     let [building, loading, loaded, stalling] =
         tables.map(|t| tenant.start("d", json!({ "upload": upload, "variables": { "t": t } })));
     let was_resumed =
         |import: &Value| import["report"]["notes"].to_string().contains("went on with an unfinished load");
 
-    reaches(&tenant, &building, has_begun);
+    reaches(&tenant, &building, |progress| progress["stage"] == "map");
     kill_during(&mut service, &tenant, &building);
-    building_gate.open();
+    fs::rename(service.dir.path("aside"), service.dir.path(&stored)).unwrap();
     service.restart();
     assert_eq!(tenant.ends(&building, "succeeded", "")["attempts"], 2);
 
@@ -85,7 +85,7 @@ fn no_accepted_import_is_lost_or_loaded_twice() {
     assert!(was_resumed(&tenant.ends(&loading, "succeeded", "")));
 
     // The child finishes, and the service dies before it has heard.
-    reaches(&tenant, &loaded, has_begun);
+    reaches(&tenant, &loaded, has_loaded_some);
     assert!(Command::new("kill").args(["-STOP", &service.process.id().to_string()]).status().unwrap().success());
     loaded_gate.open();
     let outcome = file_of(&service, &tenant, &loaded, "outcome.json");
