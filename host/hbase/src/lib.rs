@@ -57,5 +57,5 @@ pub use kerberos::{Kerberos, Protection, kerberos_principal};
 pub use meta::Region;
 pub use registry::Server;
 pub use row_mutation::{Durability, RowMutation};
-pub use scan::{Detail, Scan, Scanner};
+pub use scan::{Detail, Scan, Scanner, row_after};
 pub use table_name::TableName;

@@ -104,6 +104,11 @@ impl Scan {
     }
 }
 
+/// The least key after `row`. A scan that stops there ends with `row`.
+pub fn row_after(row: &[u8]) -> Vec<u8> {
+    [row, &[0]].concat()
+}
+
 /// The cells of a scan in HBase's order, each row in one state. It ends after its first error.
 ///
 /// It holds one reply, another on its way, and up to 16 MiB of a row that is not yet complete.

@@ -1,6 +1,6 @@
 //! `_manifest.json`: the files of a build, and the table that they are for. Only these files are ever loaded.
 
-use hbulk_hbase::TableName;
+use hbulk_hbase::{TableName, row_after};
 use serde::{Deserialize, Serialize};
 
 use crate::storage::{Access, Location};
@@ -127,7 +127,7 @@ impl BuiltFile {
 
     /// The row to stop before.
     pub(crate) fn end_row(&self) -> Vec<u8> {
-        [&self.last_row[..], &[0]].concat()
+        row_after(&self.last_row)
     }
 
     pub(crate) fn within(&self, dir: &Location) -> Location {

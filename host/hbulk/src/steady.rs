@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::sync::Mutex;
 
-use hbulk_hbase::{Client, Detail, Epoch, Region, Scan, TableName};
+use hbulk_hbase::{Client, Detail, Epoch, Region, Scan, TableName, row_after};
 use hbulk_hfile::Printable;
 
 use crate::retention::Retention;
@@ -50,14 +50,19 @@ impl<'a> Steady<'a> {
     /// Fails if the work may have begun on one table and ended on another. `done` is "read" or "written".
     pub(crate) fn check(&self, done: &str) -> Result<()> {
         let table = &self.table;
-        let message = if self.client.epoch(table)? != self.epoch {
-            format!("table {table} was truncated, restored, dropped or disabled while it was {done}")
-        } else if let Some(family) = self.lost_family()? {
-            format!("family {} was deleted from {table} while it was {done}", Printable(&family))
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(ErrorKind::Cluster, message))
+        if self.client.epoch(table)? != self.epoch {
+            let message = format!("table {table} was truncated, restored, dropped or disabled while it was {done}");
+            return Err(Error::new(ErrorKind::Cluster, message));
+        }
+        match self.lost_family()? {
+            Some(family) => Err(self.family_was_deleted(&family, done)),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn family_was_deleted(&self, family: &[u8], done: &str) -> Error {
+        let message = format!("family {} was deleted from {} while it was {done}", Printable(family), self.table);
+        Error::new(ErrorKind::Cluster, message)
     }
 
     fn lost_family(&self) -> Result<Option<Vec<u8>>> {
@@ -78,7 +83,7 @@ impl<'a> Steady<'a> {
     fn is_held(&self, Seen { family, row, .. }: &Seen, regions: &[Region]) -> Result<bool> {
         let scan = Scan {
             start: row.clone(),
-            stop: [&row[..], &[0]].concat(),
+            stop: row_after(row),
             columns: vec![(family.clone(), None)],
             raw: true,
             detail: Detail::Rows,

@@ -3,7 +3,7 @@
 //! A cell counts as held if the table has it, or has what would hide it anyway: a delete marker, newer versions, or a
 //! TTL that it has outlived. Every lack is an error of the kind [`ErrorKind::Mismatch`].
 
-use hbulk_hbase::{Client, Region, Scan, Scanner, TableDescriptor, TableName};
+use hbulk_hbase::{Client, Region, Scan, Scanner, TableDescriptor, TableName, row_after};
 use hbulk_hfile::{Cell, CellKind, Printable, ttl_tag};
 
 use crate::manifest::BuiltFile;
@@ -44,7 +44,7 @@ impl<'a> Present<'a> {
     fn check_witness(&self, file: &BuiltFile, key: &CellKey, witness: Option<&Witness>) -> Result<()> {
         let tag = witness.and_then(|witness| witness.ttl).map(ttl_tag);
         let scan = Scan {
-            stop: [&key.row[..], &[0]].concat(),
+            stop: row_after(&key.row),
             time_range: Some(key.timestamp..i64::MAX),
             batch_bytes: Some(WITNESS_REPLY_BYTES),
             ..Scan::default()
@@ -83,6 +83,7 @@ impl<'a> Present<'a> {
             held: None,
             row: Vec::new(),
             shadow: Shadow::default(),
+            now: now_ms(),
         })
     }
 }
@@ -98,6 +99,8 @@ struct Search<'a> {
     /// That of the last expected cell, and what the table's cells so far hide in it.
     row: Vec<u8>,
     shadow: Shadow,
+    /// When that row was reached.
+    now: i64,
 }
 
 impl Search<'_> {
@@ -105,7 +108,6 @@ impl Search<'_> {
         if cell.row != self.row {
             self.pass_to_row(cell.row)?;
         }
-        let now = now_ms();
         while let Some(held) = &self.held {
             let held = as_file_cell(held)?;
             let order = held.cmp_key(cell);
@@ -115,10 +117,10 @@ impl Search<'_> {
             if order.is_ge() {
                 break;
             }
-            self.shadow.add(&held, self.retention, now);
+            self.shadow.add(&held, self.retention, self.now);
             self.advance()?;
         }
-        if cell.kind == CellKind::Put && !self.shadow.add(cell, self.retention, now) {
+        if cell.kind == CellKind::Put && !self.shadow.add(cell, self.retention, self.now) {
             return Ok(());
         }
         let [row, family, qualifier] = [cell.row, cell.family, cell.qualifier].map(Printable);
@@ -140,6 +142,7 @@ impl Search<'_> {
             self.advance()?;
             passed += 1;
         }
+        self.now = now_ms();
         Ok(())
     }
 

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use hbulk_hbase::{Cell, Detail, Region, Scan, Scanner, TableName};
-use hbulk_hfile::Printable;
 
 use super::Selection;
 use super::throttle::Throttle;
@@ -115,12 +114,13 @@ impl<'a> TableScan<'a> {
         self.check_families()
     }
 
-    /// A family can be deleted from a table that stays enabled.
+    /// The descriptor tells of a deleted family before the regions do, and of one that showed no cell.
     fn check_families(&self) -> Result<()> {
         let now = self.cluster.existing(&self.table)?;
-        let Some(deleted) = self.families.iter().find(|family| now.family(family).is_none()) else { return Ok(()) };
-        let message = format!("family {} was deleted from {} while it was read", Printable(deleted), self.table);
-        Err(Error::new(ErrorKind::Cluster, message))
+        match self.families.iter().find(|family| now.family(family).is_none()) {
+            Some(deleted) => Err(self.steady.family_was_deleted(deleted, "read")),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn rows_read(&self) -> u64 {
