@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::scanner::{RawField, is_space};
-
 #[derive(Clone, Debug)]
 pub struct Dialect {
     /// Never empty, and holds no line end.
@@ -12,6 +10,16 @@ pub struct Dialect {
     pub escape: Option<u8>,
     pub trim: bool,
     pub null: Option<Vec<u8>>,
+}
+
+/// A field as it is written, without its quotes.
+#[derive(Clone, Copy, Debug)]
+pub struct RawField {
+    pub start: u32,
+    pub end: u32,
+    pub quoted: bool,
+    /// It holds a doubled quote or an escape.
+    pub escaped: bool,
 }
 
 pub enum Value {
@@ -70,4 +78,9 @@ impl Dialect {
             }
         }
     }
+}
+
+#[inline]
+pub(crate) fn is_space(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
 }

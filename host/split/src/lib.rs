@@ -5,6 +5,6 @@ mod lines;
 mod marks;
 mod scanner;
 
-pub use dialect::{Dialect, Value};
+pub use dialect::{Dialect, RawField, Value};
 pub use lines::{Line, count_line_ends, line_at, lines, whole_lines};
-pub use scanner::{Fault, RawField, Scanned, Scanner};
+pub use scanner::{Fault, Scanned, Scanner};

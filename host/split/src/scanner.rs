@@ -4,19 +4,9 @@
 
 use memchr::{memchr2, memrchr2};
 
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, RawField, is_space};
 use crate::lines::{after_line_end, line_at};
 use crate::marks::Marks;
-
-/// A field as it is written, without its quotes.
-#[derive(Clone, Copy, Debug)]
-pub struct RawField {
-    pub start: u32,
-    pub end: u32,
-    pub quoted: bool,
-    /// It holds a doubled quote or an escape.
-    pub escaped: bool,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -199,9 +189,4 @@ impl<'a> Scanner<'a> {
     fn is_empty(&self, field: &RawField) -> bool {
         self.text[field.start as usize..field.end as usize].iter().all(|&byte| is_space(byte))
     }
-}
-
-#[inline]
-pub(crate) fn is_space(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
 }
