@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use hbulk_wire::run::PlannedColumn;
 use wasmtime::{Store, Trap, WasmBacktrace};
 
+use crate::engine::{BACKTRACE_FRAMES, TICK};
 use crate::guest::{Guest, shortened};
 use crate::json::{batch_as_json, run_from_json};
-use crate::runtime::{BACKTRACE_FRAMES, TICK};
 use crate::world::exports::hbulk::mapper::mapping::Column;
-use crate::{Batch, Error, Kind, Mapped, Mapper, RunRules, Setup, Surroundings, world};
+use crate::{Batch, Error, Kind, Limits, Mapped, RunRules, Setup, Surroundings, world};
 
 /// The columns of a plan stay in memory for the whole job.
 const MAX_PLAN_BYTES: usize = 16 << 20;
@@ -27,7 +27,7 @@ pub struct Instance {
     missing: Vec<String>,
 }
 
-/// What an instance has used, to be held against its [`Limits`](crate::Limits).
+/// What an instance has used, to be held against its [`Limits`].
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub longest_call: Duration,
@@ -37,13 +37,17 @@ pub struct Usage {
 }
 
 impl Instance {
-    pub(crate) fn open(mapper: &Mapper, setup: &Setup, surroundings: Surroundings) -> Result<Instance, Error> {
-        let limits = mapper.limits;
-        let mut store = Store::new(mapper.linked.engine(), Guest::new(limits, setup.timestamp, surroundings));
+    pub(crate) fn open(
+        linked: &world::MapperPre<Guest>,
+        limits: Limits,
+        setup: &Setup,
+        surroundings: Surroundings,
+    ) -> Result<Instance, Error> {
+        let mut store = Store::new(linked.engine(), Guest::new(limits, setup.timestamp, surroundings));
         store.epoch_deadline_callback(|mut store| store.data_mut().tick());
         store.limiter(|guest| guest);
         store.set_hostcall_fuel(limits.output_bytes);
-        let exports = call(&mut store, |store| mapper.linked.instantiate(store))?;
+        let exports = call(&mut store, |store| linked.instantiate(store))?;
         let plan = call(&mut store, |store| exports.hbulk_mapper_mapping().call_prepare(store, setup))?
             .map_err(shortened)
             .map_err(Error::Refused)?;

@@ -2,12 +2,13 @@
 
 mod cache;
 mod check;
+mod engine;
 mod error;
 mod guest;
 mod instance;
 mod json;
 mod limits;
-mod runtime;
+mod mapper;
 mod wasi;
 
 pub use check::{CheckedRow, CheckedRun, Mapped, RunRules};
@@ -15,7 +16,7 @@ pub use error::Error;
 pub use guest::Surroundings;
 pub use instance::{Instance, Usage};
 pub use limits::Limits;
-pub use runtime::Mapper;
+pub use mapper::Mapper;
 pub use world::exports::hbulk::mapper::mapping::{Batch, Field, Kind, Setup};
 
 #[allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "generated canonical ABI glue")]

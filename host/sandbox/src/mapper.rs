@@ -1,28 +1,20 @@
-//! The wasmtime engine, and compiled mappers.
+//! Compiles a mapper, and links it to what it may call.
 
-use std::num::NonZeroUsize;
 use std::path::Path;
-use std::thread;
-use std::time::Duration;
 
 use wasmtime::component::{Component, HasSelf, Linker};
-use wasmtime::{Config, Engine, WasmBacktraceDetails};
 
 use crate::guest::{Guest, shortened};
-use crate::{Error, Instance, Limits, Setup, Surroundings, cache, wasi, world};
+use crate::{Error, Instance, Limits, Setup, Surroundings, cache, engine, wasi, world};
 
 /// Of `wit/mapper.wit`.
 const VERSION: &str = "0.1.0";
-/// How often running guests check their deadline.
-pub(crate) const TICK: Duration = Duration::from_millis(100);
-/// A trap this deep in calls counts as runaway recursion.
-pub(crate) const BACKTRACE_FRAMES: NonZeroUsize = NonZeroUsize::new(200).unwrap();
 
 /// A compiled mapper. Threads share it, and each opens its own instances.
 #[derive(Clone)]
 pub struct Mapper {
-    pub(crate) linked: world::MapperPre<Guest>,
-    pub(crate) limits: Limits,
+    linked: world::MapperPre<Guest>,
+    limits: Limits,
 }
 
 impl Mapper {
@@ -34,7 +26,7 @@ impl Mapper {
             [0, b'a', b's', b'm', ..] => {}
             _ => return Err(Error::NotWasm),
         }
-        let engine = start_engine(limits).map_err(|error| Error::Runtime(format!("{error:#}")))?;
+        let engine = engine::start(limits).map_err(|error| Error::Runtime(format!("{error:#}")))?;
         let invalid = |error: wasmtime::Error| Error::NotAMapper(shortened(format!("{error:#}")));
         let component = cache::compile(&engine, cache_dir, wasm).map_err(invalid)?;
         check_version(&component)?;
@@ -47,7 +39,7 @@ impl Mapper {
     }
 
     pub fn open(&self, setup: &Setup, surroundings: Surroundings) -> Result<Instance, Error> {
-        Instance::open(self, setup, surroundings)
+        Instance::open(&self.linked, self.limits, setup, surroundings)
     }
 }
 
@@ -60,21 +52,6 @@ fn check_version(component: &Component) -> Result<(), Error> {
         Some(found) => Err(Error::OtherVersion { found: shortened(found.to_string()), known: VERSION }),
         None => Err(Error::NotAMapper("it does not export the interface hbulk:mapper/mapping".into())),
     }
-}
-
-fn start_engine(limits: Limits) -> wasmtime::Result<Engine> {
-    let mut config = Config::new();
-    config.epoch_interruption(true).cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-    config.max_wasm_stack(limits.stack_bytes).async_stack_size(limits.stack_bytes).generate_address_map(false);
-    config.wasm_backtrace_max_frames(Some(BACKTRACE_FRAMES)).wasm_backtrace_details(WasmBacktraceDetails::Disable);
-    let engine = Engine::new(&config)?;
-    let weak = engine.weak();
-    thread::Builder::new().name("hbulk-epoch".into()).spawn(move || {
-        while weak.upgrade().inspect(Engine::increment_epoch).is_some() {
-            thread::sleep(TICK);
-        }
-    })?;
-    Ok(engine)
 }
 
 fn link(component: &Component) -> wasmtime::Result<world::MapperPre<Guest>> {
