@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
@@ -13,6 +13,7 @@ use crate::connector::Connector;
 use crate::error::Reaction;
 use crate::registry::{Locations, Registry};
 use crate::rpc_registry::RpcRegistry;
+use crate::sync::lock;
 use crate::zookeeper::ZooKeeper;
 use crate::{Config, Error, Region, Server, TableName, kerberos};
 
@@ -186,9 +187,4 @@ impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client").field("config", &self.config).finish_non_exhaustive()
     }
-}
-
-/// These locks guard caches, which stay valid whatever happened to the last holder.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

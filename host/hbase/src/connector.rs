@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crate::client::lock;
 use crate::connection::{Call, Connection, Service};
 use crate::sasl::{self, Channel};
 use crate::socket::Socket;
+use crate::sync::lock;
 use crate::{Config, Error, Kerberos, Server, proto};
 
 const PREAMBLE_SIMPLE_AUTH: &[u8] = b"HBas\0\x50";

@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{fmt, thread};
 
 use crate::Error;
-use crate::client::lock;
 use crate::gssapi::{Context, Credentials, Failure, Gssapi, LIBRARY};
+use crate::sync::lock;
 
 /// Enough for the library to give up on one KDC and try the next.
 const KDC_TIMEOUT: Duration = Duration::from_secs(30);

@@ -9,33 +9,10 @@ use prost::Message;
 use crate::connection::Service;
 use crate::master::TableState;
 use crate::region_scan::RegionScan;
-use crate::{Cell, Client, Error, Scan, Server, TableName, proto};
+use crate::{Cell, Client, Error, Region, Scan, Server, TableName, proto};
 
 const COLUMNS: [&str; 3] = ["regioninfo", "server", "state"];
 const SERVING_STATES: [&[u8]; 3] = [b"OPEN", b"SPLITTING", b"MERGING"];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Region {
-    pub name: Vec<u8>,
-    /// Inclusive; empty in the first region.
-    pub start: Vec<u8>,
-    /// Exclusive; empty in the last region.
-    pub end: Vec<u8>,
-    pub server: Server,
-    /// When it was last opened, in milliseconds. A region loses no cell, but to deletes and to age, while it stays open.
-    pub opened_ms: i64,
-}
-
-impl Region {
-    pub fn contains(&self, row: &[u8]) -> bool {
-        *self.start <= *row && (self.end.is_empty() || *row < *self.end)
-    }
-
-    pub(crate) fn specifier(&self) -> proto::RegionSpecifier {
-        const BY_FULL_NAME: u32 = 1;
-        proto::RegionSpecifier { kind: BY_FULL_NAME, name: self.name.clone() }
-    }
-}
 
 /// A region as meta lists it, which may be with no server.
 struct Entry {

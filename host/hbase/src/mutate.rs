@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread;
 
-use crate::client::{Backoff, lock};
+use crate::client::Backoff;
 use crate::connection::{Call, Service};
 use crate::error::Reaction;
 use crate::row_mutation::Part;
+use crate::sync::lock;
 use crate::{Client, Durability, Error, Exception, Region, RowMutation, Server, TableName, proto};
 
 /// Above this many, a server logs a warning, and may be set to refuse the call.

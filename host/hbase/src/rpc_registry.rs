@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::client::lock;
 use crate::connection::{Call, Service};
 use crate::connector::Connector;
 use crate::registry::{Locations, Registry};
+use crate::sync::lock;
 use crate::{Config, Error, Server, proto};
 
 /// How many nodes to remember beyond those given. Each one that has died since can cost a timeout.

@@ -1,11 +1,10 @@
-//! Table names, checked by HBase's rules.
+//! A table's name. `naming` has the rules for a legal one.
 
 use std::fmt;
-use std::str::FromStr;
 
-use crate::{Error, proto};
+use crate::proto;
 
-const DEFAULT_NAMESPACE: &str = "default";
+pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 
 /// Parsed from `namespace:table`, or from `table` in the default namespace.
 ///
@@ -21,6 +20,10 @@ pub struct TableName {
 }
 
 impl TableName {
+    pub(crate) fn unchecked(namespace: &str, qualifier: &str) -> TableName {
+        TableName { namespace: namespace.into(), qualifier: qualifier.into() }
+    }
+
     pub fn namespace(&self) -> &str {
         &self.namespace
     }
@@ -30,36 +33,11 @@ impl TableName {
     }
 
     pub(crate) fn meta() -> TableName {
-        TableName { namespace: "hbase".into(), qualifier: "meta".into() }
+        TableName::unchecked("hbase", "meta")
     }
 
     pub(crate) fn to_proto(&self) -> proto::TableName {
         proto::TableName { namespace: self.namespace.clone().into(), qualifier: self.qualifier.clone().into() }
-    }
-}
-
-impl FromStr for TableName {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<TableName, Error> {
-        let (namespace, qualifier) = name.split_once(':').unwrap_or((DEFAULT_NAMESPACE, name));
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let reason = if namespace.is_empty() {
-            "the namespace before the colon is empty"
-        } else if !namespace.chars().all(is_word) {
-            "a namespace may hold only letters, digits and _"
-        } else if qualifier.is_empty() {
-            "the table's own name is empty"
-        } else if qualifier.starts_with(['.', '-']) {
-            "the table's own name may not start with . or -"
-        } else if !qualifier.chars().all(|c| is_word(c) || c == '-' || c == '.') {
-            "the table's own name may hold only letters, digits, _, - and ."
-        } else if qualifier == "zookeeper" {
-            "HBase reserves the name zookeeper"
-        } else {
-            return Ok(TableName { namespace: namespace.into(), qualifier: qualifier.into() });
-        };
-        Err(Error::InvalidTableName { name: name.into(), reason })
     }
 }
 
@@ -69,36 +47,5 @@ impl fmt::Display for TableName {
             write!(f, "{}:", self.namespace)?;
         }
         f.write_str(&self.qualifier)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn legal_names_print_as_given() {
-        for name in ["t", "_t", "ITCAST_BANK:TRANSFER_RECORD", "a1:b.c-d", "银行:转账"] {
-            assert_eq!(name.parse::<TableName>().unwrap().to_string(), name);
-        }
-    }
-
-    #[test]
-    fn illegal_names_give_the_rule() {
-        for (name, rule) in [
-            ("", "is empty"),
-            ("ns:", "is empty"),
-            (":t", "namespace before the colon"),
-            ("a-b:t", "a namespace may hold only"),
-            (".t", "may not start"),
-            ("ns:-t", "may not start"),
-            ("a:b:c", "may hold only"),
-            ("a,b", "may hold only"),
-            ("a b", "may hold only"),
-            ("zookeeper", "reserves"),
-        ] {
-            let message = name.parse::<TableName>().unwrap_err().to_string();
-            assert!(message.contains(rule), "{name}: {message}");
-        }
     }
 }
