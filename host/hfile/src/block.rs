@@ -17,7 +17,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 
 use crate::codec::{Compressor, Content, Decompressor};
 use crate::error::{Error, ErrorKind, Result};
-use crate::options::ZstdFraming;
+use crate::options::{Encoding, ZstdFraming};
 use crate::printable::Printable;
 use crate::wire::{Fields, put_len32};
 
@@ -45,6 +45,10 @@ pub(crate) enum BlockKind {
 }
 
 impl BlockKind {
+    pub fn of_data(encoding: Encoding) -> Self {
+        if encoding == Encoding::None { Self::Data } else { Self::EncodedData }
+    }
+
     pub fn is_data(self) -> bool {
         matches!(self, Self::Data | Self::EncodedData)
     }

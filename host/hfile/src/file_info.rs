@@ -11,12 +11,14 @@ use prost::Message;
 
 use self::names::*;
 use crate::bloom;
-use crate::cell::{Cell, CellKind};
-use crate::data::CellFormat;
+use crate::cell::Cell;
+use crate::cell_format::CellFormat;
+use crate::cell_kind::CellKind;
 use crate::error::{Error, Result};
 use crate::key::Key;
-use crate::options::{Bloom, Encoding, WriterOptions};
+use crate::options::{Bloom, Encoding};
 use crate::printable::Printable;
+use crate::writer_options::WriterOptions;
 
 const MAGIC: &[u8] = b"PBUF";
 

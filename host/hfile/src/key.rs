@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::cell::CellKind;
+use crate::cell_kind::CellKind;
 use crate::error::Result;
 use crate::printable::Printable;
 use crate::wire::Fields;

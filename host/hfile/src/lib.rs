@@ -51,6 +51,8 @@
 mod block;
 mod bloom;
 mod cell;
+mod cell_format;
+mod cell_kind;
 mod codec;
 mod data;
 mod description;
@@ -66,13 +68,16 @@ mod trailer;
 mod verify;
 mod wire;
 mod writer;
+mod writer_options;
 
-pub use cell::{Cell, CellKind, MAX_ROW_LEN, check_family, is_mob_pointer, ttl_of, ttl_tag};
+pub use cell::{Cell, MAX_ROW_LEN, check_family, is_mob_pointer, ttl_of, ttl_tag};
+pub use cell_kind::CellKind;
 #[cfg(fuzzing)]
 pub use codec::gzip_as_cells;
 pub use description::{BloomDescription, Description, OwnedKey, Verified};
 pub use error::{Error, ErrorKind};
-pub use options::{Bloom, Compression, Encoding, WriterOptions, ZstdFraming};
+pub use options::{Bloom, Compression, Encoding, ZstdFraming};
 pub use printable::Printable;
 pub use reader::Reader;
 pub use writer::{Experience, Summary, Writer};
+pub use writer_options::WriterOptions;

@@ -8,8 +8,8 @@ use std::io::{Read, Seek, SeekFrom};
 
 use crate::block::{BlockKind, BlockReader};
 use crate::bloom::Filter;
+use crate::cell_format::CellFormat;
 use crate::codec::Decompressor;
-use crate::data::CellFormat;
 use crate::description::{Description, OwnedKey};
 use crate::error::{Error, Result};
 use crate::file_info::FileInfo;

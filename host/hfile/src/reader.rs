@@ -2,15 +2,16 @@
 
 use std::io::{Read, Seek};
 
-use crate::block::BlockReader;
+use crate::block::{BlockKind, BlockReader};
 use crate::cell::Cell;
 use crate::data::Cursor;
 use crate::description::{Description, Verified};
 use crate::error::{Error, Result};
 use crate::key::Key;
-use crate::options::{Bloom, WriterOptions};
+use crate::options::Bloom;
 use crate::outline::Outline;
 use crate::verify::verify;
+use crate::writer_options::WriterOptions;
 
 /// Reads the cells of an HFile in file order, one block in memory at a time.
 ///
@@ -76,7 +77,7 @@ impl<R: Read + Seek> Reader<R> {
         let target = Key::first_on_row(self.scan.skip_below.as_deref().unwrap_or_default());
         let found = self.outline.index.find(&target, &mut self.blocks);
         if let Some(offset) = found.map_err(|error| error.at(self.outline.trailer.root_index_offset))? {
-            let kind = self.outline.format.block_kind();
+            let kind = BlockKind::of_data(self.outline.format.encoding);
             let block = self.blocks.read_kind(kind, offset, &mut self.spare)?;
             self.cursor.load(kind, &mut self.spare).map_err(|error| error.at(offset))?;
             (self.scan.block_offset, self.scan.next_block_offset, self.scan.jumped) = (offset, block.end(), true);

@@ -6,16 +6,19 @@ use std::io::Write;
 
 use crate::block::{BlockKind, BlockWriter};
 use crate::bloom::BloomWriter;
-use crate::cell::{Cell, CellKind, MAX_ROW_LEN, check_family, tags_are_valid};
+use crate::cell::{Cell, MAX_ROW_LEN, check_family, tags_are_valid};
+use crate::cell_format::CellFormat;
+use crate::cell_kind::CellKind;
 use crate::codec::{Compressor, Content};
-use crate::data::{CellFormat, DataBlock, same};
+use crate::data::{DataBlock, same};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file_info::{FileInfo, Statistics};
 use crate::index::IndexWriter;
 use crate::key::Key;
-use crate::options::{Bloom, Compression, WriterOptions, ZstdFraming};
+use crate::options::{Bloom, Compression, ZstdFraming};
 use crate::printable::Printable;
 use crate::trailer::{self, TRAILER_LEN, Trailer};
+use crate::writer_options::WriterOptions;
 
 /// Of qualifier and value together. It keeps every block within a Java int.
 const MAX_CELL_LEN: usize = 1 << 30;
@@ -174,7 +177,8 @@ impl<W: Write> Writer<W> {
 
     fn write_data(&mut self) -> Result<()> {
         let format = self.data.format();
-        let block = self.blocks.write_content(format.block_kind(), self.data.seal(), Content::Cells(format))?;
+        let kind = BlockKind::of_data(format.encoding);
+        let block = self.blocks.write_content(kind, self.data.seal(), Content::Cells(format))?;
         self.index.add(block, std::mem::take(&mut self.data_key));
         Ok(())
     }

@@ -7,7 +7,7 @@ mod raw;
 #[cfg(fuzzing)]
 pub use self::gzip::gzip_as_cells;
 use self::raw::{Packer, Unpacker};
-use crate::data::CellFormat;
+use crate::cell_format::CellFormat;
 use crate::error::{Error, Result};
 use crate::options::{Compression, ZstdFraming};
 

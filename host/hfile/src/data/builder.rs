@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::bytes::{Slots, rank, same, shared_bytes, shared_len};
 use super::delta::{Change, Shape};
-use super::{CellFormat, ID_LEN, LENGTHS_LEN};
 use crate::cell::Cell;
+use crate::cell_format::{CellFormat, ID_LEN, LENGTHS_LEN};
 use crate::key::{Key, SUFFIX_LEN};
 use crate::options::Encoding;
 

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use super::delta::KeyDecoder;
 use super::dictionary::Dictionary;
-use super::{CellFormat, LENGTHS_LEN};
 use crate::block::BlockKind;
-use crate::cell::{Cell, CellKind};
+use crate::cell::Cell;
+use crate::cell_format::{CellFormat, LENGTHS_LEN};
+use crate::cell_kind::CellKind;
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::options::Encoding;
@@ -78,7 +79,9 @@ impl Cursor {
         self.clear();
         std::mem::swap(&mut self.block, payload);
         let mut fields = Fields(&self.block);
-        if kind != self.format.block_kind() || self.format.id().is_some_and(|id| fields.array().ok() != Some(id)) {
+        if kind != BlockKind::of_data(self.format.encoding)
+            || self.format.id().is_some_and(|id| fields.array().ok() != Some(id))
+        {
             let encoding = self.format.encoding;
             return Err(Error::corrupt(format_args!("a data block does not have the file's encoding, {encoding}")));
         }

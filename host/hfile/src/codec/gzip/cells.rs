@@ -3,7 +3,7 @@
 use super::deflate::{Codebook, Counts, Stream};
 use super::grow;
 use super::matcher::tokenize;
-use crate::data::CellFormat;
+use crate::cell_format::CellFormat;
 
 /// Deflate, no name or time, an unknown system.
 const GZIP_HEADER: [u8; 10] = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0xFF];

@@ -11,8 +11,8 @@ use libdeflater::{CompressionLvl, Compressor};
 
 use super::cells::CellEncoder;
 use super::grow;
+use crate::cell_format::CellFormat;
 use crate::codec::Content;
-use crate::data::CellFormat;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Sizes are judged over at least this much input, as small blocks vary.

@@ -12,7 +12,7 @@
 //! guess, or a payload that is not cells at all, costs space and never correctness.
 
 use super::deflate::{MAX_DISTANCE, MAX_MATCH, Tokens};
-use crate::data::{CellFormat, LENGTHS_LEN, ROW_OFFSET};
+use crate::cell_format::{CellFormat, LENGTHS_LEN, ROW_OFFSET};
 use crate::key::SUFFIX_LEN;
 
 /// A shorter match takes more bits than its literals.

@@ -34,7 +34,7 @@ impl Decoder {
 #[cfg(fuzzing)]
 pub fn gzip_as_cells(payloads: &[&[u8]], tags: bool, mvcc: bool) -> Vec<Vec<u8>> {
     let (mut encoder, format) =
-        (cells::CellEncoder::new(), crate::data::CellFormat { tags, mvcc, ..Default::default() });
+        (cells::CellEncoder::new(), crate::cell_format::CellFormat { tags, mvcc, ..Default::default() });
     let compress = |payload: &&[u8]| {
         let mut out = Vec::new();
         let len = encoder.compress(payload, format, &mut out);
