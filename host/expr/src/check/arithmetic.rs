@@ -8,7 +8,7 @@ use crate::error::{Error, Result, Span};
 
 const MIN_ADJUSTED_SCALE: u8 = 6;
 
-pub(crate) fn binary(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn binary(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
     let (a, b) = (checker.ty(&args[0]).clone(), checker.ty(&args[1]).clone());
     if let Some(sql) = with_times(op, &a, &b) {
         return checker.expand(sql, &[("a", args[0].clone()), ("b", args[1].clone())], site);
@@ -113,7 +113,7 @@ fn decimal_result(op: Math, (p1, s1): (u8, u8), (p2, s2): (u8, u8)) -> Type {
     Type::Decimal(MAX_PRECISION, MAX_PRECISION.saturating_sub(whole_digits).max(scale.min(MIN_ADJUSTED_SCALE)))
 }
 
-pub(crate) fn unary(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn unary(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = match checker.ty(&args[0]) {
         ty if ty.is_numeric() || matches!(ty, Type::Interval(..)) => ty.clone(),
         _ => Type::Double,
@@ -122,19 +122,19 @@ pub(crate) fn unary(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) 
     checker.emit(Op::Math(op), &args, ty, site)
 }
 
-pub(crate) fn bitwise(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn bitwise(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = checker.meet(args, common)?;
     checker.emit(Op::Math(op), args, ty, site)
 }
 
 /// Java shifts nothing narrower than an int.
-pub(crate) fn shift(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn shift(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = if *checker.ty(&args[0]) == Type::BIGINT { Type::BIGINT } else { Type::INT };
     let value = checker.cast(&args[0], &ty, false, site)?;
     checker.emit(Op::Math(op), &[value, args[1].clone()], ty, site)
 }
 
-pub(crate) fn round(checker: &mut Checker, mode: Rounding, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn round(checker: &mut Checker, mode: Rounding, args: &[Arg], site: &Span) -> Result<Arg> {
     let digits = match args.get(1).map(|digits| (digits, checker.value(digits))) {
         None => None,
         Some((_, Some(Constant::Int(digits)))) => Some((*digits).clamp(-37, MAX_PRECISION.into())),

@@ -3,9 +3,9 @@
 use hbulk_plan::{Constant, Type};
 
 use super::convert::converts;
-use super::{Arg, Checker};
+use super::{Arg, Checker, arithmetic, rules};
 use crate::error::{Error, Result, Span, shortened};
-use crate::functions::{self, Body, Function, Takes};
+use crate::functions::{self, Body, Function, Rule, Takes};
 use crate::tools::ToolKind;
 
 /// `internal` also finds the helpers that the bodies of functions use.
@@ -49,8 +49,8 @@ impl Checker<'_> {
                 let ty = function.result(args.first().map_or(&Type::Null, |first| self.ty(first)));
                 self.emit(op, &args, ty, site)
             }
-            Body::Rule(_) if args.iter().any(|arg| self.is_unknown(arg)) => Ok(self.unknown(site)),
-            Body::Rule(rule) => Ok(Arg { span: site.clone(), ..rule(self, &args, site)? }),
+            Body::ByRule(_) if args.iter().any(|arg| self.is_unknown(arg)) => Ok(self.unknown(site)),
+            Body::ByRule(rule) => Ok(Arg { span: site.clone(), ..self.follow(rule, &args, site)? }),
             Body::Sql(sql) | Body::Lenient(sql) => {
                 let bound: Vec<_> = function.params.iter().map(|param| param.name).zip(args).collect();
                 let before = self.lenient;
@@ -59,6 +59,39 @@ impl Checker<'_> {
                 self.lenient = before;
                 result
             }
+        }
+    }
+
+    fn follow(&mut self, rule: Rule, args: &[Arg], site: &Span) -> Result<Arg> {
+        match rule {
+            Rule::Arithmetic(op) => arithmetic::binary(self, op, args, site),
+            Rule::Unary(op) => arithmetic::unary(self, op, args, site),
+            Rule::Bitwise(op) => arithmetic::bitwise(self, op, args, site),
+            Rule::Shift(op) => arithmetic::shift(self, op, args, site),
+            Rule::Round(mode) => arithmetic::round(self, mode, args, site),
+            Rule::Compare(op) => rules::compare(self, op, args, site),
+            Rule::Among => rules::among(self, args, site),
+            Rule::LikeMany(op) => rules::like_many(self, op, args, site),
+            Rule::Case => rules::case(self, args, site),
+            Rule::CaseOf(op) => rules::case_of(self, op, args, site),
+            Rule::Coalesce => rules::coalesce(self, args, site),
+            Rule::TypeOf => rules::type_of(self, args, site),
+            Rule::Concat => rules::concat(self, args, site),
+            Rule::ConcatWs => rules::concat_ws(self, args, site),
+            Rule::Trim(op) => rules::trim(self, op, args, site),
+            Rule::FormatString => rules::format_string(self, args, site),
+            Rule::Hash(op) => rules::hash(self, op, args, site),
+            Rule::ToBytes => rules::to_bytes(self, args, site),
+            Rule::ToBinary => rules::to_binary(self, args, site),
+            Rule::Extract => rules::extract(self, args, site),
+            Rule::Array => rules::array(self, args, site),
+            Rule::Map => rules::map(self, args, site),
+            Rule::NamedStruct => rules::named_struct(self, args, site),
+            Rule::Struct => rules::r#struct(self, args, site),
+            Rule::Search(op) => rules::search(self, op, args, site),
+            Rule::Subscript => rules::subscript(self, args, site),
+            Rule::Elt => rules::elt(self, args, site),
+            Rule::Hex => rules::hex(self, args, site),
         }
     }
 

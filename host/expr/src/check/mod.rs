@@ -1,11 +1,11 @@
 //! The type checker. It turns syntax into the nodes of a plan, with every cast spelt out and constants folded.
 
-pub(crate) mod arithmetic;
+mod arithmetic;
 mod call;
 mod convert;
 mod fields;
 mod roles;
-pub(crate) mod rules;
+mod rules;
 
 use std::collections::{HashMap, HashSet};
 

@@ -7,7 +7,7 @@ use super::{Arg, Checker};
 use crate::error::{Error, Result, Span};
 use crate::tools::{FormatItem, format_items};
 
-pub(crate) fn compare(checker: &mut Checker, op: Comparison, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn compare(checker: &mut Checker, op: Comparison, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = checker.meet(args, comparable)?;
     if matches!(op, Comparison::Greatest | Comparison::Least) {
         let args = checker.convert_all(args, &ty, site)?;
@@ -22,21 +22,21 @@ fn for_comparing(ty: Type) -> Type {
     if ty.is_exact() { Type::Number { whole: false } } else { ty }
 }
 
-pub(crate) fn among(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn among(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = for_comparing(checker.meet(args, comparable)?);
     let args = checker.convert_all(args, &ty, site)?;
     checker.emit(Op::Logic(Logic::In), &args, Type::Boolean, site)
 }
 
 /// The name of the function that matches, the text, and the patterns.
-pub(crate) fn like_many(checker: &mut Checker, joiner: Logic, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn like_many(checker: &mut Checker, joiner: Logic, args: &[Arg], site: &Span) -> Result<Arg> {
     let sql = format!("{}(s, p)", checker.constant_text(&args[0], "the operator")?);
     let test = |pattern: &Arg| checker.expand(&sql, &[("s", args[1].clone()), ("p", pattern.clone())], site);
     let tests = args[2..].iter().map(test).collect::<Result<Vec<_>>>()?;
     checker.emit(Op::Logic(joiner), &tests, Type::Boolean, site)
 }
 
-pub(crate) fn case(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn case(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let is_result = |index: usize| index % 2 == 1 || index == args.len() - 1;
     let results: Vec<Arg> =
         (0..args.len()).filter(|&index| is_result(index)).map(|index| args[index].clone()).collect();
@@ -47,7 +47,7 @@ pub(crate) fn case(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<A
 }
 
 /// `CASE x WHEN ...`, with `x` first.
-pub(crate) fn case_of(checker: &mut Checker, equal: Comparison, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn case_of(checker: &mut Checker, equal: Comparison, args: &[Arg], site: &Span) -> Result<Arg> {
     let mut branches = args[1..].to_vec();
     for [candidate, _] in branches.as_chunks_mut().0 {
         *candidate = compare(checker, equal, &[args[0].clone(), candidate.clone()], site)?;
@@ -55,17 +55,17 @@ pub(crate) fn case_of(checker: &mut Checker, equal: Comparison, args: &[Arg], si
     case(checker, &branches, site)
 }
 
-pub(crate) fn coalesce(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn coalesce(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = checker.meet(args, common)?;
     let args = checker.convert_all(args, &ty, site)?;
     checker.emit(Op::Logic(Logic::Coalesce), &args, ty, site)
 }
 
-pub(crate) fn type_of(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn type_of(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     Ok(checker.constant(Type::Text, Constant::Bytes(checker.ty(&args[0]).to_string().into()), site))
 }
 
-pub(crate) fn concat(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn concat(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let has = |is: fn(&Type) -> bool| args.iter().any(|arg| is(checker.ty(arg)));
     let (op, ty) = match (has(|ty| matches!(ty, Type::Array(_))), has(|ty| *ty == Type::Binary)) {
         (true, _) => (Op::List(List::Concat), checker.meet(args, common)?),
@@ -76,7 +76,7 @@ pub(crate) fn concat(checker: &mut Checker, args: &[Arg], site: &Span) -> Result
     checker.emit(op, &args, ty, site)
 }
 
-pub(crate) fn concat_ws(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn concat_ws(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let convert = |arg: &Arg| match checker.ty(arg) {
         Type::Array(_) | Type::Json => checker.convert(arg, &Type::Array(Box::new(Type::Text)), site),
         _ => checker.convert(arg, &Type::Text, site),
@@ -86,7 +86,7 @@ pub(crate) fn concat_ws(checker: &mut Checker, args: &[Arg], site: &Span) -> Res
 }
 
 /// Spark takes the characters first, and most other databases take them last.
-pub(crate) fn trim(checker: &mut Checker, op: Text, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn trim(checker: &mut Checker, op: Text, args: &[Arg], site: &Span) -> Result<Arg> {
     if checker.value(&args[0]).is_none() && checker.value(&args[1]).is_some() {
         let error = Error::at(site, "the characters to remove come first, and the text second");
         return Err(error.help("trim(LEADING '0' FROM x) leaves no doubt"));
@@ -94,7 +94,7 @@ pub(crate) fn trim(checker: &mut Checker, op: Text, args: &[Arg], site: &Span) -
     checker.emit(Op::Text(op), &[args[1].clone(), args[0].clone()], Type::Text, site)
 }
 
-pub(crate) fn format_string(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn format_string(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let mut pieces = Vec::new();
     for item in format_items(&checker.constant_text(&args[0], "the format")?)? {
         let (number, conversion) = match item {
@@ -134,12 +134,12 @@ fn with_fixed_type(checker: &mut Checker, arg: &Arg, site: &Span) -> Result<Arg>
     }
 }
 
-pub(crate) fn hash(checker: &mut Checker, op: Codec, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn hash(checker: &mut Checker, op: Codec, args: &[Arg], site: &Span) -> Result<Arg> {
     let args = args.iter().map(|arg| with_fixed_type(checker, arg, site)).collect::<Result<Vec<_>>>()?;
     checker.emit(Op::Codec(op), &args, if op == Codec::Murmur { Type::INT } else { Type::BIGINT }, site)
 }
 
-pub(crate) fn to_bytes(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn to_bytes(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let value = with_fixed_type(checker, &args[0], site)?;
     match checker.ty(&value) {
         Type::Date | Type::Timestamp => checker.expand("to_bytes(unix_millis(x))", &[("x", value)], site),
@@ -161,12 +161,12 @@ fn by_word(checker: &mut Checker, word: &Arg, value: &Arg, choices: &[(&str, &st
     checker.expand(sql, &[("x", value.clone())], site)
 }
 
-pub(crate) fn to_binary(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn to_binary(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let choices = [("hex", "unhex(x)"), ("base64", "unbase64(x)"), ("utf-8 utf8", "binary(x)")];
     by_word(checker, &args[1], &args[0], &choices, site)
 }
 
-pub(crate) fn extract(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn extract(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let choices = [
         ("year y years yr yrs", "year(x)"),
         ("yearofweek", "year(date_add(x, 3 - weekday(x)))"),
@@ -184,7 +184,7 @@ pub(crate) fn extract(checker: &mut Checker, args: &[Arg], site: &Span) -> Resul
     by_word(checker, &args[0], &args[1], &choices, site)
 }
 
-pub(crate) fn array(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn array(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let item = checker.meet(args, common)?;
     let args = checker.convert_all(args, &item, site)?;
     checker.emit(Op::List(List::New), &args, Type::Array(Box::new(item)), site)
@@ -197,7 +197,7 @@ fn pairs<'a>(args: &'a [Arg], site: &Span) -> Result<&'a [[Arg; 2]]> {
     }
 }
 
-pub(crate) fn map(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn map(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let (keys, values): (Vec<_>, Vec<_>) = pairs(args, site)?.iter().cloned().map(|[key, value]| (key, value)).unzip();
     let ty = Type::Map(Box::new(checker.meet(&keys, common)?), Box::new(checker.meet(&values, common)?));
     let convert = |(index, arg)| checker.convert(arg, ty.item(index), site);
@@ -205,7 +205,7 @@ pub(crate) fn map(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Ar
     checker.emit(Op::List(List::New), &args, ty, site)
 }
 
-pub(crate) fn named_struct(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn named_struct(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let (mut fields, mut values) = (Vec::new(), Vec::new());
     for [name, value] in pairs(args, site)? {
         fields.push((checker.constant_text(name, "a field's name")?, checker.ty(value).clone()));
@@ -215,7 +215,7 @@ pub(crate) fn named_struct(checker: &mut Checker, args: &[Arg], site: &Span) -> 
 }
 
 /// Each value is named after its field, or else by its place.
-pub(crate) fn r#struct(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn r#struct(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let field = |(index, arg): (usize, &Arg)| {
         let name = checker.path_names.get(&arg.id).cloned().unwrap_or_else(|| format!("col{}", index + 1));
         (name, checker.ty(arg).clone())
@@ -225,7 +225,7 @@ pub(crate) fn r#struct(checker: &mut Checker, args: &[Arg], site: &Span) -> Resu
 }
 
 /// An array or a map, and a value to look for among its items or keys.
-pub(crate) fn search(checker: &mut Checker, op: List, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn search(checker: &mut Checker, op: List, args: &[Arg], site: &Span) -> Result<Arg> {
     let (within, sought) = (checker.ty(&args[0]).clone(), checker.ty(&args[1]));
     let clash = || Error::at(&args[1].span, format!("{sought} cannot be looked for in {within}"));
     // What is left of an array keeps its type.
@@ -245,7 +245,7 @@ pub(crate) fn search(checker: &mut Checker, op: List, args: &[Arg], site: &Span)
 }
 
 /// `x[i]` and `x.key`, where they are no path.
-pub(crate) fn subscript(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn subscript(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     match checker.ty(&args[0]).clone() {
         Type::Map(..) => search(checker, List::Lookup, args, site),
         Type::Array(item) => {
@@ -261,12 +261,12 @@ pub(crate) fn subscript(checker: &mut Checker, args: &[Arg], site: &Span) -> Res
     }
 }
 
-pub(crate) fn elt(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn elt(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let choices = array(checker, &args[1..], site)?;
     checker.expand("element_at(choices, greatest(n, 0))", &[("n", args[0].clone()), ("choices", choices)], site)
 }
 
-pub(crate) fn hex(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+pub(super) fn hex(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let ty = if checker.ty(&args[0]).is_numeric() { Type::BIGINT } else { Type::Binary };
     let args = checker.convert_all(args, &ty, site)?;
     checker.emit(Op::Codec(Codec::Hex), &args, Type::Text, site)

@@ -2,15 +2,14 @@
 
 use hbulk_plan::{Codec, Json, List, Op, Text};
 
-use super::Body::{Guest, Lenient, Rule, Sql};
-use super::Row;
-use crate::check::rules;
+use super::Body::{ByRule, Guest, Lenient, Sql};
+use super::{Row, Rule};
 
 #[rustfmt::skip]
 pub(super) const BYTES: &[Row] = &[
-    ("to_bytes(x any) binary", Rule(rules::to_bytes),
+    ("to_bytes(x any) binary", ByRule(Rule::ToBytes),
         "What Java's `Bytes.toBytes` gives for [the type](expressions.md#what-is-stored). Not in Spark."),
-    ("hex(x any) string", Rule(rules::hex),
+    ("hex(x any) string", ByRule(Rule::Hex),
         "Bytes or an integer in hexadecimal, in capitals. Text counts as its bytes."),
     ("unhex(s string) binary", Guest(Op::Codec(Codec::Unhex)), "The bytes that hexadecimal digits stand for."),
     ("bin(x bigint) string", Sql("conv(x, 10, 2)"), "In binary digits."),
@@ -18,7 +17,7 @@ pub(super) const BYTES: &[Row] = &[
         "Between bases 2 to 36, in 64 unsigned bits. A negative `to_base` gives a signed result."),
     ("base64(bytes binary) string", Guest(Op::Codec(Codec::Base64)), "In base64, on one line."),
     ("unbase64(s string) binary", Guest(Op::Codec(Codec::Unbase64)), "The bytes that base64 stands for."),
-    ("to_binary(s string, form string = 'hex') binary", Rule(rules::to_binary),
+    ("to_binary(s string, form string = 'hex') binary", ByRule(Rule::ToBinary),
         "The bytes of text in the form `hex`, `base64` or `utf-8`."),
     ("try_to_binary(s string, form string = 'hex') binary", Lenient("to_binary(s, form)"),
         "`to_binary`, or NULL for bad input."),
@@ -34,34 +33,34 @@ pub(super) const HASHES: &[Row] = &[
     ("sha2(bytes binary, bits int) string", Guest(Op::Codec(Codec::Sha2)),
         "SHA-2 of 224, 256, 384 or 512 bits, in small hexadecimal digits."),
     ("crc32(bytes binary) bigint", Guest(Op::Codec(Codec::Crc32)), "CRC-32, which is never negative."),
-    ("hash(x any...) int", rule!(rules::hash, Codec::Murmur),
+    ("hash(x any...) int", ByRule(Rule::Hash(Codec::Murmur)),
         "Spark's Murmur3, which depends on the types and skips NULLs. Hive's `hash` is another."),
-    ("xxhash64(x any...) bigint", rule!(rules::hash, Codec::XxHash),
+    ("xxhash64(x any...) bigint", ByRule(Rule::Hash(Codec::XxHash)),
         "Spark's XXH64, which depends on the types and skips NULLs."),
     ("java_hash_code(s string) int", Guest(Op::Codec(Codec::JavaHash)), "Java's `String.hashCode`. Not in Spark."),
 ];
 
 #[rustfmt::skip]
 pub(super) const LISTS: &[Row] = &[
-    ("array([x any...]) array", Rule(rules::array), "An array of these values."),
-    ("map([key_or_value any...]) map", Rule(rules::map), "A map of keys and values in turn."),
-    ("named_struct(name_or_value any...) struct", Rule(rules::named_struct),
+    ("array([x any...]) array", ByRule(Rule::Array), "An array of these values."),
+    ("map([key_or_value any...]) map", ByRule(Rule::Map), "A map of keys and values in turn."),
+    ("named_struct(name_or_value any...) struct", ByRule(Rule::NamedStruct),
         "Constant names and values in turn, for `to_json`."),
-    ("struct(x any...) struct", Rule(rules::r#struct), "Fields under their own names, for `to_json`."),
+    ("struct(x any...) struct", ByRule(Rule::Struct), "Fields under their own names, for `to_json`."),
     ("size|cardinality|array_size(a array) int", Guest(Op::List(List::Size)), "The number of items."),
     ("size|cardinality(m map) int", Guest(Op::List(List::Size)), "The number of keys."),
     ("element_at(a array, number int) item", Guest(Op::List(List::Nth)),
         "An item, counted from 1 or from -1 at the end. `a[i]` counts from 0."),
-    ("element_at(m map, key any) any", rule!(rules::search, List::Lookup), "`m[key]`: the key's value, or NULL."),
+    ("element_at(m map, key any) any", ByRule(Rule::Search(List::Lookup)), "`m[key]`: the key's value, or NULL."),
     ("try_element_at(x any, number_or_key any) any", Lenient("element_at(x, number_or_key)"),
         "`element_at`, or NULL if there is no such item."),
     ("get(a array, index int) item", Lenient("_item(a, index)"), "`a[index]`, or NULL if there is no such item."),
     ("slice(a array, start int, length int) same", Guest(Op::List(List::Slice)),
         "Items from `start`, which counts as in `element_at`."),
-    ("array_contains(a array, x any) boolean", rule!(rules::search, List::Contains), "Whether an item equals `x`."),
-    ("array_position(a array, x any) bigint", rule!(rules::search, List::Position),
+    ("array_contains(a array, x any) boolean", ByRule(Rule::Search(List::Contains)), "Whether an item equals `x`."),
+    ("array_position(a array, x any) bigint", ByRule(Rule::Search(List::Position)),
         "The place of the first item that equals `x`, from 1, or 0."),
-    ("array_remove(a array, x any) same", rule!(rules::search, List::Remove), "Without the items that equal `x`."),
+    ("array_remove(a array, x any) same", ByRule(Rule::Search(List::Remove)), "Without the items that equal `x`."),
     ("array_append(a array, x any) array", Sql("concat(a, array(x))"), "With `x` at the end."),
     ("array_prepend(a array, x any) array", Sql("concat(array(x), a)"), "With `x` at the start."),
     ("array_union(a array, b array) array", Sql("array_distinct(concat(a, b))"), "The items of both, without repeats."),

@@ -3,16 +3,10 @@
 //! A signature is `name|alias(parameters) result`. A parameter is `name type`, `name type = default`, `[name type]`
 //! if it may be left out, and ends in `...` if it repeats. A name that occurs again is an overload.
 
-/// A rule that serves several operations, with the one that is meant.
-macro_rules! rule {
-    ($rule:path, $op:expr) => {
-        super::Body::Rule(|checker, args, site| $rule(checker, $op, args, site))
-    };
-}
-
 mod core;
 mod data;
 mod manual;
+mod rule;
 mod text;
 mod time;
 
@@ -22,9 +16,8 @@ use std::sync::LazyLock;
 
 use hbulk_plan::{Op, Type, Unit};
 pub use manual::functions_page;
+pub(crate) use rule::Rule;
 
-use crate::check::{Arg, Checker};
-use crate::error::{Result, Span};
 use crate::tools::ToolKind;
 
 #[derive(Clone, Copy)]
@@ -34,7 +27,7 @@ pub(crate) enum Body {
     Sql(&'static str),
     /// The same, and its own failures give NULL.
     Lenient(&'static str),
-    Rule(fn(&mut Checker, &[Arg], &Span) -> Result<Arg>),
+    ByRule(Rule),
 }
 
 /// A signature, a body, and what the manual says. Operators and helpers have no description, and are not listed.

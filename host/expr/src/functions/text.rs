@@ -2,16 +2,15 @@
 
 use hbulk_plan::{Op, Regex, Text};
 
-use super::Body::{Guest, Rule, Sql};
-use super::Row;
-use crate::check::rules;
+use super::Body::{ByRule, Guest, Sql};
+use super::{Row, Rule};
 
 #[rustfmt::skip]
 pub(super) const TEXT: &[Row] = &[
-    ("concat([x any...]) any", Rule(rules::concat), "`a || b`. Joins text, binary or arrays."),
-    ("concat_ws(separator string, [x any...]) string", Rule(rules::concat_ws),
+    ("concat([x any...]) any", ByRule(Rule::Concat), "`a || b`. Joins text, binary or arrays."),
+    ("concat_ws(separator string, [x any...]) string", ByRule(Rule::ConcatWs),
         "Joins values and the items of arrays, leaving out NULLs."),
-    ("format_string|printf(layout printf, [x any...]) string", Rule(rules::format_string),
+    ("format_string|printf(layout printf, [x any...]) string", ByRule(Rule::FormatString),
         "Java's `String.format`, with `%s`, `%d`, `%x`, `%X`, `%o` and `%f`. NULL is written as `null`."),
     ("format_number(x number, decimals int) string", Guest(Op::Text(Text::FormatNumber)), "As in `12,345.60`."),
     ("length|len|char_length|character_length(s string) int", Guest(Op::Text(Text::Length)),
@@ -25,12 +24,12 @@ pub(super) const TEXT: &[Row] = &[
     ("btrim(s string, characters string = ' ') string", Guest(Op::Text(Text::Trim)),
         "Without these characters at either end."),
     ("trim(s string) string", Sql("btrim(s)"), "Without spaces at either end. Tabs stay."),
-    ("trim(characters string, s string) string", rule!(rules::trim, Text::Trim), "`trim(BOTH characters FROM s)`."),
+    ("trim(characters string, s string) string", ByRule(Rule::Trim(Text::Trim)), "`trim(BOTH characters FROM s)`."),
     ("ltrim(s string) string", Sql("ltrim(' ', s)"), "Without spaces at the start."),
-    ("ltrim(characters string, s string) string", rule!(rules::trim, Text::TrimStart),
+    ("ltrim(characters string, s string) string", ByRule(Rule::Trim(Text::TrimStart)),
         "`trim(LEADING characters FROM s)`."),
     ("rtrim(s string) string", Sql("rtrim(' ', s)"), "Without spaces at the end."),
-    ("rtrim(characters string, s string) string", rule!(rules::trim, Text::TrimEnd),
+    ("rtrim(characters string, s string) string", ByRule(Rule::Trim(Text::TrimEnd)),
         "`trim(TRAILING characters FROM s)`."),
     ("lpad(s string, length int, [padding string]) same", Guest(Op::Text(Text::PadStart)),
         "Pads at the start, by default with spaces, or binary with zeros. A longer value rejects the record."),
@@ -73,7 +72,7 @@ pub(super) const TEXT: &[Row] = &[
     ("reverse(s string) same", Guest(Op::Text(Text::Reverse)), "The characters from last to first."),
     ("ascii(s string) int", Guest(Op::Text(Text::Ascii)), "The code of the first character, or 0."),
     ("chr|char(code bigint) string", Guest(Op::Text(Text::Chr)), "The character with this code, modulo 256."),
-    ("elt(number int, s string, more string...) string", Rule(rules::elt), "The value with this number, from 1."),
+    ("elt(number int, s string, more string...) string", ByRule(Rule::Elt), "The value with this number, from 1."),
 ];
 
 #[rustfmt::skip]

@@ -2,9 +2,8 @@
 
 use hbulk_plan::{Logic, Op, Time};
 
-use super::Body::{Guest, Lenient, Rule, Sql};
-use super::Row;
-use crate::check::rules;
+use super::Body::{ByRule, Guest, Lenient, Sql};
+use super::{Row, Rule};
 
 #[rustfmt::skip]
 pub(super) const TIMES: &[Row] = &[
@@ -66,7 +65,7 @@ pub(super) const TIMES: &[Row] = &[
     ("hour(t timestamp) int", Sql("int(_time(t) DIV 3600000000)"), "0 to 23."),
     ("minute(t timestamp) int", Sql("int(_time(t) DIV 60000000 % 60)"), "0 to 59."),
     ("second(t timestamp) int", Sql("int(_time(t) DIV 1000000 % 60)"), "0 to 59."),
-    ("extract|date_part|datepart(field string, x any) number", Rule(rules::extract),
+    ("extract|date_part|datepart(field string, x any) number", ByRule(Rule::Extract),
         "`extract(YEAR FROM x)`. There are also `YEAROFWEEK`, `QUARTER`, `MONTH`, `WEEK`, `DAY`, `DOW`, `DOW_ISO`, \
          `DOY`, `HOUR`, `MINUTE` and `SECOND`."),
     ("date_add|dateadd(d date, days int) date", Guest(Op::Time(Time::AddDays)), "That many days later."),
