@@ -11,6 +11,7 @@
 //!
 //! A file is in place before the database names it, and is removed after. So a crash leaves only spare files.
 
+use std::collections::HashSet;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -19,8 +20,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use tempfile::TempDir;
 
-use crate::error::Result;
-use crate::{Store, Tenant};
+use crate::Tenant;
 
 pub const MODULE: &str = "mapper.wasm";
 pub const REJECTS: &str = "rejects";
@@ -46,6 +46,18 @@ impl TenantFiles {
 
     pub fn scratch(&self) -> io::Result<TempDir> {
         create_private(&self.0.join("scratch")).and_then(|()| TempDir::new_in(self.0.join("scratch")))
+    }
+
+    /// Removes everything that has none of these names.
+    pub fn keep_only(&self, names: &HashSet<String>) -> io::Result<()> {
+        for dir in ["uploads", "mappers", "imports", "scratch"] {
+            for entry in fs::read_dir(self.0.join(dir)).into_iter().flatten().flatten() {
+                if !names.contains(&*entry.file_name().to_string_lossy()) {
+                    remove(&entry.path())?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -92,19 +104,4 @@ pub fn lock(data: &Path) -> anyhow::Result<File> {
     let file = File::create(data.join("lock"))?;
     file.try_lock().with_context(|| format!("another service is running on {}", data.display()))?;
     Ok(file)
-}
-
-/// Removes what the database does not name.
-pub fn sweep(data: &Path, store: &Store) -> Result<()> {
-    for tenant in store.tenants()? {
-        let (root, kept) = (TenantFiles::of(data, &tenant).0, store.file_names(&tenant)?);
-        for dir in ["uploads", "mappers", "imports", "scratch"] {
-            for entry in fs::read_dir(root.join(dir)).into_iter().flatten().flatten() {
-                if !kept.contains(&*entry.file_name().to_string_lossy()) {
-                    remove(&entry.path())?;
-                }
-            }
-        }
-    }
-    Ok(())
 }

@@ -11,21 +11,30 @@ use serde_json::Value;
 use crate::error::{Kind, Problem, Result, internal};
 use crate::files::{self, REJECTS, TenantFiles};
 use crate::store::{Import, State};
+use crate::sync::lock;
 use crate::task::{Ending, Outcome, Task, Watch, Work};
-use crate::{Service, Tenant, lock};
+use crate::{Config, Store, Tenant};
 
 /// Of an import whose child is killed by something other than the service.
 const MAX_ATTEMPTS: u32 = 3;
 /// The operator changes quotas from another process, and a failing disk may recover.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
 pub struct Queue {
+    config: Arc<Config>,
+    store: Arc<Store>,
     running: Mutex<HashMap<String, Arc<Watch>>>,
     changed: Condvar,
 }
 
 impl Queue {
+    pub fn start(config: Arc<Config>, store: Arc<Store>) -> io::Result<Arc<Queue>> {
+        let queue = Arc::new(Queue { config, store, running: Mutex::default(), changed: Condvar::new() });
+        let shared = queue.clone();
+        thread::Builder::new().name("hbulk-queue".into()).spawn(move || dispatch(&shared))?;
+        Ok(queue)
+    }
+
     pub fn wake(&self) {
         let _not_looking = lock(&self.running);
         self.changed.notify_one();
@@ -41,38 +50,36 @@ impl Queue {
     }
 }
 
-pub fn start(service: Arc<Service>) -> io::Result<()> {
-    let dispatch = move || {
-        let mut running = lock(&service.queue.running);
-        loop {
-            let Ok(Some((tenant, import))) = service.store.start_next(service.config.workers.get()) else {
-                running =
-                    service.queue.changed.wait_timeout(running, LOOK_AGAIN).unwrap_or_else(PoisonError::into_inner).0;
-                continue;
-            };
-            let (id, watch, shared) = (import.id.clone(), Arc::new(Watch::default()), service.clone());
-            running.insert(id.clone(), watch.clone());
-            if let Err(error) = thread::Builder::new().spawn(move || run(&shared, &tenant, &import, &watch)) {
-                running.remove(&id);
-                let _ = service.store.end(&id, State::Stalled, Some(&internal(error)), None, 0);
-            }
+fn dispatch(queue: &Arc<Queue>) {
+    let mut running = lock(&queue.running);
+    loop {
+        let Ok(Some((tenant, import))) = queue.store.start_next(queue.config.workers.get()) else {
+            running = queue.changed.wait_timeout(running, LOOK_AGAIN).unwrap_or_else(PoisonError::into_inner).0;
+            continue;
+        };
+        let id = import.id.clone();
+        let watch = Arc::new(Watch::default());
+        running.insert(id.clone(), watch.clone());
+        let shared = queue.clone();
+        if let Err(error) = thread::Builder::new().spawn(move || run(&shared, &tenant, &import, &watch)) {
+            running.remove(&id);
+            let _ = queue.store.end(&id, State::Stalled, Some(&internal(error)), None, 0);
         }
-    };
-    thread::Builder::new().name("hbulk-queue".into()).spawn(dispatch).map(drop)
+    }
 }
 
 type End = (State, Option<Problem>, Option<Value>);
 
-fn run(service: &Service, tenant: &Tenant, import: &Import, watch: &Arc<Watch>) {
-    let (id, dir) = (&import.id, TenantFiles::of(&service.config.data, tenant).import(&import.id));
+fn run(queue: &Queue, tenant: &Tenant, import: &Import, watch: &Arc<Watch>) {
+    let (id, dir) = (&import.id, TenantFiles::of(&queue.config.data, tenant).import(&import.id));
     tracing::info!(tenant = tenant.name, import = id, attempt = import.attempts, "import started");
-    let (state, error, report) =
-        attempt(service, tenant, import, watch).unwrap_or_else(|problem| (State::Stalled, Some(problem), None));
+    let (state, error, report) = attempt(&queue.config, &queue.store, tenant, import, watch)
+        .unwrap_or_else(|problem| (State::Stalled, Some(problem), None));
     let is_over = !matches!(state, State::Queued | State::Stalled);
     if is_over && report.as_ref().is_none_or(|report| report["rejected"] == 0) {
         let _ = files::remove(&dir.join(REJECTS));
     }
-    while service.store.end(id, state, error.as_ref(), report.as_ref(), files::size(&dir.join(REJECTS))).is_err() {
+    while queue.store.end(id, state, error.as_ref(), report.as_ref(), files::size(&dir.join(REJECTS))).is_err() {
         thread::sleep(LOOK_AGAIN);
     }
     if is_over {
@@ -81,15 +88,16 @@ fn run(service: &Service, tenant: &Tenant, import: &Import, watch: &Arc<Watch>) 
     let kind = error.map(|problem| tracing::field::debug(problem.kind));
     tracing::info!(tenant = tenant.name, import = id, state = state.name(), error = kind, "import ended");
     // It may have been started again already.
-    lock(&service.queue.running).retain(|_, other| !Arc::ptr_eq(other, watch));
-    service.queue.wake();
+    lock(&queue.running).retain(|_, other| !Arc::ptr_eq(other, watch));
+    queue.wake();
 }
 
-fn attempt(service: &Service, tenant: &Tenant, import: &Import, watch: &Watch) -> Result<End> {
-    let (id, files) = (import.id.clone(), TenantFiles::of(&service.config.data, tenant));
-    let version = &service.store.version(tenant, &import.dataset, Some(&import.version))?;
+fn attempt(config: &Config, store: &Store, tenant: &Tenant, import: &Import, watch: &Watch) -> Result<End> {
+    let (id, files) = (import.id.clone(), TenantFiles::of(&config.data, tenant));
+    let version = &store.version(tenant, &import.dataset, Some(&import.version))?;
     let mapper_dir = version.summary.mapper.as_ref().map(|hash| files.mapper(hash));
-    let task = Task { service, tenant, version, mapper_dir, request: &import.dated_request(), dir: &files.import(&id) };
+    let request = &import.dated_request();
+    let task = Task { config, store, tenant, version, mapper_dir, request, dir: &files.import(&id) };
     let failed = |problem: Problem, report| match problem.kind {
         Kind::Cancelled => (State::Cancelled, None, report),
         _ => (State::Failed, Some(problem), report),

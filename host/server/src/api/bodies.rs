@@ -16,10 +16,11 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 
+use super::Service;
 use super::gate::Share;
+use crate::Tenant;
 use crate::error::{Kind, Problem, Result};
 use crate::store::over_quota;
-use crate::{Service, Tenant};
 
 pub const MAX_TEXT_BYTES: u64 = 256 << 10;
 const MAX_SILENCE: Duration = Duration::from_secs(30);

@@ -11,11 +11,12 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::Shared;
 use super::responses::as_json_if_refused;
+use super::{Service, Shared};
 use crate::error::{Kind, Result, internal};
 use crate::store::Caller;
-use crate::{Config, Service, Tenant, lock};
+use crate::sync::lock;
+use crate::{Config, Tenant};
 
 /// A burst may take this many seconds of the rate.
 const BURST_SECONDS: f64 = 4.0;

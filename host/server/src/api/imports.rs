@@ -10,11 +10,11 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::bodies::JsonBody;
 use super::responses::download;
-use super::{Caller, Shared};
+use super::{Caller, Service, Shared};
 use crate::error::{Kind, Result, no_such};
 use crate::files::{self, REJECTS, TenantFiles};
 use crate::store::{Import, ImportRequest};
-use crate::{Service, Tenant, confine};
+use crate::{Tenant, confine};
 
 const PAGE: u32 = 100;
 

@@ -4,7 +4,7 @@ use axum::extract::State;
 
 use super::Shared;
 use crate::error::Result;
-use crate::lock;
+use crate::sync::lock;
 
 pub async fn metrics(State(service): Shared) -> Result<String> {
     let (store, served) = (&service.store, lock(&service.gate.served).clone());

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::routing::get;
 use axum::{Extension, Json, Router, middleware};
-pub use gate::Gate;
+use gate::Gate;
 use serde::Serialize;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
@@ -24,7 +24,16 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::error::{Kind, Result};
-use crate::{Service, Tenant};
+use crate::queue::Queue;
+use crate::{Config, Store, Tenant};
+
+/// What the routes share.
+struct Service {
+    config: Arc<Config>,
+    store: Arc<Store>,
+    queue: Arc<Queue>,
+    gate: Gate,
+}
 
 type Shared = State<Arc<Service>>;
 /// The gate has put it there.
@@ -34,7 +43,9 @@ type Caller = Extension<Tenant>;
 #[openapi(info(title = "hbulk"), security(("token" = [])), components(schemas(responses::Failure)))]
 struct Description;
 
-pub fn router(service: Arc<Service>) -> Router {
+pub fn router(config: Arc<Config>, store: Arc<Store>, queue: Arc<Queue>) -> Router {
+    let gate = Gate::new(&config);
+    let service = Arc::new(Service { config, store, queue, gate });
     let (api, description) = OpenApiRouter::with_openapi(Description::openapi())
         .routes(routes!(tenant))
         .routes(routes!(datasets::list_datasets))

@@ -17,12 +17,13 @@ use utoipa::ToSchema;
 
 use super::bodies::{self, JsonBody, Received, announced_bytes, check_size, in_time};
 use super::imports::check_request;
-use super::{Caller, Shared};
+use super::{Caller, Service, Shared};
+use crate::Tenant;
 use crate::error::{Kind, Result};
 use crate::files::{self, MODULE, TenantFiles};
+use crate::stamp::now_ms;
 use crate::store::{ImportRequest, Version, VersionSummary, over_quota};
 use crate::task::{Ending, Outcome, Previewed, Task, Watch, Work};
-use crate::{Service, Tenant, now_ms};
 
 const FORM: &str = "a job with its mapper";
 const MAX_FORM_BYTES: u64 = 65 << 20;
@@ -105,7 +106,15 @@ fn check_and_add(service: &Service, tenant: &Tenant, dataset: &str, new: NewVers
     let summary = VersionSummary { hash: String::new(), table: String::new(), mapper, created_ms: now_ms() };
     let (mut version, scratch) = (Version { summary, job, variables }, files.scratch()?);
     let (mapper_dir, request) = (arrived.clone().or(home.clone()), &ImportRequest::default());
-    let task = Task { service, tenant, version: &version, mapper_dir, request, dir: scratch.path() };
+    let task = Task {
+        config: &service.config,
+        store: &service.store,
+        tenant,
+        version: &version,
+        mapper_dir,
+        request,
+        dir: scratch.path(),
+    };
     let (table, has_mapper) = match task.run(Work::Check, watch)? {
         Ending::Outcome(Outcome::Checked { table, has_mapper }) => (table, has_mapper),
         other => return Err(other.problem()),
@@ -156,7 +165,15 @@ pub async fn preview(
         let (mut version, scratch) = (store.version(tenant, &dataset, input.version.as_deref())?, files.scratch()?);
         version.job = job.unwrap_or(version.job);
         let mapper_dir = version.summary.mapper.as_ref().map(|hash| files.mapper(hash));
-        let task = Task { service, tenant, version: &version, mapper_dir, request: &input, dir: scratch.path() };
+        let task = Task {
+            config: &service.config,
+            store,
+            tenant,
+            version: &version,
+            mapper_dir,
+            request: &input,
+            dir: scratch.path(),
+        };
         match task.run(Work::Preview { records }, watch)? {
             Ending::Outcome(Outcome::Previewed(previewed)) => Ok(previewed),
             other => Err(other.problem()),

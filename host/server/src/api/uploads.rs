@@ -11,8 +11,8 @@ use super::bodies::{announced_bytes, receive};
 use super::{Caller, Shared};
 use crate::error::{Kind, Result};
 use crate::files::{self, TenantFiles};
+use crate::stamp::{now_ms, random_id};
 use crate::store::{Upload, over_quota};
-use crate::{now_ms, random_id};
 
 #[derive(Deserialize, IntoParams)]
 pub struct Naming {

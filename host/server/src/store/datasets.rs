@@ -7,7 +7,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::imports::check_unused;
-use super::{Store, Tenant, all, check_count, check_quota, json};
+use super::{Store, all, check_count, check_quota, json};
+use crate::Tenant;
 use crate::error::{Result, no_such};
 
 #[derive(Serialize, ToSchema)]

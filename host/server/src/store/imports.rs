@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Store, Tenant, all, check_count, check_quota, datasets, json, number, tenants, uploads};
+use super::{Store, all, check_count, check_quota, datasets, json, number, tenants, uploads};
+use crate::Tenant;
 use crate::error::{Kind, Problem, Result, no_such};
-use crate::{now_ms, random_id};
+use crate::stamp::{now_ms, random_id};
 
 /// What to read, and how. With neither `upload` nor `paths`, the job's own paths are read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -18,11 +18,12 @@ pub use imports::{Import, ImportRequest, State};
 use rusqlite::types::Type;
 use rusqlite::{Connection, Params, Row, TransactionBehavior};
 use serde::de::DeserializeOwned;
-pub use tenants::{Caller, Tenant, Token};
+pub use tenants::{Caller, Token};
 pub use uploads::Upload;
 
 use crate::error::{Kind, Result};
-use crate::{files, lock};
+use crate::sync::lock;
+use crate::{Tenant, files};
 
 /// The database's format version is how many of these it has had. One that was released never changes.
 const MIGRATIONS: &[&str] = &[include_str!("1.sql")];

@@ -1,29 +1,12 @@
 //! Tenants and tokens, which the operator makes.
 
 use rusqlite::{Connection, Row, params};
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Store, all, amount, json, number};
 use crate::error::{Kind, Result};
-use crate::{confine, now_ms, random_id};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tenant {
-    pub name: String,
-    pub namespace: String,
-    /// Whom its tasks act as. With Kerberos, that is the keytab's first principal.
-    pub user: String,
-    pub keytab: Option<String>,
-    /// The prefixes below which it may read.
-    pub inputs: Vec<String>,
-    /// How many imports it may run at once.
-    pub jobs: u32,
-    /// Both are for each task.
-    pub memory_bytes: u64,
-    pub seconds: u64,
-    pub stored_bytes: u64,
-}
+use crate::stamp::{now_ms, random_id};
+use crate::{Tenant, confine};
 
 pub struct Token {
     pub id: String,
@@ -40,21 +23,6 @@ pub enum Caller {
 }
 
 impl Tenant {
-    /// With the default quotas, and no input but uploads.
-    pub fn named(name: &str) -> Tenant {
-        Tenant {
-            name: name.into(),
-            namespace: name.replace('-', "_"),
-            user: name.into(),
-            keytab: None,
-            inputs: Vec::new(),
-            jobs: 2,
-            memory_bytes: 2 << 30,
-            seconds: 3600,
-            stored_bytes: 20 << 30,
-        }
-    }
-
     fn from_row(row: &Row) -> rusqlite::Result<Tenant> {
         Ok(Tenant {
             name: row.get("name")?,

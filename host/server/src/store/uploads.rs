@@ -5,7 +5,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::imports::check_unused;
-use super::{Store, Tenant, all, amount, check_count, check_quota};
+use super::{Store, all, amount, check_count, check_quota};
+use crate::Tenant;
 use crate::error::{Result, no_such};
 
 #[derive(Serialize, ToSchema)]

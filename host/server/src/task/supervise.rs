@@ -18,7 +18,8 @@ use super::{LOCK, OUTCOME, Order, Outcome, Work};
 use crate::error::{Kind, Problem, Result, internal};
 use crate::files::{self, MODULE, REJECTS, TenantFiles};
 use crate::store::{ImportRequest, Version};
-use crate::{Service, Tenant, lock};
+use crate::sync::lock;
+use crate::{Config, Store, Tenant};
 
 const TICK: Duration = Duration::from_millis(20);
 const TICKS_PER_DISK_CHECK: u32 = 10;
@@ -37,7 +38,8 @@ pub struct Watch {
 }
 
 pub struct Task<'a> {
-    pub service: &'a Service,
+    pub config: &'a Config,
+    pub store: &'a Store,
     pub tenant: &'a Tenant,
     pub version: &'a Version,
     /// It holds the custom mapper.
@@ -80,7 +82,7 @@ impl Task<'_> {
             Work::Import { .. } => self.tenant.seconds,
             Work::Settle { .. } => SETTLE_SECONDS,
         };
-        let (order, room) = (serde_json::to_string(&self.prepare(work)?)?, self.service.store.room(self.tenant)?);
+        let (order, room) = (serde_json::to_string(&self.prepare(work)?)?, self.store.room(self.tenant)?);
         let mut child = self.command()?.spawn()?;
         let progress = child.stdout.take().map(BufReader::new);
         let stopped = thread::scope(|scope| {
@@ -96,7 +98,7 @@ impl Task<'_> {
         });
         let status = child.wait()?;
         if let Some((hash, dir)) = self.version.summary.mapper.as_ref().zip(self.mapper_dir.as_ref()) {
-            let _ = self.service.store.resize_mapper(self.tenant, hash, files::size(dir));
+            let _ = self.store.resize_mapper(self.tenant, hash, files::size(dir));
         }
         match (Outcome::read(self.dir)?, stopped) {
             (Some(outcome), _) => Ok(Ending::Outcome(outcome)),
@@ -123,7 +125,7 @@ impl Task<'_> {
 
     /// Links the mapper and the upload into the directory, so that messages name no path of the service's.
     fn prepare(&self, work: Work) -> Result<Order> {
-        let Task { service: Service { config, store, .. }, tenant, version, request, dir, .. } = self;
+        let Task { config, store, tenant, version, request, dir, .. } = self;
         let link = |from: PathBuf, name: &str| {
             files::remove(&dir.join(name)).and_then(|()| fs::hard_link(from, dir.join(name)))
         };
@@ -148,7 +150,7 @@ impl Task<'_> {
     }
 
     fn command(&self) -> Result<Command> {
-        let Task { service: Service { config, .. }, tenant, dir, .. } = self;
+        let Task { config, tenant, dir, .. } = self;
         let mut command = Command::new(&config.child_command[0]);
         command
             .args(&config.child_command[1..])
