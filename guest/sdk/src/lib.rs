@@ -22,66 +22,24 @@
 pub mod component;
 pub mod java;
 mod learn;
+mod mapper;
 mod output;
 mod record;
+mod reject;
 mod session;
 mod setup;
 mod sort;
 mod trial;
 mod value;
 
+pub use mapper::{Function, MapFunction, Mapper, NoConfig};
 pub use output::{ColumnRef, FamilyRef, Output, Row};
 pub use record::{FieldRef, Record};
-use serde::de::{DeserializeOwned, IgnoredAny};
+pub use reject::Reject;
 pub use session::{Mapped, Session};
 pub use setup::{Column, Family, Field, Kind, Setup};
 pub use trial::Trial;
 pub use value::{CellValue, FromField};
-
-pub trait Mapper: Sized {
-    /// Names the fields to read and the columns to write. An error fails the job.
-    fn open(setup: &mut Setup) -> Result<Self, String>;
-
-    /// Writes any number of rows for one record. Writing none filters it; an error rejects it, and drops its cells.
-    fn map(&mut self, record: &Record, out: &mut Output) -> Result<(), Reject>;
-}
-
-/// A mapper as one function. `C` is what the job's `config` is read as.
-pub type MapFunction<C> = fn(&Record, &mut Output, &C) -> Result<(), Reject>;
-
-/// The configuration of a mapper that takes none.
-pub type NoConfig = IgnoredAny;
-
-#[doc(hidden)]
-pub struct Function<C> {
-    function: MapFunction<C>,
-    config: C,
-}
-
-impl<C> Function<C> {
-    pub fn bind(function: MapFunction<C>, setup: &mut Setup) -> Result<Self, String>
-    where
-        C: DeserializeOwned,
-    {
-        setup.read_every_field();
-        Ok(Function { function, config: setup.config_as()? })
-    }
-
-    pub fn call(&self, record: &Record, out: &mut Output) -> Result<(), Reject> {
-        (self.function)(record, out, &self.config)
-    }
-}
-
-/// Why a record is bad. Anything that can be displayed converts to it, so `?` works.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Reject(pub String);
-
-impl<T: std::fmt::Display> From<T> for Reject {
-    #[cold]
-    fn from(reason: T) -> Self {
-        Reject(reason.to_string())
-    }
-}
 
 /// Makes a [`Mapper`], or `fn` and a [`MapFunction`], the entry point of the component. It does nothing natively, so unit tests still link.
 #[macro_export]

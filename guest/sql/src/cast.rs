@@ -1,11 +1,13 @@
 //! Casts. They read what Spark's ANSI mode reads, less the spellings that are more likely a mistake.
 
-use hbulk_plan::{Rounding, Type, Unit};
+use hbulk_plan::{Type, Unit};
 
+use crate::args::Args;
 use crate::decimal::Decimal;
-use crate::eval::Args;
+use crate::error::Result;
+use crate::parse::{parse_int, trimmed};
 use crate::value::{Value, fits};
-use crate::{Result, json, math, show, time};
+use crate::{calendar, json, math, show, time};
 
 #[inline(never)]
 pub(crate) fn apply<'a>(args: &Args<'a, '_>) -> Result<Value<'a>> {
@@ -58,35 +60,6 @@ fn reason(value: Value, from: &Type, to: &Type, args: &Args) -> String {
     format!("{shown} is not {article} {to}; {hint}try_cast gives NULL instead")
 }
 
-/// Without the spaces and control characters around it.
-#[inline]
-pub(crate) fn trimmed(mut text: &[u8]) -> &[u8] {
-    while let [..=b' ' | 0x7F, rest @ ..] | [rest @ .., ..=b' ' | 0x7F] = text {
-        text = rest;
-    }
-    text
-}
-
-#[inline]
-pub(crate) fn parse_int(text: &[u8]) -> Option<i64> {
-    let (negative, digits) = match text {
-        [b'-', digits @ ..] => (true, digits),
-        [b'+', digits @ ..] | digits => (false, digits),
-    };
-    // Eighteen digits cannot overflow, and checked multiplication is slow in WebAssembly.
-    if !(1..=18).contains(&digits.len()) {
-        return str::from_utf8(text).ok()?.parse().ok();
-    }
-    let mut number = 0;
-    for digit in digits.iter().map(|byte| byte.wrapping_sub(b'0')) {
-        if digit > 9 {
-            return None;
-        }
-        number = number * 10 + i64::from(digit);
-    }
-    Some(if negative { -number } else { number })
-}
-
 fn parse_float(text: &[u8], to: &Type) -> Option<Value<'static>> {
     let text = str::from_utf8(text).ok()?;
     let number = if *to == Type::Float { text.parse::<f32>().ok()?.into() } else { text.parse::<f64>().ok()? };
@@ -104,8 +77,8 @@ fn from_text(text: &[u8], to: &Type, args: &Args) -> Option<Value<'static>> {
         Type::Decimal(precision, scale) => Decimal::parse_to(text, scale)?.within(precision).map(Value::Decimal),
         Type::Boolean if among(["true", "t", "yes", "y", "1"]) => Some(Value::Bool(true)),
         Type::Boolean if among(["false", "f", "no", "n", "0"]) => Some(Value::Bool(false)),
-        Type::Date => time::read_iso(text).map(|read| Value::Int(time::day_of(read.local))),
-        Type::Timestamp => time::read_iso(text).map(|read| Value::Int(read.instant(args.zone))),
+        Type::Date => calendar::read_iso(text).map(|read| Value::Int(calendar::day_of(read.local))),
+        Type::Timestamp => calendar::read_iso(text).map(|read| Value::Int(read.instant(args.zone))),
         _ => None,
     }
 }
@@ -113,13 +86,15 @@ fn from_text(text: &[u8], to: &Type, args: &Args) -> Option<Value<'static>> {
 fn from_number(value: Value, from: &Type, to: &Type, args: &Args) -> Result<Option<Value<'static>>> {
     let value = match (value, from, to) {
         (Value::Int(days), Type::Date, _) => {
-            return Ok(days.checked_mul(time::DAY).map(|local| Value::Int(time::to_instant(args.zone, local, None))));
+            return Ok(days
+                .checked_mul(calendar::DAY)
+                .map(|local| Value::Int(calendar::to_instant(args.zone, local, None))));
         }
         (Value::Int(instant), Type::Timestamp, Type::Date) => {
-            return Ok(Some(Value::Int(time::day_of(time::to_local(args.zone, instant)))));
+            return Ok(Some(Value::Int(calendar::day_of(calendar::to_local(args.zone, instant)))));
         }
         (Value::Int(length), _, Type::Interval(..)) => return Ok(Some(Value::Int(length))),
-        (Value::Int(instant), Type::Timestamp, Type::Int(_)) => Value::Int(instant.div_euclid(time::SECOND)),
+        (Value::Int(instant), Type::Timestamp, Type::Int(_)) => Value::Int(instant.div_euclid(calendar::SECOND)),
         (Value::Int(micros), Type::Timestamp | Type::Interval(_, Unit::Second), _) => {
             Value::Decimal(Decimal { units: micros.into(), scale: 6 })
         }
@@ -146,16 +121,4 @@ fn from_number(value: Value, from: &Type, to: &Type, args: &Args) -> Result<Opti
         (_, Type::Float | Type::Double) => parse_float(printed(to)?.bytes(), to),
         _ => math::to_type(value.decimal().wide(), to),
     })
-}
-
-/// An exact or a floating number times `factor`, without its fraction.
-pub(crate) fn scaled(value: Value, factor: i64) -> Option<i64> {
-    match value {
-        Value::Int(number) if fits(number, 43) && fits(factor, 21) => Some(number * factor),
-        Value::Float(number) => Some(number * factor as f64).filter(|n| n.abs() < i64::MAX as f64).map(|n| n as i64),
-        _ => {
-            let product = value.decimal().times(Value::Int(factor).decimal());
-            product.to_scale(0, Rounding::TowardZero)?.units.try_into().ok()
-        }
-    }
 }

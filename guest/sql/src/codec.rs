@@ -5,11 +5,12 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use hbulk_plan::{Charset, Codec, Tool, Type};
 use sha2::Digest;
 
-use crate::cast::trimmed;
-use crate::eval::Args;
+use crate::args::Args;
+use crate::error::Result;
+use crate::hash;
 use crate::memory::{Append, Memory};
+use crate::parse::trimmed;
 use crate::value::Value;
-use crate::{Result, hash};
 
 #[inline(never)]
 pub(crate) fn apply<'a>(op: Codec, args: &Args<'a, '_>) -> Result<Value<'a>> {

@@ -5,8 +5,6 @@ use std::cmp::Ordering;
 use ethnum::I256;
 use hbulk_plan::{MAX_PRECISION, Rounding};
 
-use crate::memory::Append;
-
 /// `units / 10^scale`, with at most 38 digits and a scale of at most 38.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Decimal {
@@ -179,7 +177,7 @@ impl Decimal {
         }
         out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
         if self.scale > 0 {
-            out.add_char('.');
+            out.push(b'.');
             out.resize(out.len() + usize::from(self.scale) - fraction.len(), b'0');
             out.extend_from_slice(fraction);
         }

@@ -3,8 +3,8 @@
 use hbulk_plan::Type;
 use twox_hash::XxHash64;
 
-use crate::Result;
-use crate::eval::Args;
+use crate::args::Args;
+use crate::error::Result;
 use crate::value::Value;
 
 const SPARK_SEED: u64 = 42;

@@ -6,10 +6,12 @@ use hbulk_plan::{Json, JsonStep, Tool, Type};
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::eval::Args;
+use crate::args::Args;
+use crate::error::Result;
+use crate::excerpt::quoted;
 use crate::memory::{Append, Memory};
 use crate::value::Value;
-use crate::{Result, codec, show, time};
+use crate::{calendar, codec, show};
 
 #[inline(never)]
 pub(crate) fn apply<'a>(op: Json, args: &Args<'a, '_>) -> Result<Value<'a>> {
@@ -55,7 +57,7 @@ fn valid<'a>(text: Value<'a>, args: &Args) -> Result<&'a str> {
 
 #[cold]
 fn not_a(wanted: &str, text: Value, args: &Args) -> hbulk_sdk::Reject {
-    args.fail(|| format!("{} is not {wanted}; try() gives NULL instead", show::quoted(text.bytes())))
+    args.fail(|| format!("{} is not {wanted}; try() gives NULL instead", quoted(text.bytes())))
 }
 
 type Visit<'v, 'a> = &'v mut dyn FnMut(&'a str, &'a str) -> Result<()>;
@@ -207,7 +209,7 @@ fn write(out: &mut Vec<u8>, value: Value, ty: &Type, args: &Args) -> Result<()> 
         (Value::Bytes(bytes), Type::Binary) => string(out, codec::base64(bytes, args.memory)?.text()?),
         (Value::Int(instant), Type::Timestamp) => {
             out.push(b'"');
-            time::write_for_json(out, instant, args.zone);
+            calendar::write_for_json(out, instant, args.zone);
             out.add(b"\"")
         }
         (Value::List(items), _) => {

@@ -2,9 +2,10 @@
 
 use hbulk_plan::{List, Type};
 
-use crate::eval::Args;
+use crate::args::Args;
+use crate::error::Result;
 use crate::value::Value;
-use crate::{Result, show, text};
+use crate::{show, text};
 
 #[inline(never)]
 pub(crate) fn apply<'a>(op: List, args: &Args<'a, '_>) -> Result<Value<'a>> {

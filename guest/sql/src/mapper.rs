@@ -3,10 +3,11 @@
 use hbulk_plan::{Id, Plan, Qualifier, Zone};
 use hbulk_sdk::{Column, Family, Field, Mapper, Output, Record, Reject, Row, Setup};
 
-use crate::Result;
-use crate::eval::{Evaluator, Step};
+use crate::error::Result;
+use crate::eval::Evaluator;
 use crate::memory::Memory;
 use crate::spread::Spread;
+use crate::step::Step;
 use crate::value::Value;
 
 #[derive(Debug)]

@@ -3,9 +3,9 @@
 use hbulk_plan::{Math, Real, Rounding, Type};
 use hbulk_sdk::Reject;
 
-use crate::Result;
+use crate::args::Args;
 use crate::decimal::{Wide, Written};
-use crate::eval::Args;
+use crate::error::Result;
 use crate::memory::Append;
 use crate::value::{Value, fits};
 

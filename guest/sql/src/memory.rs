@@ -6,7 +6,7 @@ use std::io::Write;
 
 use bumpalo::Bump;
 
-use crate::Result;
+use crate::error::Result;
 use crate::value::Value;
 
 /// The most that an expression may compute, and half of what all of a record's expressions may.

@@ -2,17 +2,19 @@
 
 use hbulk_plan::{Type, Unit, Zone};
 
+use crate::calendar;
+use crate::error::Result;
+use crate::excerpt::{MAX_SHOWN_CHARS, excerpt, quoted};
 use crate::memory::Append;
 use crate::value::Value;
-use crate::{Result, time};
 
 pub(crate) fn write(out: &mut Vec<u8>, value: Value, ty: &Type, zone: &Zone) -> Result<()> {
     match (value, ty) {
         (Value::Null | Value::Tool, _) => out.add(b"null")?,
         (Value::Bytes(bytes), _) => out.add(bytes)?,
         (Value::Bool(truth), _) => out.add(if truth { b"true" } else { b"false" })?,
-        (Value::Int(days), Type::Date) => time::write_date(out, days),
-        (Value::Int(instant), Type::Timestamp) => time::write_timestamp(out, time::to_local(zone, instant)),
+        (Value::Int(days), Type::Date) => calendar::write_date(out, days),
+        (Value::Int(instant), Type::Timestamp) => calendar::write_timestamp(out, calendar::to_local(zone, instant)),
         (Value::Int(length), Type::Interval(first, last)) => write_interval(out, length, *first, *last),
         (Value::Int(number), _) => out.add(itoa::Buffer::new().format(number).as_bytes())?,
         (Value::Float(number), _) => write_float(out, number, *ty == Type::Float),
@@ -66,7 +68,7 @@ fn write_interval(out: &mut Vec<u8>, length: i64, first: Unit, last: Unit) {
         rest %= unit.length() as u64;
     }
     if last == Unit::Second {
-        time::write_fraction(out, rest as i64);
+        calendar::write_fraction(out, rest as i64);
     }
     out.extend_from_slice(b"' ");
     out.extend(first.name().bytes().map(|byte| byte.to_ascii_uppercase()));
@@ -74,8 +76,6 @@ fn write_interval(out: &mut Vec<u8>, length: i64, first: Unit, last: Unit) {
         out.extend(b" to ".iter().chain(last.name().as_bytes()).map(u8::to_ascii_uppercase));
     }
 }
-
-const MAX_SHOWN_CHARS: usize = 60;
 
 #[cold]
 pub(crate) fn for_reason(value: Value, ty: &Type, zone: &Zone) -> String {
@@ -85,27 +85,4 @@ pub(crate) fn for_reason(value: Value, ty: &Type, zone: &Zone) -> String {
         _ if write(&mut out, value, ty, zone).is_ok() => excerpt(&out, MAX_SHOWN_CHARS),
         _ => "a large value".into(),
     }
-}
-
-#[cold]
-pub(crate) fn quoted(bytes: &[u8]) -> String {
-    format!("'{}'", excerpt(bytes, MAX_SHOWN_CHARS))
-}
-
-/// One short line that is safe to print.
-#[cold]
-pub(crate) fn excerpt(bytes: &[u8], max_chars: usize) -> String {
-    let mut shown = String::new();
-    let chars = bytes[..bytes.len().min(4 * max_chars + 4)].utf8_chunks().flat_map(|chunk| {
-        let valid = chunk.valid().chars().map(|c| if c.is_control() { Err(c as u8) } else { Ok(c) });
-        valid.chain(chunk.invalid().iter().map(|&byte| Err(byte)))
-    });
-    for (count, c) in chars.enumerate() {
-        match c {
-            _ if count == max_chars => return shown + "...",
-            Ok(c) => shown.push(c),
-            Err(byte) => shown += &format!("\\x{byte:02X}"),
-        }
-    }
-    shown
 }

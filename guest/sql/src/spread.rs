@@ -3,7 +3,7 @@
 use hbulk_plan::members;
 use hbulk_sdk::{Family, Field, Record, Row, Setup};
 
-use crate::Result;
+use crate::error::Result;
 
 #[derive(Debug)]
 pub(crate) struct Spread {

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::Result;
 use crate::decimal::Decimal;
-use crate::show::quoted;
+use crate::error::Result;
+use crate::excerpt::quoted;
 
 /// Its type is in the plan. The host has checked those, so an accessor never meets another variant than it expects.
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,8 @@
 use hbulk_plan::Text;
 use memchr::memmem;
 
-use crate::Result;
-use crate::eval::Args;
+use crate::args::Args;
+use crate::error::Result;
 use crate::memory::Append;
 use crate::value::Value;
 

@@ -2,8 +2,8 @@
 
 use std::str::Chars;
 
-use crate::Result;
-use crate::show::quoted;
+use crate::error::Result;
+use crate::excerpt::quoted;
 
 enum Token {
     Many,

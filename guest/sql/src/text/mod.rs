@@ -8,8 +8,8 @@ mod url;
 use hbulk_plan::{Text, Type};
 use memchr::memmem;
 
-use crate::Result;
-use crate::eval::Args;
+use crate::args::Args;
+use crate::error::Result;
 use crate::memory::Append;
 use crate::value::Value;
 

@@ -3,11 +3,12 @@
 use hbulk_plan::{MAX_PRECISION, Rounding, Tool, Type};
 
 use super::Chars;
+use crate::args::Args;
 use crate::decimal::Decimal;
-use crate::eval::Args;
+use crate::error::Result;
 use crate::memory::Append;
+use crate::show;
 use crate::value::Value;
-use crate::{Result, show};
 
 pub(super) fn convert<'a>(args: &Args<'a, '_>) -> Result<Value<'a>> {
     let Tool::Conversion(conversion) = args.tool(1) else { unreachable!("the host put a conversion here") };

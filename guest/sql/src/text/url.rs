@@ -2,9 +2,9 @@
 
 use hbulk_plan::{Tool, UrlPart};
 
-use crate::Result;
+use crate::args::Args;
 use crate::codec::{hex_digits, hex_pair};
-use crate::eval::Args;
+use crate::error::Result;
 use crate::value::Value;
 
 pub(super) fn encode<'a>(args: &Args<'a, '_>) -> Result<Value<'a>> {

@@ -1,63 +1,21 @@
 //! Walks a plan's expressions for one record. The host bounds their depth.
 
-use hbulk_plan::{Call, Constant, Expr, Id, Node, Op, Tool, Type, Unit, Zone};
+mod logic;
+
+use hbulk_plan::{Call, Constant, Id, Node, Op, Type, Zone};
 use hbulk_sdk::{Field, Record, Reject};
 
+use crate::args::Args;
 use crate::decimal::Decimal;
+use crate::error::{Opened, Result};
+use crate::excerpt::quoted;
 use crate::memory::Memory;
-use crate::regex::Matcher;
+use crate::step::{Action, Step};
 use crate::value::Value;
-use crate::{Result, cast, codec, json, list, logic, math, regex, show, text, time};
+use crate::{cast, codec, compare, json, list, math, regex, text, time};
 
 /// A larger constant would only make every plan larger.
 const MAX_FOLDED_BYTES: usize = 4096;
-
-/// A node of the plan, ready to run.
-#[derive(Debug)]
-pub(crate) struct Step {
-    ty: Type,
-    action: Action,
-}
-
-#[derive(Debug)]
-enum Action {
-    Fixed(Value<'static>),
-    Bytes(Vec<u8>),
-    Tool(Tool),
-    Matcher(Matcher),
-    /// A field whose bytes are its value.
-    Copy(Field),
-    Decode(Field),
-    Call(Call),
-}
-
-type Opened<T> = std::result::Result<T, String>;
-
-impl Step {
-    pub(crate) fn new(Node { ty, expr }: Node, field: &mut dyn FnMut(usize) -> Opened<Field>) -> Opened<Step> {
-        let action = match expr {
-            Expr::Field(index) if ty.is_bytes() => Action::Copy(field(index)?),
-            Expr::Field(index) => Action::Decode(field(index)?),
-            Expr::Call(call) => Action::Call(call),
-            Expr::Constant(constant) => match constant {
-                Constant::Null => Action::Fixed(Value::Null),
-                Constant::Bool(value) => Action::Fixed(Value::Bool(value)),
-                Constant::Int(value) => Action::Fixed(Value::Int(value)),
-                Constant::Float(bits) => Action::Fixed(Value::Float(f64::from_bits(bits))),
-                Constant::Decimal(units, scale) => Action::Fixed(Value::Decimal(Decimal { units, scale })),
-                Constant::Bytes(bytes) => Action::Bytes(bytes),
-                Constant::Tool(Tool::Regex(pattern)) => Action::Matcher(Matcher::regex(&pattern)?),
-                Constant::Tool(Tool::Separator(text)) => Action::Matcher(Matcher::Separator(text)),
-                Constant::Tool(tool) => Action::Tool(tool),
-            },
-        };
-        Ok(Step { ty, action })
-    }
-
-    pub(crate) fn plain_field(&self) -> Option<Field> {
-        if let Action::Copy(field) = self.action { Some(field) } else { None }
-    }
-}
 
 pub(crate) struct Evaluator<'a> {
     pub(crate) steps: &'a [Step],
@@ -117,7 +75,7 @@ impl<'a> Evaluator<'a> {
         let args = Args { values, ty, call, steps: self.steps, memory: self.memory, zone: self.zone };
         let result = match call.op {
             Op::Cast => cast::apply(&args),
-            Op::Compare(op) => Ok(logic::compare(op, values)),
+            Op::Compare(op) => Ok(compare::apply(op, values)),
             Op::Math(op) => math::apply(op, &args),
             Op::Round(mode) => math::round(mode, &args),
             Op::Real(op) => math::real(op, &args),
@@ -139,7 +97,7 @@ impl<'a> Evaluator<'a> {
 }
 
 #[cold]
-pub(crate) fn blame(call: &Call, problem: &str) -> Reject {
+fn blame(call: &Call, problem: &str) -> Reject {
     Reject(format!("{}: {problem}", call.written))
 }
 
@@ -158,70 +116,8 @@ fn decode(bytes: &[u8], ty: &Type, slot: &mut Value) -> Result<()> {
         }
         .map(Value::Int),
     };
-    *slot = value.ok_or_else(|| format!("a field of type {ty} holds {}", show::quoted(bytes)))?;
+    *slot = value.ok_or_else(|| format!("a field of type {ty} holds {}", quoted(bytes)))?;
     Ok(())
-}
-
-/// A call whose arguments have been evaluated.
-pub(crate) struct Args<'a, 'v> {
-    pub(crate) values: &'v [Value<'a>],
-    /// The result's.
-    pub(crate) ty: &'a Type,
-    pub(crate) memory: &'a Memory,
-    pub(crate) zone: &'a Zone,
-    call: &'a Call,
-    steps: &'a [Step],
-}
-
-impl<'a> std::ops::Index<usize> for Args<'a, '_> {
-    type Output = Value<'a>;
-
-    /// An optional argument that was left out reads as NULL.
-    #[inline]
-    fn index(&self, index: usize) -> &Value<'a> {
-        self.values.get(index).unwrap_or(&Value::Null)
-    }
-}
-
-impl<'a> Args<'a, '_> {
-    #[inline]
-    fn step(&self, index: usize) -> &'a Step {
-        &self.steps[self.call.args[index]]
-    }
-
-    #[inline]
-    pub(crate) fn type_of(&self, index: usize) -> &'a Type {
-        &self.step(index).ty
-    }
-
-    #[inline]
-    pub(crate) fn tool(&self, index: usize) -> &'a Tool {
-        let Action::Tool(tool) = &self.step(index).action else { unreachable!("the host put a tool here") };
-        tool
-    }
-
-    #[inline]
-    pub(crate) fn unit(&self, index: usize) -> Unit {
-        let Tool::Unit(unit) = self.tool(index) else { unreachable!("the host put a unit here") };
-        *unit
-    }
-
-    pub(crate) fn matcher(&self, index: usize) -> &'a Matcher {
-        let Action::Matcher(matcher) = &self.step(index).action else { unreachable!("the host put a regex here") };
-        matcher
-    }
-
-    /// An argument as the reason of a reject shows it.
-    #[cold]
-    pub(crate) fn shown(&self, index: usize) -> String {
-        show::for_reason(self[index], self.type_of(index), self.zone)
-    }
-
-    /// Words a failure, unless it is only going to become NULL.
-    #[cold]
-    pub(crate) fn fail(&self, reason: impl FnOnce() -> String) -> Reject {
-        Reject(if self.call.lenient { String::new() } else { reason() })
-    }
 }
 
 /// Evaluates the last of `nodes`, which read no field. A value that is nested or large gives `None`.

@@ -1,19 +1,14 @@
 //! Functions of dates and timestamps. A result outside the years 0 to 9999 rejects the record.
 
-mod calendar;
-mod read;
-mod write;
+use hbulk_plan::{DateField, Rounding, Time, Tool, Type, Unit, Zone};
 
-pub(crate) use calendar::{DAY, SECOND, day_of, to_instant, to_local};
-use calendar::{DAYS, Date, offset_at, weekday};
-use hbulk_plan::{DateField, Time, Tool, Type, Unit, Zone};
-pub(crate) use read::read_iso;
-use write::Clock;
-pub(crate) use write::{write_date, write_for_json, write_fraction, write_timestamp};
-
-use crate::eval::Args;
-use crate::value::Value;
-use crate::{Result, cast};
+use crate::args::Args;
+use crate::calendar::{
+    self, Clock, DAY, DAYS, Date, SECOND, day_of, offset_at, read_iso, read_pattern, to_instant, to_local, weekday,
+};
+use crate::error::Result;
+use crate::parse::{parse_int, trimmed};
+use crate::value::{Value, fits};
 
 #[inline(never)]
 pub(crate) fn apply<'a>(op: Time, args: &Args<'a, '_>, now: i64) -> Result<Value<'a>> {
@@ -38,7 +33,7 @@ pub(crate) fn apply<'a>(op: Time, args: &Args<'a, '_>, now: i64) -> Result<Value
         Time::Parse => {
             let fix = "try_to_timestamp gives NULL instead";
             let reason = || format!("{} does not fit the pattern, or is no real date and time; {fix}", args.shown(0));
-            Some(read::read_pattern(args[0].bytes(), pattern()).ok_or_else(|| args.fail(reason))?.instant(zone))
+            Some(read_pattern(args[0].bytes(), pattern()).ok_or_else(|| args.fail(reason))?.instant(zone))
         }
         Time::Year => Some(Date::of(first).year),
         Time::Month => Some(Date::of(first).month),
@@ -95,13 +90,25 @@ fn is_in_range(instant: i64) -> bool {
 
 #[inline]
 pub(crate) fn from_epoch(count: Value, unit: Unit) -> Option<i64> {
-    cast::scaled(count, unit.length()).filter(|&instant| is_in_range(instant))
+    scaled(count, unit.length()).filter(|&instant| is_in_range(instant))
+}
+
+/// An exact or a floating number times `factor`, without its fraction.
+fn scaled(value: Value, factor: i64) -> Option<i64> {
+    match value {
+        Value::Int(number) if fits(number, 43) && fits(factor, 21) => Some(number * factor),
+        Value::Float(number) => Some(number * factor as f64).filter(|n| n.abs() < i64::MAX as f64).map(|n| n as i64),
+        _ => {
+            let product = value.decimal().times(Value::Int(factor).decimal());
+            product.to_scale(0, Rounding::TowardZero)?.units.try_into().ok()
+        }
+    }
 }
 
 fn milliseconds(args: &Args) -> Result<i64> {
-    let text = cast::trimmed(args[0].bytes());
+    let text = trimmed(args[0].bytes());
     let read = || read_iso(text).map(|read| read.instant(args.zone).div_euclid(1000));
-    cast::parse_int(text).or_else(read).ok_or_else(|| {
+    parse_int(text).or_else(read).ok_or_else(|| {
         let fix = "to_timestamp(x, pattern) reads other forms";
         format!("{} is neither milliseconds nor a time such as 2024-01-31 23:59:00; {fix}", args.shown(0)).into()
     })
@@ -110,7 +117,7 @@ fn milliseconds(args: &Args) -> Result<i64> {
 fn weekday_named(args: &Args) -> Result<i64> {
     let given = args[1].bytes();
     let spells = |name: &&str| [2, 3, name.len()].iter().any(|&len| name.as_bytes()[..len].eq_ignore_ascii_case(given));
-    let index = write::names(DateField::Weekday).1.iter().position(spells);
+    let index = calendar::names(DateField::Weekday).1.iter().position(spells);
     Ok(index.ok_or_else(|| format!("{} is not a day of the week", args.shown(1)))? as i64)
 }
 
@@ -172,7 +179,7 @@ fn make(args: &Args) -> Result<i64> {
         if *args.ty == Type::Date {
             return Some(days);
         }
-        let (hour, minute, micros) = (args[3].int(), args[4].int(), cast::scaled(args[5], SECOND)?);
+        let (hour, minute, micros) = (args[3].int(), args[4].int(), scaled(args[5], SECOND)?);
         let exists = (0..24).contains(&hour) && (0..60).contains(&minute) && (0..=60 * SECOND).contains(&micros);
         let zone = match args.values.get(6).map(|_| args.tool(6)) {
             Some(Tool::Zone(zone)) => zone,

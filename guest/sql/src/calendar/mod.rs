@@ -3,9 +3,14 @@
 //! An instant is microseconds since 1970 UTC. A local time counts the same way on the zone's own clock. The date
 //! libraries end before 9999-12-31 23:59:59, which warehouses use for "never".
 
+mod read;
+mod write;
+
 use std::ops::Range;
 
 use hbulk_plan::{Unit, Zone};
+pub(crate) use read::{read_iso, read_pattern};
+pub(crate) use write::{Clock, names, write_date, write_for_json, write_fraction, write_timestamp};
 
 pub(crate) const SECOND: i64 = Unit::Second.length();
 pub(crate) const DAY: i64 = Unit::Day.length();
@@ -15,23 +20,23 @@ const DAYS_IN_400_YEARS: i64 = 146_097;
 const DAYS_BEFORE_1970: i64 = 719_468;
 
 /// The days of the years 0 to 9999.
-pub(super) const DAYS: Range<i64> = Date::new(0, 1, 1).days()..Date::new(10_000, 1, 1).days();
+pub(crate) const DAYS: Range<i64> = Date::new(0, 1, 1).days()..Date::new(10_000, 1, 1).days();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Date {
-    pub(super) year: i64,
-    pub(super) month: i64,
-    pub(super) day: i64,
+pub(crate) struct Date {
+    pub(crate) year: i64,
+    pub(crate) month: i64,
+    pub(crate) day: i64,
 }
 
 impl Date {
-    pub(super) const fn new(year: i64, month: i64, day: i64) -> Date {
+    pub(crate) const fn new(year: i64, month: i64, day: i64) -> Date {
         Date { year, month, day }
     }
 
     /// Howard Hinnant's `civil_from_days`.
     #[inline]
-    pub(super) fn of(days: i64) -> Date {
+    pub(crate) fn of(days: i64) -> Date {
         let days = days + DAYS_BEFORE_1970;
         let (era, day) = (days.div_euclid(DAYS_IN_400_YEARS), days.rem_euclid(DAYS_IN_400_YEARS) as u32);
         let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
@@ -41,7 +46,7 @@ impl Date {
         Date::new(year, ((month + 2) % 12 + 1).into(), (day - (153 * month + 2) / 5 + 1).into())
     }
 
-    pub(super) const fn days(self) -> i64 {
+    pub(crate) const fn days(self) -> i64 {
         let year = if self.month <= 2 { self.year - 1 } else { self.year };
         let (era, year) = (year.div_euclid(400), year.rem_euclid(400));
         let day = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
@@ -49,12 +54,12 @@ impl Date {
     }
 
     /// The days, if there is such a date.
-    pub(super) fn checked(self) -> Option<i64> {
+    pub(crate) fn checked(self) -> Option<i64> {
         let exists = (0..=9999).contains(&self.year) && (1..=12).contains(&self.month);
         (exists && (1..=self.month_length()).contains(&self.day)).then(|| self.days())
     }
 
-    pub(super) fn month_length(self) -> i64 {
+    pub(crate) fn month_length(self) -> i64 {
         match self.month {
             2 => 28 + i64::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0)),
             4 | 6 | 9 | 11 => 30,
@@ -62,16 +67,16 @@ impl Date {
         }
     }
 
-    pub(super) fn day_of_year(self) -> i64 {
+    pub(crate) fn day_of_year(self) -> i64 {
         self.days() - Date::new(self.year, 1, 1).days() + 1
     }
 
-    pub(super) fn months(self) -> i64 {
+    pub(crate) fn months(self) -> i64 {
         self.year * 12 + self.month - 1
     }
 
     /// A day that the month lacks becomes its last.
-    pub(super) fn plus_months(self, months: i64) -> Option<i64> {
+    pub(crate) fn plus_months(self, months: i64) -> Option<i64> {
         let months = self.months().checked_add(months)?;
         let first = Date::new(months.div_euclid(12), months.rem_euclid(12) + 1, 1);
         Date { day: self.day.min(first.month_length()), ..first }.checked()
@@ -79,7 +84,7 @@ impl Date {
 }
 
 /// Monday is 0.
-pub(super) fn weekday(days: i64) -> i64 {
+pub(crate) fn weekday(days: i64) -> i64 {
     (days + 3).rem_euclid(7)
 }
 
@@ -90,7 +95,7 @@ pub(crate) fn day_of(local: i64) -> i64 {
 
 /// In seconds.
 #[inline]
-pub(super) fn offset_at(zone: &Zone, instant: i64) -> i64 {
+pub(crate) fn offset_at(zone: &Zone, instant: i64) -> i64 {
     const END: i64 = Date::new(Zone::END_YEAR as i64, 1, 1).days() * DAY_SECONDS;
     let mut second = instant.div_euclid(SECOND);
     if second >= END {

@@ -2,11 +2,11 @@
 
 use hbulk_plan::{DateField, Part, Zone};
 
-use super::calendar::{DAY, Date, SECOND, day_of, offset_at, to_local, weekday};
+use super::{DAY, Date, SECOND, day_of, offset_at, to_local, weekday};
 use crate::memory::Append;
 
 /// The values of a field from its lowest on, in full. The short names are their first three letters.
-pub(super) fn names(field: DateField) -> (i64, &'static [&'static str]) {
+pub(crate) fn names(field: DateField) -> (i64, &'static [&'static str]) {
     const MONTHS: [&str; 12] = [
         "January",
         "February",
@@ -34,7 +34,7 @@ pub(super) fn shortened(name: &str, full: bool) -> &[u8] {
 }
 
 /// A local time, taken apart once.
-pub(super) struct Clock {
+pub(crate) struct Clock {
     days: i64,
     date: Date,
     second_of_day: u32,
@@ -43,7 +43,7 @@ pub(super) struct Clock {
 
 impl Clock {
     #[inline]
-    pub(super) fn of(local: i64) -> Clock {
+    pub(crate) fn of(local: i64) -> Clock {
         let (days, time) = (day_of(local), local.rem_euclid(DAY));
         Clock { days, date: Date::of(days), second_of_day: (time / SECOND) as u32, micros: (time % SECOND) as u32 }
     }
@@ -73,7 +73,7 @@ impl Clock {
     }
 
     /// `offset` is in seconds.
-    pub(super) fn write(&self, out: &mut Vec<u8>, parts: &[Part], offset: i64) {
+    pub(crate) fn write(&self, out: &mut Vec<u8>, parts: &[Part], offset: i64) {
         for part in parts {
             match *part {
                 Part::Number { field: DateField::Year, width, .. } => write_year(out, self.date.year, width.0.into()),

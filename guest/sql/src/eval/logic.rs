@@ -1,14 +1,14 @@
-//! Conditions and comparisons, in SQL's three-valued logic.
+//! Conditions, in SQL's three-valued logic. Unlike functions, they evaluate only the arguments that they need.
 
-use hbulk_plan::{Call, Comparison, Logic};
+use hbulk_plan::{Call, Logic};
 
-use crate::Result;
-use crate::eval::{Evaluator, blame};
-use crate::show::excerpt;
+use super::{Evaluator, blame};
+use crate::error::Result;
+use crate::excerpt::excerpt;
 use crate::value::Value;
 
 #[inline(never)]
-pub(crate) fn apply<'a>(op: Logic, call: &Call, evaluator: &Evaluator<'a>) -> Result<Value<'a>> {
+pub(super) fn apply<'a>(op: Logic, call: &Call, evaluator: &Evaluator<'a>) -> Result<Value<'a>> {
     let args = &call.args[..];
     let value = |id: usize| evaluator.value(id);
     match op {
@@ -59,19 +59,4 @@ pub(crate) fn apply<'a>(op: Logic, call: &Call, evaluator: &Evaluator<'a>) -> Re
         Logic::Raise => Err(blame(call, &excerpt(value(args[0])?.bytes(), 400))),
         Logic::Same => value(args[0]),
     }
-}
-
-pub(crate) fn compare<'a>(op: Comparison, args: &[Value<'a>]) -> Value<'a> {
-    let order = || args[0].compare(&args[1]);
-    let known = || args.iter().filter(|value| !value.is_null()).copied();
-    Value::Bool(match op {
-        Comparison::Equal | Comparison::Same => order().is_eq(),
-        Comparison::Unequal => order().is_ne(),
-        Comparison::Less => order().is_lt(),
-        Comparison::AtMost => order().is_le(),
-        Comparison::Greater => order().is_gt(),
-        Comparison::AtLeast => order().is_ge(),
-        Comparison::Greatest => return known().rev().max_by(Value::compare).into(),
-        Comparison::Least => return known().min_by(Value::compare).into(),
-    })
 }

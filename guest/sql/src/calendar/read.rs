@@ -2,8 +2,8 @@
 
 use hbulk_plan::{DateField, Part, Zone};
 
-use super::calendar::{DAY, Date, SECOND, to_instant};
 use super::write::{Clock, names, shortened};
+use super::{DAY, Date, SECOND, to_instant};
 
 pub(crate) struct Read {
     pub(crate) local: i64,
@@ -48,7 +48,7 @@ pub(crate) fn read_iso(text: &[u8]) -> Option<Read> {
     reader.finish()
 }
 
-pub(super) fn read_pattern(text: &[u8], parts: &[Part]) -> Option<Read> {
+pub(crate) fn read_pattern(text: &[u8], parts: &[Part]) -> Option<Read> {
     let mut reader = Reader::new(text);
     reader.parts(parts)?;
     reader.finish()
