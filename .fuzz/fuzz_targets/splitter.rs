@@ -1,7 +1,7 @@
 //! Cuts any text into chunks as the reader does, and holds the records to one pass over it, and to the plain twin.
 #![no_main]
 
-#[path = "../../host/hbulk/src/input/delimited/twin.rs"]
+#[path = "../../host/source/src/delimited/twin.rs"]
 mod twin;
 
 use hbulk_split::{Dialect, Scanner, Value, count_line_ends, whole_lines};

@@ -10,7 +10,7 @@ use indicatif::HumanCount;
 
 use crate::args::InspectArgs;
 use crate::chart::{RegionChart, short_key};
-use crate::say;
+use crate::exit::say;
 use crate::summary::counted;
 
 pub fn inspect(engine: &Engine, args: &InspectArgs) -> Result<()> {

@@ -3,6 +3,11 @@
 mod args;
 mod cells;
 mod chart;
+mod commands;
+mod exit;
+mod flags;
+mod importtsv;
+mod init;
 mod inspect;
 mod mapper;
 mod preview;
@@ -19,6 +24,8 @@ use std::path::Path;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
+use exit::{Usage, exit_status, say};
+pub use flags::Flags;
 use hbulk::{Engine, ErrorKind, Inert};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
@@ -39,17 +46,17 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     hide_caught_panics();
     let engine = Engine::new(cli.environment());
     let done = match &cli.command {
-        Command::Import(args) => run::import(&engine, args),
-        Command::Build(args) => run::build(&engine, args),
-        Command::Load(args) => run::load(&engine, args),
+        Command::Import(args) => commands::import(&engine, args),
+        Command::Build(args) => commands::build(&engine, args),
+        Command::Load(args) => commands::load(&engine, args),
         Command::Preview(args) => preview::preview(&engine, args),
-        Command::Init(args) => preview::init(&engine, args),
-        Command::Importtsv(args) => run::import_tsv(cli.environment(), args),
+        Command::Init(args) => init::init(&engine, args),
+        Command::Importtsv(args) => importtsv::run(cli.environment(), args),
         Command::Mapper(command) => mapper::run(&engine, command),
-        Command::Verify(args) => run::verify(&engine, args),
-        Command::Status(args) => run::status(&engine, args),
-        Command::Export(args) => run::export(&engine, args),
-        Command::Count(args) => run::count(&engine, args),
+        Command::Verify(args) => commands::verify(&engine, args),
+        Command::Status(args) => commands::status(&engine, args),
+        Command::Export(args) => commands::export(&engine, args),
+        Command::Count(args) => commands::count(&engine, args),
         Command::Scan(args) => cells::scan(&engine, args),
         Command::Inspect(args) => inspect::inspect(&engine, args),
         Command::Serve(_) if cli.keytab.is_some() => {
@@ -66,9 +73,10 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return 0;
     }
+    let flags = if matches!(cli.command, Command::Importtsv(_)) { Flags::ImportTsv } else { Flags::Own };
     let known = error.downcast_ref::<hbulk::Error>();
     match known {
-        Some(error) => say(format_args!("error: {error}")),
+        Some(error) => say(format_args!("error: {}", error.worded(&flags))),
         None => say(format_args!("error: {}", Inert(&format!("{error:#}")))),
     }
     let kind = known.map(hbulk::Error::kind);
@@ -109,23 +117,4 @@ fn use_keytab(keytab: &Path, command: &[OsString]) -> io::Result<()> {
     std::fs::File::open(keytab).map_err(|error| io::Error::other(format!("{}: {error}", keytab.display())))?;
     let mut again = std::process::Command::new(&command[0]);
     Err(again.args(&command[1..]).env(VARIABLE, std::path::absolute(keytab)?).env("KRB5CCNAME", cache).exec())
-}
-
-/// A mistake on the command line that the parser cannot see.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
-
-fn exit_status(kind: ErrorKind) -> u8 {
-    match kind {
-        ErrorKind::Job => 2,
-        ErrorKind::BadRecords | ErrorKind::Conflicts => 3,
-        ErrorKind::PartlyLoaded => 4,
-        _ => 1,
-    }
-}
-
-/// Unlike `eprintln!`, it does not panic when stderr is closed.
-fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
 }

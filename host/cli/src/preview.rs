@@ -1,30 +1,29 @@
-//! The commands for writing a job: `init` and `preview`.
+//! `preview`: the first records beside their cells.
 
 use std::io::{self, Write};
 
 use anyhow::Result;
-use hbulk::{Engine, Hints, Inert, Monitor, Options, Outcome, Preview, PreviewedRecord, readable};
+use hbulk::api::PreviewJob;
+use hbulk::{Engine, Inert, Monitor, Options, Outcome, Preview, PreviewedRecord, readable};
 use indicatif::HumanCount;
 
-use crate::args::{InitArgs, PreviewArgs};
-use crate::say;
+use crate::args::PreviewArgs;
+use crate::exit::say;
+use crate::flags::Flags;
 use crate::summary::counted;
 
-pub fn init(engine: &Engine, args: &InitArgs) -> Result<()> {
-    let mut hints = Hints::default();
-    (hints.table, hints.format, hints.encoding) = (args.table.clone(), args.format.clone(), args.encoding.clone());
-    Ok(write!(io::stdout(), "{}", engine.suggest_job(&args.input, &hints)?)?)
-}
-
 pub fn preview(engine: &Engine, args: &PreviewArgs) -> Result<()> {
-    let (mut options, monitor) = (Options::default(), Monitor::new());
+    let mut options = Options::default();
     args.mapping.apply(&mut options);
     options.offline = args.offline;
+    options.mode = args.mode.into();
     options.allow.clone_from(&args.allow);
-    let tried = engine.preview(&args.job.open()?, args.count, &options, &monitor);
+    let monitor = Monitor::new();
+    let tried = engine.call(&PreviewJob { job: args.job.open()?, count: args.count, options }, &monitor);
     crate::run::say_notes(&monitor.report());
     let Preview { records, examined, is_complete, rejected, filtered, mut faults, would_fail, .. } = tried?;
-    let (report, mut out) = (monitor.report(), io::stdout().lock());
+    let report = monitor.report();
+    let mut out = io::stdout().lock();
     records.iter().try_for_each(|record| show(&mut out, record, report.timestamp))?;
 
     let extent = if is_complete { "all" } else { "the first" };
@@ -35,7 +34,10 @@ pub fn preview(engine: &Engine, args: &PreviewArgs) -> Result<()> {
         HumanCount(filtered)
     ));
     let last = faults.pop_if(|_| would_fail);
-    faults.iter().for_each(|fault| say(format_args!("{}: {fault}", if would_fail { "error" } else { "warning" })));
+    let severity = if would_fail { "error" } else { "warning" };
+    for fault in faults {
+        say(format_args!("{severity}: {}", fault.worded(&Flags::Own)));
+    }
     last.map_or(Ok(()), |fault| Err(fault.into()))
 }
 

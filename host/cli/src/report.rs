@@ -11,7 +11,8 @@ use anyhow::{Context, Result};
 use hbulk::Report;
 use serde::Serialize;
 
-use crate::{Usage, exit_status};
+use crate::exit::{Usage, exit_status};
+use crate::flags::Flags;
 
 /// How every report starts.
 const START: &str = "{\n  \"exit_status\":";
@@ -46,10 +47,16 @@ impl ReportFile {
         Ok(ReportFile(file))
     }
 
-    pub fn write(mut self, report: &Report, error: Option<&hbulk::Error>, elapsed: Duration) -> io::Result<()> {
+    pub fn write(
+        mut self,
+        report: &Report,
+        error: Option<&hbulk::Error>,
+        flags: Flags,
+        elapsed: Duration,
+    ) -> io::Result<()> {
         let content = Content {
             exit_status: error.map_or(0, |error| exit_status(error.kind())),
-            error: error.map(ToString::to_string),
+            error: error.map(|error| error.worded(&flags)),
             seconds: elapsed.as_secs_f64(),
             report,
         };

@@ -13,7 +13,7 @@ use hbulk::Environment;
 use hbulk_server::{Config, Store, Tenant};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Usage, say};
+use crate::exit::{Usage, say};
 
 /// The hidden command that the service starts its children with.
 pub const CHILD_COMMAND: &str = "serve-task";

@@ -1,26 +1,31 @@
 //! Shows a run's progress on a terminal, and turns signals into a clean stop.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
-use std::{panic, thread};
 
 use anyhow::Result;
-use hbulk::{Monitor, Progress, Stage};
+use hbulk::api::Request;
+use hbulk::{Engine, Monitor, Progress, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use signal_hook::low_level::emulate_default_handler;
 
-use crate::say;
+use crate::exit::say;
 
 const TICK: Duration = Duration::from_millis(100);
 
 /// How long a cancelled run may take to stop. It may be waiting for a server that does not answer.
 const GRACE: Duration = Duration::from_secs(10);
 
-/// Runs `work`. The first SIGINT or SIGTERM cancels it, and a second ends the process at once.
-pub fn watch<T: Send>(monitor: &Monitor, show: bool, work: impl FnOnce(&Monitor) -> T + Send) -> Result<T> {
+/// Runs the request. The first SIGINT or SIGTERM cancels it, and a second ends the process at once.
+pub fn watch<R: Request>(
+    engine: &Engine,
+    request: R,
+    monitor: &Monitor,
+    show: bool,
+) -> Result<hbulk::Result<R::Reply>> {
     let signalled = Arc::new(AtomicUsize::new(0));
     for signal in [SIGINT, SIGTERM] {
         flag::register_conditional_default(signal, monitor.cancel_switch())?;
@@ -28,36 +33,30 @@ pub fn watch<T: Send>(monitor: &Monitor, show: bool, work: impl FnOnce(&Monitor)
         flag::register(signal, monitor.cancel_switch())?;
         flag::register_usize(signal, signalled.clone(), signal as usize)?;
     }
-    thread::scope(|scope| {
-        let (running, ended) = mpsc::channel::<()>();
-        let worker = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
-            let _until_done = running;
-            work(monitor)
-        })?;
-        let mut shown = None;
-        let mut cancelled_at = None;
-        while ended.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
-            if let signal @ 1.. = signalled.load(Ordering::Relaxed)
-                && cancelled_at.get_or_insert_with(Instant::now).elapsed() > GRACE
-                && !is_publishing(monitor)
-            {
-                say(format_args!(
-                    "the run did not stop within {GRACE:?}; `hbulk status` shows a load that it has left"
-                ));
-                emulate_default_handler(signal as i32)?;
-            }
-            if let Some(progress) = monitor.progress().filter(|_| show) {
-                shown.take_if(|(stage, _)| *stage != progress.stage);
-                let (_, bar) = match &shown {
-                    Some(shown) => shown,
-                    None => shown.insert((progress.stage, bar_for(progress)?)),
-                };
-                bar.set_position(progress.done);
-                bar.tick();
-            }
+    let running = engine.start(request, monitor)?;
+    let mut shown = None;
+    let mut cancelled_at = None;
+    loop {
+        if let Some(outcome) = running.wait_for(TICK) {
+            return Ok(outcome);
         }
-        Ok(worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
-    })
+        if let signal @ 1.. = signalled.load(Ordering::Relaxed)
+            && cancelled_at.get_or_insert_with(Instant::now).elapsed() > GRACE
+            && !is_publishing(monitor)
+        {
+            say(format_args!("the run did not stop within {GRACE:?}; `hbulk status` shows a load that it has left"));
+            emulate_default_handler(signal as i32)?;
+        }
+        if let Some(progress) = monitor.progress().filter(|_| show) {
+            shown.take_if(|(stage, _)| *stage != progress.stage);
+            let (_, bar) = match &shown {
+                Some(shown) => shown,
+                None => shown.insert((progress.stage, bar_for(progress)?)),
+            };
+            bar.set_position(progress.done);
+            bar.tick();
+        }
+    }
 }
 
 /// An export replaces its old files after its scan, and must not be cut off in that.

@@ -1,10 +1,12 @@
 //! The HBase that an [`Environment`] names.
 
+use hbulk_base::{Error, Result, Setting};
+use hbulk_fs::{Site, Storage, split_scheme};
 use hbulk_hbase::{Client, Config, Kerberos, TableDescriptor, TableName};
+use hbulk_load::StagingPlace;
+use hbulk_table::{Layout, enabled_table, layout_of};
 
-use crate::environment::Site;
-use crate::table::{Family, Layout};
-use crate::{Environment, Error, Monitor, Result, Stage};
+use crate::environment::Environment;
 
 pub(crate) struct Cluster {
     pub(crate) client: Client,
@@ -12,13 +14,21 @@ pub(crate) struct Cluster {
     pub(crate) has_kerberos: bool,
 }
 
+/// A table that is there.
+pub(crate) struct Existing {
+    pub(crate) descriptor: TableDescriptor,
+    pub(crate) layout: Layout,
+}
+
 impl Cluster {
     pub(crate) fn connect(environment: &Environment) -> Result<Cluster> {
         if !environment.names_a_cluster() {
             return Err(Error::job("no cluster is named")
-                .help("set HBASE_CONF_DIR to the directory of hbase-site.xml, or pass --zookeeper HOST:PORT"));
+                .help("set HBASE_CONF_DIR to the directory of hbase-site.xml")
+                .advise("or pass {}", Setting::Zookeeper.to("HOST:PORT")));
         }
-        let (mut site, user) = (environment.site()?, environment.user_name()?);
+        let mut site = environment.site()?;
+        let user = environment.user_name()?;
         let configured = config(None, &site, &user);
         let mut config = config(environment.zookeeper.as_deref(), &site, &user);
         if (&config.zookeeper, &config.znode_parent) != (&configured.zookeeper, &configured.znode_parent) {
@@ -31,51 +41,29 @@ impl Cluster {
     }
 
     /// `None` if there is no such table. A disabled one is an error.
-    pub(crate) fn describe(&self, table: &TableName) -> Result<Option<TableDescriptor>> {
-        let Some(found) = self.client.describe(table)? else { return Ok(None) };
-        match self.client.is_enabled(table) {
-            Ok(true) => Ok(Some(found)),
-            Ok(false) => Err(hbulk_hbase::Error::TableDisabled(table.clone()).into()),
-            // Someone is only just creating it, or dropping it.
-            Err(hbulk_hbase::Error::TableNotFound(_)) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+    pub(crate) fn find(&self, table: &TableName) -> Result<Option<Existing>> {
+        let Some(descriptor) = enabled_table(&self.client, table)? else { return Ok(None) };
+        Ok(Some(Existing { layout: layout_of(&self.client, &descriptor)?, descriptor }))
     }
 
-    pub(crate) fn existing(&self, table: &TableName) -> Result<TableDescriptor> {
-        self.describe(table)?.ok_or_else(|| hbulk_hbase::Error::TableNotFound(table.clone()).into())
-    }
-
-    pub(crate) fn layout(&self, table: &TableDescriptor) -> Result<Layout> {
-        let mut families = table.families.iter().map(Family::from_descriptor).collect::<Result<Vec<_>>>()?;
-        families.sort_by(|a, b| a.name.cmp(&b.name));
-        let splits = self.client.regions(&table.name)?.into_iter().skip(1).map(|region| region.start).collect();
-        Ok(Layout { name: table.name.to_string(), families, splits })
-    }
-
-    /// Gives the table as it is then, since someone else may just have made it.
-    pub(crate) fn create(&self, layout: &Layout, monitor: &Monitor) -> Result<TableDescriptor> {
-        let wanted = layout.descriptor()?;
-        let created = monitor.stage(Stage::Create, 0, || Ok(self.client.create_table(&wanted, &layout.splits)?))?;
-        monitor.update(|report| report.table_created = created);
-        self.existing(&wanted.name)
-    }
-
-    /// Gives its name.
-    pub(crate) fn snapshot(&self, table: &TableName, monitor: &Monitor) -> Result<String> {
-        let name = format!(
-            "hbulk-{}-{}",
-            table.to_string().replace(':', "-"),
-            jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ")
-        );
-        tracing::debug!("step: snapshot");
-        monitor.stage(Stage::Snapshot, 0, || Ok(self.client.snapshot(table, &name)?))?;
-        monitor.update(|report| report.snapshot = Some(name.clone()));
-        Ok(name)
+    /// `chosen` is a URI, or a path on HBase's file system.
+    pub(crate) fn staging_place(
+        &self,
+        storage: &Storage,
+        chosen: Option<&str>,
+        existing: Option<&TableName>,
+    ) -> Result<StagingPlace> {
+        let hbase_root = storage.locate(&self.root_dir(existing)?)?;
+        let chosen = match chosen {
+            Some(dir) if split_scheme(dir).is_some() => Some(storage.locate(dir)?),
+            other => other.map(|dir| hbase_root.with_path(dir)),
+        };
+        let has_permissions = self.site.get("dfs.permissions.enabled").as_deref() != Some("false");
+        Ok(StagingPlace { hbase_root, chosen, user: self.client.user().into(), has_permissions })
     }
 
     /// The URI of `hbase.rootdir`. An `existing` table lets the servers be asked with fewer rights.
-    pub(crate) fn root_dir(&self, existing: Option<&TableName>) -> Result<String> {
+    fn root_dir(&self, existing: Option<&TableName>) -> Result<String> {
         match (self.site.get("hbase.rootdir").filter(|dir| dir.contains("://") && !dir.contains("${")), existing) {
             (Some(dir), _) => Ok(dir),
             (None, Some(table)) => Ok(self.client.root_dir_of(table)?),

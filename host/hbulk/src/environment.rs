@@ -1,10 +1,10 @@
 //! Where the cluster is and who we are. The library reads the process's environment only when asked to.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, io};
+use std::env;
+use std::path::PathBuf;
 
-use crate::{Error, Result};
+use hbulk_base::{Error, Result, Setting};
+use hbulk_fs::{AwsVariables, Settings, Site};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -22,17 +22,6 @@ pub struct Environment {
     /// Holds compiled mappers. Without it, each run compiles its mapper.
     pub cache_dir: Option<PathBuf>,
     pub aws: AwsVariables,
-}
-
-/// The `AWS_` variables, by name. They override Hadoop's `fs.s3a` settings.
-#[derive(Clone, Default)]
-pub struct AwsVariables(pub BTreeMap<String, String>);
-
-/// Some values are secret.
-impl fmt::Debug for AwsVariables {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
-    }
 }
 
 impl Environment {
@@ -68,76 +57,30 @@ impl Environment {
     }
 
     /// HBase's own scripts find Hadoop's files in HBase's directory too.
-    pub(crate) fn hdfs_conf_dir(&self) -> Option<&Path> {
-        self.hadoop_conf_dir.as_deref().or(self.hbase_conf_dir.as_deref())
-    }
-
-    pub(crate) fn hadoop_site(&self) -> Result<Site> {
-        let mut site = Site::default();
-        self.hdfs_conf_dir().map_or(Ok(false), |dir| {
-            site.read(&dir.join("core-site.xml")).and(site.read(&dir.join("hdfs-site.xml")))
-        })?;
-        Ok(site)
+    pub(crate) fn for_storage(&self) -> Settings {
+        let conf_dir = self.hadoop_conf_dir.clone().or_else(|| self.hbase_conf_dir.clone());
+        Settings { conf_dir, user: self.user.clone(), aws: self.aws.clone() }
     }
 
     /// HBase's settings on top of Hadoop's.
     pub(crate) fn site(&self) -> Result<Site> {
-        let mut site = self.hadoop_site()?;
+        let mut site = self.for_storage().site()?;
         if let Some(dir) = &self.hbase_conf_dir
             && !site.read(&dir.join("hbase-site.xml"))?
             && !self.names_servers()
         {
             return Err(Error::job(format!("{} holds no hbase-site.xml", dir.display()))
-                .help("set HBASE_CONF_DIR to HBase's configuration directory, or pass --zookeeper HOST:PORT"));
+                .help("set HBASE_CONF_DIR to HBase's configuration directory")
+                .advise("or pass {}", Setting::Zookeeper.to("HOST:PORT")));
         }
         Ok(site)
     }
 }
 
-/// The properties of Hadoop configuration files.
-#[derive(Debug, Default)]
-pub(crate) struct Site(HashMap<String, String>);
-
-impl Site {
-    pub(crate) fn forget(&mut self, name: &str) {
-        self.0.remove(name);
-    }
-
-    /// Returns whether the file exists.
-    fn read(&mut self, path: &Path) -> Result<bool> {
-        let failed = |error: &dyn fmt::Display| Error::job(format!("{}: {error}", path.display()));
-        let text = match fs::read_to_string(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
-            other => other.map_err(|error| failed(&error))?,
-        };
-        let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-        let document = roxmltree::Document::parse_with_options(&text, options).map_err(|error| failed(&error))?;
-        for property in document.descendants().filter(|node| node.has_tag_name("property")) {
-            let part =
-                |tag| property.children().find(|node| node.has_tag_name(tag))?.text().or(property.attribute(tag));
-            if let (Some(name), Some(value)) = (part("name"), part("value")) {
-                self.0.insert(name.trim().into(), value.trim().into());
-            }
-        }
-        Ok(true)
-    }
-
-    /// The value, with `${other.property}` filled in as deep as Hadoop does it.
-    pub(crate) fn get(&self, name: &str) -> Option<String> {
-        const MAX_SUBSTITUTIONS: usize = 20;
-        let mut value = self.0.get(name)?.clone();
-        for _ in 0..MAX_SUBSTITUTIONS {
-            let Some((before, rest)) = value.split_once("${") else { break };
-            let Some((other, after)) = rest.split_once('}') else { break };
-            let Some(filling) = self.0.get(other) else { break };
-            value = format!("{before}{filling}{after}");
-        }
-        Some(value)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -1,16 +1,21 @@
 //! How to run a job, as opposed to what it means.
+//!
+//! A caller gives one [`Options`]. A scheduler hands each stage its own few of them.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
-use std::str::FromStr;
 
+use hbulk_base::{MaxErrors, Risk};
+use hbulk_fs::Site;
 use hbulk_hbase::Durability;
+use hbulk_load::LoadOptions;
+use hbulk_table::{Guards, Way};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::error::by_name;
+use crate::resources::Resources;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
     /// Fewer run if half of `memory` has no room for their buffers.
@@ -31,6 +36,7 @@ pub struct Options {
     pub id: Option<String>,
     pub mode: Mode,
     /// Of writes in [`Mode::Put`].
+    #[serde(with = "DurabilityName")]
     pub durability: Durability,
     /// Makes an import read its cells back.
     pub verify: bool,
@@ -71,63 +77,9 @@ impl Default for Options {
     }
 }
 
-impl Options {
-    /// As many of the threads as `memory` has buffers for. Two always run, as the least that a job needs.
-    pub(crate) fn workers(&self) -> usize {
-        let affordable = self.memory / 2 / self.worker_bytes().max(1);
-        self.threads.get().min(affordable.max(2))
-    }
-
-    /// What a worker needs beside the runs: a batch in several forms, or a writer with its buffers.
-    pub(crate) fn worker_bytes(&self) -> usize {
-        self.batch_bytes.saturating_mul(12)
-    }
-
-    pub(crate) fn spill_dir(&self) -> PathBuf {
-        self.spill_dir.clone().unwrap_or_else(std::env::temp_dir)
-    }
-}
-
-/// How many bad records a run may skip.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum MaxErrors {
-    Count(u64),
-    /// Of all records, so it is judged once the whole input is read.
-    Percent(f64),
-}
-
-impl MaxErrors {
-    pub(crate) fn allows(self, rejected: u64, records: u64) -> bool {
-        match self {
-            MaxErrors::Count(allowed) => rejected <= allowed,
-            MaxErrors::Percent(allowed) => rejected as f64 * 100.0 <= allowed * records as f64,
-        }
-    }
-}
-
-impl std::fmt::Display for MaxErrors {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            MaxErrors::Count(count) => write!(f, "{count}"),
-            MaxErrors::Percent(share) => write!(f, "{share}%"),
-        }
-    }
-}
-
-impl FromStr for MaxErrors {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parsed = match text.strip_suffix('%') {
-            Some(number) => number.parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(MaxErrors::Percent),
-            None => text.parse().ok().map(MaxErrors::Count),
-        };
-        parsed.ok_or_else(|| "expected a count such as 100, or a share such as 0.5%".into())
-    }
-}
-
 /// How an import's cells reach the table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// As HFiles, past the write path.
     Bulk,
@@ -135,57 +87,71 @@ pub enum Mode {
     Put,
 }
 
-/// What is refused unless it is allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Risk {
-    /// Plain files in an encrypted family.
-    Encrypted,
-    /// Cells in a table of Phoenix's.
-    Phoenix,
-    /// Cells past their family's TTL.
-    Expired,
-    /// A spill directory that seems too small.
-    LowSpace,
-    /// Cells that would not reach a replicated family's peers.
-    Replicated,
-    /// Files in a table that is marked read-only.
-    Readonly,
-    /// Timestamps that seem not to be milliseconds.
-    TimeUnit,
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Durability", rename_all = "lowercase")]
+enum DurabilityName {
+    Table,
+    Skip,
+    Async,
+    Sync,
+    Fsync,
 }
 
-impl Risk {
-    const NAMES: [(&str, Risk); 7] = [
-        ("encrypted", Risk::Encrypted),
-        ("phoenix", Risk::Phoenix),
-        ("expired", Risk::Expired),
-        ("low-space", Risk::LowSpace),
-        ("replicated", Risk::Replicated),
-        ("readonly", Risk::Readonly),
-        ("time-unit", Risk::TimeUnit),
-    ];
+/// What decides the cells, and is therefore fixed in the plan.
+#[derive(Clone, Debug)]
+pub(crate) struct PlanOptions {
+    pub(crate) timestamp: Option<i64>,
+    pub(crate) max_errors: Option<MaxErrors>,
+    pub(crate) allowed: Vec<Risk>,
+    pub(crate) mode: Mode,
+}
 
-    /// Fails with `refusal`, unless this risk is among the `allowed` ones.
-    pub(crate) fn unless_allowed(self, allowed: &[Risk], refusal: Error) -> Result<(), Error> {
-        if allowed.contains(&self) {
-            return Ok(());
+impl Options {
+    pub(crate) fn for_plan(&self) -> PlanOptions {
+        PlanOptions {
+            timestamp: self.timestamp,
+            max_errors: self.max_errors,
+            allowed: self.allow.clone(),
+            mode: self.mode,
         }
-        Err(refusal.help(format!("to go on all the same, pass --allow {self}")))
+    }
+
+    pub(crate) fn resources(&self) -> Resources {
+        let spill_dir = self.spill_dir.clone().unwrap_or_else(std::env::temp_dir);
+        Resources::new(self.threads.get(), self.memory, self.batch_bytes, spill_dir)
+    }
+
+    /// `site` is the cluster's configuration.
+    pub(crate) fn guards(&self, mode: Mode, site: &Site) -> Guards {
+        let way = match mode {
+            Mode::Bulk => {
+                let setting = site.get(Way::REPLICATES_FILES);
+                Way::Files { are_replicated: setting.is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) }
+            }
+            Mode::Put => Way::Puts { skip_the_log: self.durability == Durability::Skip },
+        };
+        Guards { way, allowed: self.allow.clone() }
+    }
+
+    pub(crate) fn for_load(&self, site: &Site) -> LoadOptions {
+        const CALLS_AT_ONCE: usize = 16;
+        LoadOptions {
+            guards: self.guards(Mode::Bulk, site),
+            snapshot: self.snapshot,
+            bulk_token: self.bulk_token,
+            workers: self.resources().workers,
+            calls: CALLS_AT_ONCE,
+        }
+    }
+
+    pub(crate) fn for_puts(&self, site: &Site) -> PutOptions {
+        PutOptions { guards: self.guards(Mode::Put, site), durability: self.durability, snapshot: self.snapshot }
     }
 }
 
-impl std::fmt::Display for Risk {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(Risk::NAMES[*self as usize].0)
-    }
-}
-
-impl FromStr for Risk {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Risk, String> {
-        by_name(text, &Risk::NAMES)
-    }
+#[derive(Clone, Debug)]
+pub(crate) struct PutOptions {
+    pub(crate) guards: Guards,
+    pub(crate) durability: Durability,
+    pub(crate) snapshot: bool,
 }

@@ -1,9 +1,9 @@
 //! Cells as people read them.
 
+use hbulk_base::{Inert, counted};
 use hbulk_hfile::{CellKind, Printable};
 
-use crate::error::counted;
-use crate::{Inert, OwnedCell};
+use crate::local::OwnedCell;
 
 const MAX_VALUE_BYTES: usize = 200;
 

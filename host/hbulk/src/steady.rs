@@ -6,12 +6,10 @@
 use std::collections::HashSet;
 use std::sync::Mutex;
 
+use hbulk_base::{Error, ErrorKind, Result, lock, now_ms};
 use hbulk_hbase::{Client, Detail, Epoch, Region, Scan, TableName, row_after};
 use hbulk_hfile::Printable;
-
-use crate::retention::Retention;
-use crate::threads::lock;
-use crate::{Error, ErrorKind, Result, now_ms};
+use hbulk_table::{Retention, opening};
 
 /// A table as it was before it was read or written.
 pub(crate) struct Steady<'a> {
@@ -67,8 +65,8 @@ impl<'a> Steady<'a> {
 
     fn lost_family(&self) -> Result<Option<Vec<u8>>> {
         let regions = self.client.regions(&self.table)?;
-        let before: HashSet<_> = self.regions.iter().map(|region| (&region.name, region.opened_ms)).collect();
-        if regions.iter().any(|region| before.contains(&(&region.name, region.opened_ms))) {
+        let before: HashSet<_> = self.regions.iter().map(opening).collect();
+        if regions.iter().any(|region| before.contains(&opening(region))) {
             return Ok(None);
         }
         for seen in lock(&self.seen).iter() {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use hbulk::{Environment, Overrides};
+use hbulk::api::{Build, Import, Load, Request};
+use hbulk::{Environment, Monitor, Overrides, Report};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -27,10 +27,11 @@ impl Job {
         settings: Vec<String>,
         variables: BTreeMap<String, String>,
     ) -> PyResult<Job> {
-        let ((text, path), overrides) = (source, Overrides { inputs, table, settings, variables });
+        let (text, path) = source;
+        let overrides = Overrides { inputs, table, settings, variables };
         let parse = |text: String| hbulk::Job::parse(&text, &path, &overrides);
         let job = py.detach(|| text.map_or_else(|| hbulk::Job::open(&path, &overrides), parse)).or_raise(py)?;
-        Ok(Job(job.with_advice("to skip such records, pass max_errors=N, and rejects=PATH to keep them")))
+        Ok(Job(job))
     }
 
     fn with_batches(&self, name: String, source: &Bound<PyAny>) -> PyResult<Job> {
@@ -39,7 +40,7 @@ impl Job {
 }
 
 #[pyclass(frozen, module = "hbulk._native")]
-pub struct Engine(pub Arc<hbulk::Engine>);
+pub struct Engine(pub hbulk::Engine);
 
 #[pymethods]
 impl Engine {
@@ -52,21 +53,20 @@ impl Engine {
         user: Option<String>,
     ) -> Engine {
         let mut environment = Environment::from_process();
-        (environment.zookeeper, environment.bootstrap) = (zookeeper, bootstrap);
+        environment.zookeeper = zookeeper;
+        environment.bootstrap = bootstrap;
         environment.hbase_conf_dir = hbase_conf_dir.or(environment.hbase_conf_dir);
         environment.hadoop_conf_dir = hadoop_conf_dir.or(environment.hadoop_conf_dir);
         environment.user = user.or(environment.user);
-        Engine(Arc::new(hbulk::Engine::new(environment)))
+        Engine(hbulk::Engine::new(environment))
     }
 
     fn import_(&self, job: &Job, given: &Bound<PyDict>, callbacks: Callbacks) -> PyResult<String> {
-        let (engine, job, options) = (self.0.clone(), job.0.clone(), options(given)?);
-        watched(given.py(), callbacks, move |monitor| engine.import(&job, &options, monitor))
+        self.run(given.py(), Import { job: job.0.clone(), options: options(given)? }, callbacks)
     }
 
     fn build(&self, job: &Job, out: String, given: &Bound<PyDict>, callbacks: Callbacks) -> PyResult<String> {
-        let (engine, job, options) = (self.0.clone(), job.0.clone(), options(given)?);
-        watched(given.py(), callbacks, move |monitor| engine.build(&job, &out, &options, monitor))
+        self.run(given.py(), Build { job: job.0.clone(), out, options: options(given)? }, callbacks)
     }
 
     fn load(
@@ -76,7 +76,12 @@ impl Engine {
         given: &Bound<PyDict>,
         callbacks: Callbacks,
     ) -> PyResult<String> {
-        let (engine, options) = (self.0.clone(), options(given)?);
-        watched(given.py(), callbacks, move |monitor| engine.load(&dir, table.as_deref(), &options, monitor))
+        self.run(given.py(), Load { dir, table, options: options(given)? }, callbacks)
+    }
+}
+
+impl Engine {
+    fn run(&self, py: Python, request: impl Request<Reply = Report>, callbacks: Callbacks) -> PyResult<String> {
+        watched(py, Monitor::new(), callbacks, |monitor| self.0.start(request, monitor))
     }
 }

@@ -8,6 +8,7 @@ mod options;
 mod scan;
 mod stages;
 mod stream;
+mod terms;
 
 use std::ffi::OsString;
 

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hbulk::api::Running;
 use hbulk::stages::{self, Part, Run, Sample, Stages};
 use hbulk::{Monitor, Options};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::call::{Callbacks, Feed, OrRaise, from_json, to_json, watched};
+use crate::call::{Callbacks, OrRaise, from_json, next, to_json, watched};
 use crate::engine::{Engine, Job};
 use crate::options::options;
 use crate::stream;
@@ -16,10 +17,10 @@ use crate::stream;
 /// The driver's side.
 #[pyclass(frozen, module = "hbulk._native")]
 pub struct Import {
-    engine: Arc<hbulk::Engine>,
+    engine: hbulk::Engine,
     options: Options,
-    /// Of the start, to be added to those of the end.
-    notes: Vec<String>,
+    /// It has the notes of the start, which belong in the report of the end.
+    monitor: Monitor,
     begun: Mutex<Option<stages::Import>>,
 }
 
@@ -27,9 +28,11 @@ pub struct Import {
 impl Import {
     #[new]
     fn new(py: Python, engine: &Engine, job: &Job, given: &Bound<PyDict>) -> PyResult<Import> {
-        let (engine, options, monitor) = (engine.0.clone(), options(given)?, Monitor::new());
+        let engine = engine.0.clone();
+        let options = options(given)?;
+        let monitor = Monitor::new();
         let begun = py.detach(|| Stages::new(&engine, &options, &monitor).begin(&job.0)).or_raise(py)?;
-        Ok(Import { engine, options, notes: monitor.report().notes, begun: Mutex::new(Some(begun)) })
+        Ok(Import { engine, options, monitor, begun: Mutex::new(Some(begun)) })
     }
 
     /// With the number of its ranges.
@@ -53,13 +56,13 @@ impl Import {
     fn load(&self, py: Python, tallies: Vec<String>, files: Vec<String>) -> PyResult<String> {
         let tallies = tallies.iter().map(|text| from_json(text)).collect::<PyResult<Vec<_>>>()?;
         let files = files.iter().map(|text| from_json(text)).collect::<PyResult<_>>()?;
-        let (engine, options, notes) = (self.engine.clone(), self.options.clone(), self.notes.clone());
+        let engine = self.engine.clone();
+        let options = self.options.clone();
         let begun = self.take().ok_or_else(ended)?;
-        watched(py, Callbacks::default(), move |monitor| {
-            let mut report = Stages::new(&engine, &options, monitor).load(begun, &tallies, files)?;
-            report.notes.retain(|note| !notes.contains(note));
-            report.notes.splice(..0, notes);
-            Ok(report)
+        watched(py, self.monitor.clone(), Callbacks::default(), |monitor| {
+            Running::start(monitor, move |monitor, _| {
+                Stages::new(&engine, &options, monitor).load(begun, &tallies, files)
+            })
         })
     }
 
@@ -99,26 +102,30 @@ impl Plan {
     }
 
     fn sample(&self, engine: &Engine, drawn: &Bound<PyAny>, fraction: f64, given: &Bound<PyDict>) -> PyResult<String> {
-        let (py, options, drawn) =
-            (given.py(), options(given)?, Part::Batches(stream::import("a sample".into(), drawn)?));
+        let py = given.py();
+        let options = options(given)?;
+        let drawn = Part::Batches(stream::import("a sample".into(), drawn)?);
         let sample = || Stages::new(&engine.0, &options, &Monitor::new()).sample(&self.0, drawn, fraction);
         to_json(&py.detach(sample).or_raise(py)?)
     }
 
     fn map(&self, engine: &Engine, number: usize, source: &Bound<PyAny>, given: &Bound<PyDict>) -> PyResult<Runs> {
-        let (engine, plan, options) = (engine.0.clone(), self.0.clone(), options(given)?);
+        let engine = engine.0.clone();
+        let plan = self.0.clone();
+        let options = options(given)?;
         let part = Part::Batches(stream::import(format!("partition {number}"), source)?);
-        let feed = Feed::start(move |messages| {
-            let monitor = Monitor::new();
-            let send = |run| messages.send(Mapped::Run(run)).unwrap_or_else(|_| monitor.cancel());
-            let tally = Stages::new(&engine, &options, &monitor).map(&plan, number, part, send);
-            let _ = messages.send(Mapped::End(tally));
+        let running = Running::start(&Monitor::new(), move |monitor, send| {
+            let stages = Stages::new(&engine, &options, monitor);
+            let tally = stages.map(&plan, number, part, |run| send(Mapped::Run(run)))?;
+            Ok(Mapped::End(tally.into()))
         });
-        feed.map(Runs)
+        running.map(Runs).or_raise(given.py())
     }
 
     fn write(&self, engine: &Engine, runs: &Bound<PyAny>, given: &Bound<PyDict>) -> PyResult<String> {
-        let (py, options, monitor) = (given.py(), options(given)?, Monitor::new());
+        let py = given.py();
+        let options = options(given)?;
+        let monitor = Monitor::new();
         let mut sorter = Stages::new(&engine.0, &options, &monitor).sorter(&self.0);
         for bytes in runs.try_iter()? {
             let run = Run::from_bytes(bytes?.extract()?).or_raise(py)?;
@@ -130,19 +137,19 @@ impl Plan {
 
 enum Mapped {
     Run(Run),
-    End(hbulk::Result<stages::Tally>),
+    End(Box<stages::Tally>),
 }
 
 #[pyclass(frozen, module = "hbulk._native")]
-pub struct Runs(Feed<Mapped>);
+pub struct Runs(Running<Mapped>);
 
 #[pymethods]
 impl Runs {
     /// A run with its range, or at the end the tally with `None`.
     fn next(&self, py: Python) -> PyResult<(Option<usize>, Vec<u8>)> {
-        match self.0.next(py, || Ok(()))? {
+        match next(py, &self.0, || Ok(()))?.or_raise(py)? {
             Mapped::Run(run) => Ok((Some(run.range()), run.to_bytes())),
-            Mapped::End(tally) => Ok((None, to_json(&tally.or_raise(py)?)?.into_bytes())),
+            Mapped::End(tally) => Ok((None, to_json(&tally)?.into_bytes())),
         }
     }
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::terms::RequestFields;
+
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -77,20 +79,10 @@ impl From<hbulk::Error> for Problem {
             Conflicts => Kind::Duplicates,
             Mapper => Kind::Mapper,
             Cancelled => Kind::Cancelled,
+            Internal => return internal(error),
             _ => Kind::Cluster,
         };
-        kind.because(Vec::from_iter(error.to_string().lines().filter_map(for_a_tenant)).join("\n"))
-    }
-}
-
-/// A tenant has no command line. It resumes through the service, and can allow only some risks.
-fn for_a_tenant(line: &str) -> Option<String> {
-    match line.strip_prefix("  = ").and_then(|advice| advice.strip_prefix("to go on all the same, pass --allow ")) {
-        Some(risk @ ("replicated" | "time-unit")) => {
-            Some(format!("  = to go on all the same, add \"allow\": [\"{risk}\"] to the request"))
-        }
-        Some(_) => None,
-        None => (!line.contains("or run: hbulk load ") && !line.contains("with --mode put")).then(|| line.into()),
+        kind.because(error.worded(&RequestFields))
     }
 }
 

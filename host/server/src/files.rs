@@ -18,6 +18,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use hbulk_fs::{Access, Draft, Location};
 use tempfile::TempDir;
 
 use crate::Tenant;
@@ -67,8 +68,21 @@ pub fn create_private(dir: &Path) -> io::Result<()> {
 
 /// Renames something that is already synced, and makes the new name durable.
 pub fn place(from: &Path, to: &Path) -> io::Result<()> {
-    let dir = to.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    create_private(dir).and_then(|()| fs::rename(from, to)).and_then(|()| File::open(dir)?.sync_all())
+    if let Some(dir) = to.parent() {
+        create_private(dir)?;
+    }
+    let publish = || Draft::at(Location::on_disk(from)?, &Location::on_disk(to)?).publish_durably();
+    publish().map_err(io::Error::other)
+}
+
+/// The file appears whole, and is durable.
+pub fn save(path: &Path, content: &[u8]) -> io::Result<()> {
+    let write = || {
+        let draft = Draft::beside(&Location::on_disk(path)?);
+        draft.fill(|file| file.write(content, Access::Private))?;
+        draft.publish_durably()
+    };
+    write().map_err(io::Error::other)
 }
 
 /// A file or a tree, if it exists.

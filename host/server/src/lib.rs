@@ -15,6 +15,7 @@ mod store;
 mod sync;
 mod task;
 mod tenant;
+mod terms;
 
 use std::path::Path;
 use std::sync::Arc;

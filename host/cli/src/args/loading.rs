@@ -38,8 +38,8 @@ pub struct TargetArgs {
 }
 
 impl TargetArgs {
-    pub fn table(&self) -> Option<&str> {
-        self.target.as_deref().or(self.table.as_deref())
+    pub fn table(&self) -> Option<String> {
+        self.target.clone().or_else(|| self.table.clone())
     }
 }
 
@@ -62,8 +62,9 @@ pub struct StagingArgs {
 impl StagingArgs {
     pub fn apply(&self, options: &mut Options) {
         options.allow.clone_from(&self.allow);
-        (options.staging, options.bulk_token, options.snapshot) =
-            (self.staging.clone(), self.bulk_token, self.snapshot);
+        options.staging.clone_from(&self.staging);
+        options.bulk_token = self.bulk_token;
+        options.snapshot = self.snapshot;
     }
 }
 
@@ -80,11 +81,20 @@ struct WritingArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum ModeName {
+pub enum ModeName {
     /// Write HFiles, and hand them to the servers
     Bulk,
     /// Send ordinary writes, which pass coprocessors and are replicated
     Put,
+}
+
+impl From<ModeName> for Mode {
+    fn from(name: ModeName) -> Mode {
+        match name {
+            ModeName::Bulk => Mode::Bulk,
+            ModeName::Put => Mode::Put,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -99,7 +109,8 @@ enum DurabilityName {
 
 impl WritingArgs {
     fn apply(&self, options: &mut Options) {
-        (options.mode, options.verify) = (if self.mode == ModeName::Put { Mode::Put } else { Mode::Bulk }, self.verify);
+        options.mode = self.mode.into();
+        options.verify = self.verify;
         options.durability = match self.durability {
             None => Durability::Table,
             Some(DurabilityName::Skip) => Durability::Skip,

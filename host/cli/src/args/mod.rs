@@ -2,6 +2,7 @@
 
 mod exporting;
 mod loading;
+mod mapper;
 mod selection;
 
 use std::num::NonZeroUsize;
@@ -11,7 +12,8 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use exporting::{CountArgs, ExportArgs};
 use hbulk::{Environment, Job, MaxErrors, Options, Overrides, Risk};
-pub use loading::{ImportingArgs, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
+pub use loading::{ImportingArgs, ModeName, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
+pub use mapper::{Language, MapperCommand};
 pub use selection::SelectionArgs;
 
 use crate::service;
@@ -123,7 +125,7 @@ pub enum Command {
     Inspect(InspectArgs),
     /// Write, build and test a custom mapper in Rust, Python or JavaScript
     #[command(subcommand, after_help = "Example:\n  hbulk mapper new prices --lang python && hbulk mapper test prices")]
-    Mapper(crate::mapper::MapperCommand),
+    Mapper(MapperCommand),
     /// Run imports for many tenants, with a JSON API and a web page
     #[command(
         after_help = "Example:\n  hbulk serve --data /srv/hbulk --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem"
@@ -191,7 +193,10 @@ pub struct PreviewArgs {
     /// Go by the job's [table], and ask no cluster for the table's families
     #[arg(long, conflicts_with = "zookeeper", help_heading = "Cluster")]
     pub offline: bool,
-    /// Go on in spite of a check: time-unit
+    /// Judge the table for an import in this mode
+    #[arg(long, value_enum, ignore_case = true, default_value_t = ModeName::Bulk)]
+    pub mode: ModeName,
+    /// Go on in spite of a check, as for import
     #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
     pub allow: Vec<Risk>,
     #[command(flatten)]
@@ -314,7 +319,9 @@ pub struct MappingArgs {
 
 impl MappingArgs {
     pub fn apply(&self, options: &mut Options) {
-        (options.timestamp, options.max_errors, options.memory) = (self.timestamp, self.max_errors, self.memory);
+        options.timestamp = self.timestamp;
+        options.max_errors = self.max_errors;
+        options.memory = self.memory;
         options.rejects.clone_from(&self.rejects);
         options.spill_dir.clone_from(&self.spill_dir);
     }

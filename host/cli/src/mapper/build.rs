@@ -7,10 +7,11 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail};
 use bytesize::ByteSize;
+use hbulk_fs::{Draft, Location};
 
 use super::Language;
 use super::files::{KIT, write_sdk};
-use crate::{Usage, say};
+use crate::exit::{Usage, say};
 
 pub const OUTPUT: &str = "mapper.wasm";
 
@@ -35,9 +36,8 @@ pub fn build(dir: &Path) -> Result<()> {
         Language::Js => build_js(dir, &draft)?,
     }
     let recorded = fs::File::options().append(true).open(&draft).and_then(|mut module| module.write_all(&sources));
-    recorded
-        .and_then(|()| fs::rename(&draft, &output))
-        .with_context(|| format!("cannot write {}", output.display()))?;
+    recorded.with_context(|| format!("cannot write {}", output.display()))?;
+    Draft::at(Location::on_disk(&draft)?, &Location::on_disk(&output)?).publish()?;
     say(format_args!("built {}, {}", output.display(), ByteSize(fs::metadata(&output)?.len())));
     Ok(())
 }

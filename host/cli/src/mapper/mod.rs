@@ -5,49 +5,13 @@ mod files;
 mod test;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use clap::{Subcommand, ValueEnum};
 use hbulk::Engine;
 
-use crate::{Usage, say};
-
-#[derive(Subcommand)]
-pub enum MapperCommand {
-    /// Write a small working mapper, with a job, a sample and its expected cells
-    #[command(after_help = "Example:\n  hbulk mapper new prices --lang python")]
-    New {
-        /// A new or empty directory
-        dir: PathBuf,
-        #[arg(long, value_enum, ignore_case = true)]
-        lang: Language,
-    },
-    /// Build DIR/mapper.wasm with the language's own tool
-    #[command(after_help = "Example:\n  hbulk mapper build prices")]
-    Build {
-        #[arg(default_value = ".")]
-        dir: PathBuf,
-    },
-    /// Run DIR/job.toml with no cluster, and compare its cells with DIR/expected.tsv
-    #[command(after_help = "Examples:\n  hbulk mapper test prices\n  hbulk mapper test prices --accept")]
-    Test {
-        #[arg(default_value = ".")]
-        dir: PathBuf,
-        /// Make the cells that come out the expected ones
-        #[arg(long)]
-        accept: bool,
-    },
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Language {
-    Rust,
-    #[value(alias = "py")]
-    Python,
-    #[value(alias = "javascript")]
-    Js,
-}
+use crate::args::{Language, MapperCommand};
+use crate::exit::{Usage, say};
 
 impl Language {
     fn of(dir: &Path) -> Option<Language> {

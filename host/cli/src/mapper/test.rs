@@ -7,13 +7,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
+use hbulk::api::Build;
 use hbulk::{Engine, Inert, Job, Monitor, Options, Overrides, Selection};
 
 use super::Language;
 use super::build::{OUTPUT, build};
 use crate::cells::tsv_line;
+use crate::exit::say;
 use crate::run::say_notes;
-use crate::say;
 use crate::summary::counted;
 use crate::watch::watch;
 
@@ -25,10 +26,13 @@ pub fn test(engine: &Engine, dir: &Path, accept: bool) -> Result<()> {
     if Language::of(dir).is_some() && is_stale(&dir.join(OUTPUT)) {
         build(dir)?;
     }
-    let (scratch, monitor, mut options) = (tempfile::tempdir()?, Monitor::new(), Options::default());
-    (options.timestamp, options.offline) = (Some(TIMESTAMP), true);
+    let scratch = tempfile::tempdir()?;
+    let monitor = Monitor::new();
+    let mut options = Options::default();
+    options.timestamp = Some(TIMESTAMP);
+    options.offline = true;
     let out = scratch.path().to_string_lossy();
-    let built = watch(&monitor, true, |monitor| engine.build(&job, &out, &options, monitor))?;
+    let built = watch(engine, Build { job: job.clone(), out: out.to_string(), options }, &monitor, true)?;
     say_notes(&monitor.report());
     if let Some((used, limits)) = monitor.report().mapper.zip(job.mapper_limits()) {
         say(format_args!("time    {:.3} s for the longest batch; the limit is {:?}", used.seconds, limits.time));

@@ -3,12 +3,13 @@
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use hbulk_base::{Result, by_name};
 use regex::Regex;
-
-use crate::error::by_name;
+use serde::{Deserialize, Serialize};
 
 /// What a CSV export does with text that a spreadsheet would run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Formulas {
     #[default]

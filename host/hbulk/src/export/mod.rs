@@ -11,9 +11,9 @@ mod statement;
 mod text;
 mod value;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 pub use formulas::Formulas;
+use hbulk_base::{Result, Stage, Watch, caught};
+use hbulk_fs::{Location, start_output};
 use hbulk_hbase::Detail;
 use part::Part;
 use shape::Lines;
@@ -22,8 +22,6 @@ use value::Value;
 pub use value::ValueType;
 
 use crate::scan::TableScan;
-use crate::storage::{Draft, Location};
-use crate::{Monitor, Result, Stage};
 
 /// A column of the output.
 struct Field {
@@ -31,48 +29,62 @@ struct Field {
     kind: ValueType,
 }
 
+/// What an export wrote.
+pub(crate) struct Exported {
+    pub(crate) files: u64,
+    pub(crate) bytes: u64,
+    /// With which Hive reads the files, if it can.
+    pub(crate) statement: Option<String>,
+}
+
 impl Export {
-    pub(crate) fn run(&self, scan: &TableScan, out: &Location, monitor: &Monitor) -> Result<()> {
-        let draft = out.draft(self.overwrite)?;
-        let published = self.write(scan, &*draft, out, monitor).and_then(|statement| {
-            monitor.check_cancelled()?;
-            if let Some(left) = draft.publish()? {
-                monitor.note(format!("the export is complete, but {}", left.message()));
+    pub(crate) fn run(&self, scan: &TableScan, out: &Location, watch: &Watch) -> Result<Exported> {
+        let output = start_output(out, self.overwrite)?;
+        let published = caught(|| {
+            let exported = self.write(scan, &*output, out, watch)?;
+            watch.check_cancelled()?;
+            if let Some(left) = output.publish()? {
+                watch.note(format!("the export is complete, but {}", left.message()));
             }
-            monitor.update(|report| report.statement = statement);
-            Ok(())
+            Ok(exported)
         });
-        published.map_err(|error| error.help_if(draft.discard().err().map(|left| left.message().to_owned())))
+        published.map_err(|error| error.after_cleanup(output.discard()))
     }
 
-    /// Gives the statement that reads the files, if one does.
-    fn write(&self, scan: &TableScan, draft: &dyn Draft, out: &Location, monitor: &Monitor) -> Result<Option<String>> {
+    fn write(
+        &self,
+        scan: &TableScan,
+        output: &dyn hbulk_fs::Output,
+        out: &Location,
+        watch: &Watch,
+    ) -> Result<Exported> {
         let lines = Lines::new(self, scan)?;
-        let create = |number| Part::create(self, &lines.fields, draft, number, out, monitor);
-        let misleads_hive = AtomicBool::new(false);
-        scan.each_region(Stage::Scan, Detail::Values, |number, cells| {
+        let create = |number| Part::create(self, &lines.fields, output, number, out);
+        let by_region = scan.each_region(Stage::Scan, Detail::Values, |number, cells| {
             let mut part = None;
             lines.read(cells, |line| match &mut part {
                 Some(part) => Part::write(part, line),
                 None => part.insert(create(number)?).write(line),
             })?;
-            let Some(part) = part else { return Ok(()) };
-            misleads_hive.fetch_or(part.would_mislead_hive(), Ordering::Relaxed);
-            part.finish()
+            part.map(Part::finish).transpose()
         })?;
-        if monitor.report().files == 0 {
+
+        let mut parts: Vec<_> = by_region.into_iter().flatten().collect();
+        if parts.is_empty() {
             // A reader still finds the header or the schema.
-            create(0)?.finish()?;
-            monitor.note("no cell was selected");
+            parts.push(create(0)?.finish()?);
+            watch.note("no cell was selected");
         } else {
-            lines.unseen().for_each(|column| monitor.note(format!("no row has the column {column}")));
+            lines.unseen().for_each(|column| watch.note(format!("no row has the column {column}")));
         }
-        if misleads_hive.into_inner() {
-            monitor.note(
-                "some values have line ends, which Hive cannot read from CSV; for Hive, use --format hive or parquet",
+        let statement = if parts.iter().any(|part| part.misleads_hive) {
+            watch.note(
+                "some values have line ends, which Hive cannot read from CSV; for Hive, use the format hive or parquet",
             );
-            return Ok(None);
-        }
-        Ok(Some(statement::create_table(&scan.table, &lines.fields, self.format, &out.uri()?)))
+            None
+        } else {
+            Some(statement::create_table(&scan.table, &lines.fields, self.format, &out.uri()?))
+        };
+        Ok(Exported { files: parts.len() as u64, bytes: parts.iter().map(|part| part.bytes).sum(), statement })
     }
 }

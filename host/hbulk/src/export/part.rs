@@ -2,16 +2,17 @@
 
 use std::io::{self, Write};
 
+use hbulk_base::Result;
+use hbulk_fs::{Location, Sink};
+use hbulk_source::Format;
+
 use super::parquet::ParquetWriter;
 use super::text::TextWriter;
 use super::{Compression, Export, ExportFormat, Field, Value};
-use crate::storage::{Draft, Location, Sink};
-use crate::{Monitor, Result};
 
 pub(super) struct Part<'a> {
     writer: Writer<'a>,
     out: &'a Location,
-    monitor: &'a Monitor,
 }
 
 enum Writer<'a> {
@@ -23,16 +24,15 @@ impl<'a> Part<'a> {
     pub(super) fn create(
         export: &Export,
         fields: &'a [Field],
-        draft: &dyn Draft,
+        output: &dyn hbulk_fs::Output,
         number: usize,
         out: &'a Location,
-        monitor: &'a Monitor,
     ) -> Result<Part<'a>> {
-        let format = match export.format {
-            ExportFormat::Hive => ".txt",
-            ExportFormat::Csv => ".csv",
-            ExportFormat::Jsonl => ".jsonl",
-            ExportFormat::Parquet => ".parquet",
+        let extension = match export.format {
+            ExportFormat::Hive => "txt",
+            ExportFormat::Csv => Format::Csv.extension(),
+            ExportFormat::Jsonl => Format::Jsonl.extension(),
+            ExportFormat::Parquet => Format::Parquet.extension(),
         };
         let is_text = export.format != ExportFormat::Parquet;
         let codec = match export.compression.filter(|_| is_text) {
@@ -41,13 +41,14 @@ impl<'a> Part<'a> {
             Some(Compression::Bzip2) => ".bz2",
             _ => "",
         };
-        let file = Counted { sink: draft.create(&format!("part-{number:05}"), &format!("{format}{codec}"))?, bytes: 0 };
+        let file =
+            Counted { sink: output.create(&format!("part-{number:05}"), &format!(".{extension}{codec}"))?, bytes: 0 };
         let writer = match is_text {
             true => Packed::new(file, export.compression)
                 .map(|file| Writer::Text(TextWriter::new(export, fields), file.into())),
             false => ParquetWriter::new(file, fields, export.compression).map(|writer| Writer::Parquet(writer.into())),
         };
-        Ok(Part { writer: out.attempt("write to", writer)?, out, monitor })
+        Ok(Part { writer: out.attempt("write to", writer)?, out })
     }
 
     #[inline]
@@ -59,22 +60,29 @@ impl<'a> Part<'a> {
         self.out.attempt("write to", written)
     }
 
-    /// Hive takes a line end within a CSV value for the end of the row.
-    pub(super) fn would_mislead_hive(&self) -> bool {
-        matches!(&self.writer, Writer::Text(writer, _) if writer.has_line_end())
-    }
-
     /// Returns once the file is durable.
-    pub(super) fn finish(self) -> Result<()> {
-        let file = match self.writer {
-            Writer::Text(writer, mut file) => writer.finish(file.as_write()).and_then(|()| file.finish()),
-            Writer::Parquet(writer) => writer.finish(),
+    pub(super) fn finish(self) -> Result<Finished> {
+        let misleads_hive = matches!(&self.writer, Writer::Text(writer, _) if writer.has_line_end());
+        let close = || {
+            let Counted { sink, bytes } = match self.writer {
+                Writer::Text(writer, mut file) => {
+                    writer.finish(file.as_write())?;
+                    file.finish()?
+                }
+                Writer::Parquet(writer) => writer.finish()?,
+            };
+            let closing = sink.finish()?;
+            closing()?;
+            Ok(Finished { bytes, misleads_hive })
         };
-        let bytes = file.and_then(|Counted { sink, bytes }| sink.finish()?().map(|()| bytes));
-        let bytes = self.out.attempt("write to", bytes)?;
-        self.monitor.update(|report| (report.files, report.bytes) = (report.files + 1, report.bytes + bytes));
-        Ok(())
+        self.out.attempt("write to", close())
     }
+}
+
+pub(super) struct Finished {
+    pub(super) bytes: u64,
+    /// Hive takes a line end within a CSV value for the end of the row.
+    pub(super) misleads_hive: bool,
 }
 
 struct Counted {

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
+use hbulk_base::{Error, ErrorKind, Remedy, Result, Setting, Stage, excerpt};
 use hbulk_hbase::Cell;
 use jiff::tz::TimeZone;
 
 use super::formulas::is_formula;
 use super::{Export, ExportFormat, Field, Formulas, Shape, Value, ValueType};
-use crate::error::excerpt;
-use crate::scan::{RegionCells, TableScan};
-use crate::{Column, Error, ErrorKind, Result, Stage};
+use crate::scan::{Column, RegionCells, TableScan};
 
 const MAX_COLUMNS: usize = 2000;
 
@@ -39,7 +38,8 @@ impl<'a> Lines<'a> {
         let zone = zone.map_err(|error| Error::job(error).help("name a zone such as Asia/Shanghai"))?;
         let field = |name: &str, kind| Field { name: name.into(), kind };
         let declared = |name| field(name, export.types.get(name).copied().unwrap_or(export.bytes));
-        let (mut fields, mut columns) = (vec![declared("row")], Vec::new());
+        let mut fields = vec![declared("row")];
+        let mut columns = Vec::new();
         if export.shape == Shape::Cells {
             fields.extend([
                 field("family", ValueType::String),
@@ -49,7 +49,8 @@ impl<'a> Lines<'a> {
             ]);
             return Ok(Lines { export, fields, columns, zone });
         }
-        let (wanted, mut taken) = (wanted_columns(export, scan)?, HashSet::from(["row".to_owned()]));
+        let wanted = wanted_columns(export, scan)?;
+        let mut taken = HashSet::from(["row".to_owned()]);
         for (name, kind) in &wanted {
             let is_shared = wanted.iter().any(|(other, _)| other.1 == name.1 && other.0 != name.0);
             let title =
@@ -81,7 +82,8 @@ impl<'a> Lines<'a> {
             }
             return Ok(());
         }
-        let (mut row, mut number) = (Vec::new(), 1);
+        let mut row = Vec::new();
+        let mut number = 1;
         while let Some(cell) = cells.next()? {
             if std::mem::replace(&mut number, cells.rows()) != number {
                 write(&self.line_of(&row)?)?;
@@ -101,7 +103,7 @@ impl<'a> Lines<'a> {
                 .find(|placed| (&*placed.name.0, &*placed.name.1) == (&cell.family, &cell.qualifier))
                 .ok_or_else(|| {
                     Error::new(ErrorKind::Cluster, format!("{}: this column was added during the export", place(cell)))
-                        .help("export again, or name the columns with --columns")
+                        .advise("export again, or name the columns with {}", Setting::Columns)
                 })?;
             if !placed.is_seen.load(Ordering::Relaxed) {
                 placed.is_seen.store(true, Ordering::Relaxed);
@@ -122,8 +124,8 @@ impl<'a> Lines<'a> {
         match &value {
             Value::Text(text) if stops_at_formulas && is_formula(text) => Err(self
                 .refusal(cell, field, bytes, "is a formula, which a spreadsheet would run")
-                .help("for a spreadsheet, pass --formulas guard, which puts ' before such text")
-                .help("for any other reader, pass --formulas keep")),
+                .advise("for a spreadsheet, pass {}, which puts ' before such text", Setting::Formulas.to("guard"))
+                .advise("for any other reader, pass {}", Setting::Formulas.to("keep"))),
             _ => Ok(value),
         }
     }
@@ -147,11 +149,15 @@ impl<'a> Lines<'a> {
         let error = self.refusal(cell, field, bytes, why);
         match self.fields[field].kind {
             ValueType::String => error
-                .help(format!("declare what it holds, as in --type {setting}=bigint, or =binary, =hex or =gbk"))
-                .help("or have every key and value encoded, with --bytes base64"),
-            _ => {
-                error.help(format!("declare another type; a number that is stored as text is --type {setting}=string"))
-            }
+                .advise(
+                    "declare what it holds, as in {}, or =binary, =hex or =gbk",
+                    Setting::Types.to(format!("{setting}=bigint")),
+                )
+                .advise("or have every key and value encoded, with {}", Setting::Bytes.to("base64")),
+            _ => error.advise(
+                "declare another type; a number that is stored as text is {}",
+                Setting::Types.to(format!("{setting}=string")),
+            ),
         }
     }
 
@@ -173,8 +179,11 @@ fn wanted_columns(export: &Export, scan: &TableScan) -> Result<Vec<(Name, ValueT
     let name_of = |column: &Column| Some((column.family.clone(), column.qualifier.clone()?));
     let mut others = BTreeMap::new();
     if selected.is_empty() || selected.iter().any(|column| column.qualifier.is_none()) {
-        let found =
-            scan.columns(Stage::Check, MAX_COLUMNS, "name the ones you want with --columns, or use --shape cells")?;
+        let advice = [
+            Remedy::using("name the ones you want with {}", Setting::Columns.into()),
+            Remedy::using("or use {}", Setting::Shape.to("cells")),
+        ];
+        let found = scan.columns(Stage::Check, MAX_COLUMNS, &advice)?;
         others.extend(found.into_iter().map(|column| ((column.family, column.qualifier), export.bytes)));
     }
     others.extend(selected.iter().filter_map(name_of).map(|name| (name, export.bytes)));

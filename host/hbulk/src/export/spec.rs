@@ -1,14 +1,18 @@
 //! What to export, and how.
 
+use hbulk_base::parse_key;
+use hbulk_table::parse_time;
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::str::FromStr;
 
+use hbulk_base::{Command, Error, Result, Setting, by_name};
+use serde::{Deserialize, Serialize};
+
 use super::{Formulas, ValueType};
-use crate::error::by_name;
-use crate::job::{Node, relative_to};
-use crate::{Column, Error, Result, Selection, parse_key, parse_time};
+use crate::document::{Node, relative_to};
+use crate::scan::{Column, Selection, Versions};
 
 const KEYS: &[&str] = &[
     "table",
@@ -34,7 +38,8 @@ const KEYS: &[&str] = &[
     "guard_formulas",
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Export {
     pub table: String,
@@ -59,7 +64,8 @@ pub struct Export {
     pub rate: Option<NonZeroU64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ExportFormat {
     #[default]
@@ -69,7 +75,8 @@ pub enum ExportFormat {
     Parquet,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Shape {
     /// A line for each cell: row, family, qualifier, value and timestamp.
     #[default]
@@ -78,7 +85,8 @@ pub enum Shape {
     Rows,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Compression {
     None,
@@ -162,37 +170,39 @@ impl Export {
             timezone: file.optional("timezone", Node::string)?.map(String::from),
             formulas: file.optional("formulas", |node| node.read(str::parse))?.or(guard).unwrap_or_default(),
             overwrite: flag("overwrite")?,
-            rate: file.optional("rate", |node| node.size(usize::MAX))?.and_then(|rate| NonZeroU64::new(rate as u64)),
+            rate: file.optional("rate", Node::size)?.and_then(|rate| NonZeroU64::new(rate as u64)),
         })
     }
 
     /// Refuses settings that do not go together.
     pub(crate) fn check(&self) -> Result<()> {
-        let refuse = |message: &str, help: &str| Err(Error::job(message).help(help));
-        let is_parquet = self.format == ExportFormat::Parquet;
         if self.out.is_empty() || self.out == "-" {
-            return refuse("the export needs a directory", "pass --out DIR; to print cells, use hbulk scan");
+            return Err(Error::job("the export needs a directory")
+                .advise("pass {}", Setting::Out.to("DIR"))
+                .advise("to print cells, use {}", Command::Scan));
         }
-        if self.compression == Some(if is_parquet { Compression::Bzip2 } else { Compression::Snappy }) {
-            return refuse("bzip2 is for text only, and snappy for Parquet", "gzip and zstd go with every format");
+        let unfit = if self.format == ExportFormat::Parquet { Compression::Bzip2 } else { Compression::Snappy };
+        if self.compression == Some(unfit) {
+            return Err(
+                Error::job("bzip2 is for text only, and snappy for Parquet").help("gzip and zstd go with every format")
+            );
         }
-        if self.shape == Shape::Rows
-            && self.selection.versions.is_some_and(|versions| versions != crate::Versions::NEWEST)
-        {
-            return refuse("a row has room for one version of each column", "for more, use --shape cells");
+        if self.shape == Shape::Rows && self.selection.versions.is_some_and(|versions| versions != Versions::NEWEST) {
+            return Err(Error::job("a row has room for one version of each column")
+                .advise("for more, use {}", Setting::Shape.to("cells")));
         }
         if self.formulas == Formulas::Guard && self.format != ExportFormat::Csv {
-            return refuse("formulas are guarded in CSV only", "pass --format csv");
+            return Err(Error::job("formulas are guarded in CSV only").advise("pass {}", Setting::Format.to("csv")));
         }
         let is_field = |name: &str| match self.shape {
             Shape::Cells => ["row", "qualifier", "value"].contains(&name),
             Shape::Rows => name == "row" || name.contains(':'),
         };
-        self.types.keys().find(|name| !is_field(name)).map_or(Ok(()), |name| {
-            refuse(
-                &format!("`{name}` cannot be given a type"),
-                "--shape cells has row, qualifier and value; --shape rows has row and each FAMILY:QUALIFIER",
-            )
-        })
+        if let Some(name) = self.types.keys().find(|name| !is_field(name)) {
+            return Err(Error::job(format!("`{name}` cannot be given a type"))
+                .advise("{} has row, qualifier and value", Setting::Shape.to("cells"))
+                .advise("{} has row and each FAMILY:QUALIFIER", Setting::Shape.to("rows")));
+        }
+        Ok(())
     }
 }

@@ -1,15 +1,16 @@
 //! Stored bytes as typed values: the inverse of `to_bytes`.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use encoding_rs::Encoding;
+use hbulk_base::{Result, by_name, counted};
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
-
-use crate::error::{by_name, counted};
+use serde::{Deserialize, Serialize};
 
 /// The years 1 to 9999, which Hive can hold.
 const MILLISECONDS: std::ops::Range<i64> = -62_135_596_800_000..253_402_207_200_000;
@@ -89,6 +90,29 @@ impl FromStr for ValueType {
         let encoded = Encoding::for_label_no_replacement(text.as_bytes()).map(|encoding| Encoded(encoding.name()));
         by_name(&text, &names)
             .or_else(|expected| encoded.ok_or(format!("{expected}, decimal(P, S), or an encoding such as gbk")))
+    }
+}
+
+/// As it is parsed.
+impl fmt::Display for ValueType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            ValueType::Encoded(name) => f.write_str(name),
+            ValueType::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
+            named => f.write_str(&format!("{named:?}").to_lowercase()),
+        }
+    }
+}
+
+impl Serialize for ValueType {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for ValueType {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<ValueType, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
 

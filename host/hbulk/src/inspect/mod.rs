@@ -2,17 +2,14 @@
 
 mod statistics;
 
+use hbulk_base::{Error, ErrorKind, Result, try_map};
+use hbulk_fs::Location;
 use hbulk_hfile::{Bloom, BloomDescription, Compression, Description};
+use hbulk_store::{FileCells, HFiles};
+use hbulk_table::{BuiltFile, Framing, RegionBytes, gaps, region_bytes};
 use serde::Serialize;
 use statistics::Counter;
 pub use statistics::{LargeCell, LargeRow, Statistics};
-
-use crate::manifest::{BuiltFile, RegionBytes, gaps, region_bytes};
-use crate::scan::{FileCells, HFiles};
-use crate::storage::Location;
-use crate::table::Framing;
-use crate::threads::try_map;
-use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

@@ -14,9 +14,9 @@ const CELL_OVERHEAD: usize = 20;
 pub struct Statistics {
     pub families: BTreeSet<String>,
     /// Empty if there are no cells, like `last_row`.
-    #[serde(with = "crate::printable")]
+    #[serde(with = "hbulk_base::printable")]
     pub first_row: Vec<u8>,
-    #[serde(with = "crate::printable")]
+    #[serde(with = "hbulk_base::printable")]
     pub last_row: Vec<u8>,
     pub rows: u64,
     pub cells: u64,
@@ -40,7 +40,7 @@ pub struct Statistics {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct LargeRow {
-    #[serde(with = "crate::printable")]
+    #[serde(with = "hbulk_base::printable")]
     pub row: Vec<u8>,
     pub cells: u64,
     pub bytes: u64,
@@ -49,10 +49,10 @@ pub struct LargeRow {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct LargeCell {
-    #[serde(with = "crate::printable")]
+    #[serde(with = "hbulk_base::printable")]
     pub row: Vec<u8>,
     /// `family:qualifier`.
-    #[serde(with = "crate::printable")]
+    #[serde(with = "hbulk_base::printable")]
     pub column: Vec<u8>,
     pub timestamp: i64,
     pub bytes: u64,

@@ -1,25 +1,23 @@
-//! The job file: what to read, how to map it, and into which table.
+//! A job: what to read, how to map it, and into which table.
+//!
+//! It is plain data. A program constructs its three parts, or `read` takes them from a job file. `check` judges both alike.
 
-mod document;
-mod input;
-mod map;
-mod module;
-mod table;
+mod check;
+mod logic;
+mod read;
+mod spec;
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
 
-pub(crate) use document::Node;
-#[cfg(test)]
-pub(crate) use document::Place;
-pub(crate) use input::{Charset, Format, InputSpec, Unmatched, relative_to};
-pub(crate) use map::{Duplicates, Logic, MapSpec};
-pub(crate) use module::with_setting;
+use hbulk_base::{Error, Result, fingerprint, random_name};
+use hbulk_hbase::TableName;
+use hbulk_source::{Batches, Format, InputSpec};
+pub(crate) use logic::{Logic, unplaced};
 use serde::{Deserialize, Serialize};
-pub(crate) use table::{Splits, TableSpec};
+pub use spec::{Expressions, MapSpec, MapperSpec, Module, Splits, TableSpec};
 
-use crate::{Batches, Error, Result};
+use crate::document::{Node, Spans};
 
 /// What the caller changes about a job file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -34,90 +32,26 @@ pub struct Overrides {
 }
 
 /// A job whose keys and values are all valid. Its field names are checked against each input file.
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub(crate) input: InputSpec,
     pub(crate) table: TableSpec,
     pub(crate) map: MapSpec,
-    pub(crate) advice: Advice,
-    pub(crate) source: Source,
-}
-
-/// What a job was parsed from.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Source {
-    pub(crate) text: String,
-    pub(crate) path: PathBuf,
-    pub(crate) overrides: Overrides,
-}
-
-/// How the user gets past bad records and conflicts, which depends on how the job was given.
-#[derive(Clone)]
-pub(crate) struct Advice {
-    pub(crate) bad_records: Cow<'static, str>,
-    pub(crate) conflicts: &'static str,
-}
-
-const JOB_FILE_ADVICE: Advice = Advice {
-    bad_records: Cow::Borrowed("to skip such records, pass --max-errors N --rejects FILE"),
-    conflicts: "to keep one, set duplicates = \"first\" or \"last\" in [map]",
-};
-
-/// A TOML string that a job reads back as `text`.
-pub(crate) fn toml_string(text: &str) -> String {
-    let text = text.replace("${", "$${");
-    match text.contains(['\\', '"']) && !text.contains(|c: char| c == '\'' || c.is_control()) {
-        true => format!("'{text}'"),
-        false => serde_json::Value::from(text).to_string().replace('\x7F', "\\u007F"),
-    }
+    pub(crate) spans: Spans,
+    /// What it was parsed from, with the overrides that change its cells.
+    written: Option<String>,
+    /// They replace the paths.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub(crate) batches: Option<Batches>,
 }
 
 impl Job {
-    /// It differs between jobs that could give different cells for one input.
-    pub(crate) fn identity(&self) -> String {
-        let module = if let Logic::Module(module) = &self.map.logic { module.bytes().ok() } else { None };
-        let Source { text, overrides: Overrides { settings, variables, .. }, .. } = &self.source;
-        crate::fingerprint([format!("{text}\n{settings:?}\n{variables:?}").as_bytes(), module.unwrap_or_default()])
+    pub fn new(input: InputSpec, table: TableSpec, map: MapSpec) -> Result<Job> {
+        Job::of(input, table, map).checked()
     }
 
-    /// Reads these in place of the job's paths.
-    ///
-    /// Of `[input]`, the keys that say how to split a file into fields are then not used. `trim` and `null` apply to text.
-    pub fn with_batches(mut self, batches: Batches) -> Job {
-        self.input.batches = Some(batches);
-        self
-    }
-
-    /// The paths that it reads, with the variables filled in.
-    pub fn paths(&self) -> &[String] {
-        &self.input.paths
-    }
-
-    /// As `namespace:name`, or as `name` in the default namespace.
-    pub fn table(&self) -> String {
-        self.table.name.to_string()
-    }
-
-    /// How many regions and families a new table would get, as far as the job says.
-    pub fn regions_and_families(&self) -> (usize, usize) {
-        let regions = if let Splits::At(keys) = &self.table.splits { keys.len() + 1 } else { 1 };
-        let mapped: BTreeSet<_> = self.map.named_families().into_iter().map(|(name, _)| name).collect();
-        (regions, self.table.families.len().max(mapped.len()))
-    }
-
-    /// The file of its custom mapper.
-    pub fn module(&self) -> Option<&Path> {
-        if let Logic::Module(module) = &self.map.logic { Some(&module.path) } else { None }
-    }
-
-    /// Replaces the line of an error that tells how to skip bad records, for users who have no command line.
-    pub fn with_advice(self, bad_records: impl Into<String>) -> Job {
-        Job { advice: Advice { bad_records: bad_records.into().into(), ..self.advice }, ..self }
-    }
-
-    /// What a custom mapper may use. `None` if the job has expressions.
-    pub fn mapper_limits(&self) -> Option<hbulk_sandbox::Limits> {
-        if let Logic::Module(module) = &self.map.logic { Some(module.limits) } else { None }
+    fn of(input: InputSpec, table: TableSpec, map: MapSpec) -> Job {
+        Job { input, table, map, spans: Spans::default(), written: None, batches: None }
     }
 
     /// Reads a job file. A job that is given its input later needs no paths.
@@ -129,17 +63,97 @@ impl Job {
 
     /// `path` names the text in errors, and relative input paths start beside it.
     pub fn parse(text: &str, path: &Path, overrides: &Overrides) -> Result<Job> {
+        let Overrides { inputs, table, settings, variables } = overrides;
         let mut root = Node::parse(&path.to_string_lossy(), text)?;
-        overrides.settings.iter().try_for_each(|setting| root.set(setting))?;
-        root.fill(&overrides.variables)?;
-        let root = root.section("the job", &["input", "table", "map"])?;
+        for setting in settings {
+            root.set(setting)?;
+        }
+        root.fill(variables)?;
         let base = path.parent().unwrap_or(Path::new("")).to_string_lossy();
-        Ok(Job {
-            input: InputSpec::read(root.get("input"), &base, &overrides.inputs)?,
-            table: TableSpec::read(root.get("table"), overrides.table.as_deref())?,
-            map: MapSpec::read(root.required("map", "a [map] section with the row key and the cells")?, &base)?,
-            advice: JOB_FILE_ADVICE,
-            source: Source { text: text.into(), path: path.into(), overrides: overrides.clone() },
-        })
+        let mut job = read::whole(&root, &base, table.as_deref())?;
+        job.input.usual_format = job.input.paths.iter().find_map(|path| Format::of_name(path));
+        if !inputs.is_empty() {
+            job.input.paths.clone_from(inputs);
+        }
+        job.written = Some(format!("{text}\n{settings:?}\n{variables:?}"));
+        job.checked()
+    }
+
+    /// Each is `section.key=value`, as in [`Overrides::settings`].
+    pub fn with_settings(mut self, settings: &[String]) -> Result<Job> {
+        let mut root = Node::empty();
+        for setting in settings {
+            root.set(setting)?;
+        }
+        root.fill(&BTreeMap::new())?;
+        read::onto(&mut self, &root, "")?;
+        self.written = None;
+        self.checked()
+    }
+
+    /// Reads these in place of the job's paths.
+    ///
+    /// Of `[input]`, the keys that say how to split a file into fields are then not used. `trim` and `null` apply to text.
+    pub fn with_batches(mut self, batches: Batches) -> Job {
+        self.batches = Some(batches);
+        self
+    }
+
+    fn checked(mut self) -> Result<Job> {
+        self.table.families.sort_by(|a, b| a.name.cmp(&b.name));
+        self.check()?;
+        if let Splits::At(keys) = &mut self.table.splits {
+            keys.sort();
+        }
+        self.table.name = self.table_name()?.to_string();
+        Ok(self)
+    }
+
+    /// Also gives its mapping, parsed.
+    pub(crate) fn check(&self) -> Result<Logic> {
+        check::input(&self.input, &self.spans)?;
+        self.table_name()?;
+        check::table(&self.table, &self.spans)?;
+        Logic::of(&self.map, &self.spans)
+    }
+
+    pub(crate) fn table_name(&self) -> Result<TableName> {
+        self.table.name.parse().map_err(|error| self.spans.error("table.name", error))
+    }
+
+    /// It differs between jobs that could give different cells for one input. `module` is the custom mapper.
+    pub(crate) fn identity(&self, module: &[u8]) -> String {
+        let content = self.written.clone().unwrap_or_else(|| {
+            // A path that is not UTF-8 cannot be serialized, and such a job is then like no other.
+            serde_json::to_string(&(&self.input, &self.table, &self.map)).unwrap_or_else(|_| random_name())
+        });
+        fingerprint([content.as_bytes(), module])
+    }
+
+    /// The paths that it reads, with the variables filled in.
+    pub fn paths(&self) -> &[String] {
+        &self.input.paths
+    }
+
+    /// As `namespace:name`, or as `name` in the default namespace.
+    pub fn table(&self) -> String {
+        self.table.name.clone()
+    }
+
+    /// How many regions and families a new table would get, as far as the job says.
+    pub fn regions_and_families(&self) -> (usize, usize) {
+        let regions = if let Splits::At(keys) = &self.table.splits { keys.len() + 1 } else { 1 };
+        let mapped = Logic::of(&self.map, &self.spans).map_or(0, |logic| logic.named_families().len());
+        (regions, self.table.families.len().max(mapped))
+    }
+
+    /// The file of its custom mapper.
+    pub fn module(&self) -> Option<&Path> {
+        self.map.module().map(|module| module.path.as_path())
+    }
+
+    /// What a custom mapper may use. `None` if the job has expressions.
+    pub fn mapper_limits(&self) -> Option<hbulk_sandbox::Limits> {
+        self.map.module().map(|module| module.limits)
     }
 }

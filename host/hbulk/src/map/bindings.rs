@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use hbulk_expr::{Path, Type};
+use hbulk_base::{Error, ErrorKind, Result, Watch, lock};
+use hbulk_expr::{Mapping, Path, Type};
 use hbulk_sandbox::{Field, Instance, Kind, Mapper, Setup, Surroundings};
+use hbulk_source::{Demand, Schema, Sightings, Split, Spreading, no_such_field};
 use jiff::tz::TimeZone;
 
-use super::missing::MissingFields;
-use crate::input::{Demand, InputFile, Schema, Spreading};
-use crate::job::{Logic, MapSpec, with_setting};
-use crate::threads::lock;
-use crate::{Error, ErrorKind, MapperUsage, Monitor, Result};
+use super::compiler::with_remedy;
+use super::{Compiler, MapperUsage};
+use crate::document::Spans;
+use crate::job::{Logic, unplaced};
+use crate::plan::{Output, Plan};
 
 /// Input can bring new sets of fields without end.
 const MAX_REMEMBERED_BYTES: usize = 16 << 20;
@@ -20,13 +22,16 @@ const BYTES_PER_FIELD: usize = 160;
 pub(crate) struct Bindings<'a> {
     mapper: Mapper,
     logic: &'a Logic,
+    spans: &'a Spans,
     paths: Vec<Path>,
     /// In byte order.
     families: Vec<String>,
     timestamp: i64,
-    monitor: &'a Monitor,
+    watch: &'a Watch,
     known: Mutex<Known>,
-    pub(crate) missing: MissingFields,
+    /// Both are of a custom mapper.
+    sightings: Mutex<Sightings>,
+    usage: Mutex<Option<MapperUsage>>,
 }
 
 #[derive(Default)]
@@ -43,30 +48,35 @@ pub(super) struct Binding {
 }
 
 impl<'a> Bindings<'a> {
-    pub(crate) fn new(
-        mapper: Mapper,
-        spec: &'a MapSpec,
-        families: Vec<String>,
-        timestamp: i64,
-        monitor: &'a Monitor,
-    ) -> Self {
-        let paths = if let Logic::Expressions { mapping, .. } = &spec.logic { mapping.paths() } else { Vec::new() };
-        let (known, missing) = Default::default();
-        Bindings { mapper, logic: &spec.logic, paths, families, timestamp, monitor, known, missing }
+    pub(crate) fn new(plan: &'a Plan, output: &'a Output, compiler: &Compiler, watch: &'a Watch) -> Result<Self> {
+        let logic = output.logic(&plan.spans)?;
+        Ok(Bindings {
+            mapper: compiler.mapper_of(output, &plan.spans, watch)?,
+            logic,
+            spans: &plan.spans,
+            paths: logic.mapping().map(Mapping::paths).unwrap_or_default(),
+            families: output.layout.families.iter().map(|family| family.name.clone()).collect(),
+            timestamp: plan.timestamp,
+            watch,
+            known: Mutex::default(),
+            sightings: Mutex::default(),
+            usage: Mutex::default(),
+        })
     }
 
     pub(super) fn is_custom(&self) -> bool {
         matches!(self.logic, Logic::Module(_))
     }
 
-    pub(super) fn bind(&self, schema: &Arc<Schema>, file: &InputFile) -> Result<Arc<Binding>> {
+    pub(super) fn bind(&self, schema: &Arc<Schema>, split: &Split) -> Result<Arc<Binding>> {
         if let Some(known) = lock(&self.known).bindings.get(schema) {
             return Ok(known.clone());
         }
         let config = match self.logic {
-            Logic::Expressions { mapping, texts } => {
-                mapping.plan(&schema.fields, &file.to_string()).map_err(|error| texts.locate(error))?
-            }
+            Logic::Expressions(parsed) => parsed
+                .mapping
+                .plan(&schema.fields, &split.to_string())
+                .map_err(|fault| self.logic.locate(fault.id, fault.span.clone(), unplaced(fault), self.spans))?,
             Logic::Module(module) => module.config.clone(),
         };
         let setup = Setup {
@@ -81,9 +91,9 @@ impl<'a> Bindings<'a> {
             config,
         };
         let opened = self.mapper.open(&setup, self.surroundings(Vec::new()));
-        let mut instance = opened.map_err(|error| self.failed(&file.to_string(), &error))?;
+        let mut instance = opened.map_err(|error| self.failed(&split.to_string(), &error))?;
         if self.is_custom() {
-            self.missing.add(schema, file, instance.take_missing())?;
+            self.check_missing(schema, split, instance.take_missing())?;
         }
         let mut known = lock(&self.known);
         if known.bytes > MAX_REMEMBERED_BYTES {
@@ -95,7 +105,7 @@ impl<'a> Bindings<'a> {
     }
 
     fn surroundings(&self, seed: Vec<u64>) -> Surroundings {
-        Surroundings { seed, cancelled: self.monitor.cancel_switch() }
+        Surroundings { seed, cancelled: self.watch.cancel_switch() }
     }
 
     pub(super) fn open(&self, binding: &Binding, seed: Vec<u64>) -> Result<Instance, hbulk_sandbox::Error> {
@@ -104,15 +114,35 @@ impl<'a> Bindings<'a> {
         if *instance.reads() == *binding.reads { Ok(instance) } else { Err(changed()) }
     }
 
+    /// `missing` are the fields that a custom mapper has asked for in vain.
+    pub(super) fn check_missing(&self, schema: &Schema, split: &Split, missing: Vec<String>) -> Result<()> {
+        if split.has_fixed_fields() {
+            let Some(name) = missing.first() else { return Ok(()) };
+            let message = format!("the mapper asks for the field `{name}`, and {split} has none");
+            return Err(no_such_field(message, name, schema.own_names()));
+        }
+        let mut sightings = lock(&self.sightings);
+        schema.own_names().for_each(|name| sightings.find(name));
+        missing.iter().for_each(|name| sightings.look_for(name));
+        Ok(())
+    }
+
+    pub(super) fn take_sightings(&self) -> Sightings {
+        std::mem::take(&mut lock(&self.sightings))
+    }
+
     pub(super) fn record_usage(&self, instance: &mut Instance) {
         if self.is_custom() {
-            self.monitor
-                .update(|report| report.mapper.get_or_insert_default().add(&MapperUsage::of(instance.take_usage())));
+            lock(&self.usage).get_or_insert_default().add(&MapperUsage::of(instance.take_usage()));
         }
     }
 
+    pub(super) fn take_usage(&self) -> Option<MapperUsage> {
+        lock(&self.usage).take()
+    }
+
     pub(super) fn check_cancelled(&self) -> Result<()> {
-        self.monitor.check_cancelled()
+        self.watch.check_cancelled()
     }
 
     pub(super) fn failed(&self, place: &str, cause: &hbulk_sandbox::Error) -> Error {
@@ -122,13 +152,13 @@ impl<'a> Bindings<'a> {
             _ => ErrorKind::Mapper,
         };
         let error = Error::new(kind, format!("{place}: {cause}"));
-        if self.is_custom() { with_setting(error, cause) } else { error }
+        if self.is_custom() { with_remedy(error, cause) } else { error }
     }
 }
 
 impl Demand for Bindings<'_> {
-    fn reads(&self, schema: &Arc<Schema>, file: &InputFile) -> Result<Arc<[u32]>> {
-        Ok(self.bind(schema, file)?.reads.clone())
+    fn reads(&self, schema: &Arc<Schema>, split: &Split) -> Result<Arc<[u32]>> {
+        Ok(self.bind(schema, split)?.reads.clone())
     }
 
     fn checks_names(&self) -> bool {
@@ -140,24 +170,23 @@ impl Demand for Bindings<'_> {
     }
 
     fn takes_all(&self) -> bool {
-        !matches!(self.logic, Logic::Expressions { mapping, .. } if !mapping.has_star())
+        self.logic.mapping().is_none_or(Mapping::has_star)
     }
 
     fn spreading(&self) -> Spreading {
-        match self.logic {
-            Logic::Expressions { mapping, .. } if mapping.has_star() && mapping.deletes_nulls() => Spreading::Always,
-            Logic::Expressions { mapping, .. } if mapping.has_star() => Spreading::IfSparse,
-            _ => Spreading::Never,
+        match self.logic.mapping().filter(|mapping| mapping.has_star()) {
+            Some(mapping) if mapping.deletes_nulls() => Spreading::Always,
+            Some(_) => Spreading::IfSparse,
+            None => Spreading::Never,
         }
     }
 
     fn zone(&self) -> TimeZone {
-        if let Logic::Expressions { mapping, .. } = self.logic { mapping.zone() } else { TimeZone::UTC }
+        self.logic.mapping().map_or(TimeZone::UTC, Mapping::zone)
     }
 
-    fn error_at(&self, path: &Path, message: String) -> Error {
-        let Logic::Expressions { texts, .. } = self.logic else { return Error::job(message) };
-        texts.locate(hbulk_expr::Error { id: path.id, span: path.span.clone(), message, help: Vec::new() })
+    fn locate(&self, path: &Path, error: Error) -> Error {
+        self.logic.locate(path.id, path.span.clone(), error, self.spans)
     }
 }
 

@@ -3,36 +3,33 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::Counts;
-use super::feed::Position;
-use super::rejects::Rejects;
-use crate::error::excerpt;
-use crate::input::{BadRecord, InputFile, Preamble};
-use crate::job::Advice;
-use crate::threads::lock;
-use crate::{Error, ErrorKind, Job, MaxErrors, Monitor, Result};
+use hbulk_base::{MaxErrors, RecordCounts, Rejected, Result, Watch, caught, lock};
+use hbulk_source::{BadRecord, Preamble, Rejects, Source, Split};
 
-/// Of bad records that wait for an earlier file to finish.
+use super::Tally;
+use super::feed::Position;
+use super::tally::too_many_bad;
+
+/// Of bad records that wait for an earlier split to finish.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
 
 /// What became of a chunk's records.
 #[derive(Default)]
-pub(super) struct Tally {
-    pub(super) accepted: u64,
-    pub(super) filtered: u64,
+pub(super) struct ChunkTally {
+    pub(super) counts: RecordCounts,
     /// In order.
     pub(super) bad: Vec<BadRecord>,
     pub(super) preamble: Option<Preamble>,
 }
 
-/// `None` marks the end of a file.
-type Entry = Result<Option<Tally>>;
+/// `None` marks the end of a split.
+type Entry = Result<Option<ChunkTally>>;
 
 pub(super) struct Ledger<'a> {
-    files: &'a [InputFile],
+    source: &'a Source,
+    splits: &'a [Split],
     max_errors: MaxErrors,
-    monitor: &'a Monitor,
-    advice: Advice,
+    watch: &'a Watch,
     state: Mutex<State<'a>>,
 }
 
@@ -42,25 +39,18 @@ struct State<'a> {
     next: Position,
     waiting: BTreeMap<Position, Entry>,
     waiting_bytes: usize,
-    counts: Counts,
-    failure: Option<Error>,
+    tally: Tally,
 }
 
 impl<'a> Ledger<'a> {
     pub(super) fn new(
-        files: &'a [InputFile],
-        job: &Job,
+        source: &'a Source,
+        splits: &'a [Split],
         max_errors: MaxErrors,
         rejects: Option<Rejects<'a>>,
-        monitor: &'a Monitor,
+        watch: &'a Watch,
     ) -> Ledger<'a> {
-        Ledger {
-            files,
-            max_errors,
-            monitor,
-            advice: job.advice.clone(),
-            state: Mutex::new(State { rejects, ..State::default() }),
-        }
+        Ledger { source, splits, max_errors, watch, state: Mutex::new(State { rejects, ..State::default() }) }
     }
 
     pub(super) fn is_backlogged(&self) -> bool {
@@ -72,71 +62,59 @@ impl<'a> Ledger<'a> {
         let state = &mut *lock(&self.state);
         state.waiting_bytes += size_of_entry(&entry);
         state.waiting.insert(position, entry);
-        while state.failure.is_none()
+        while state.tally.failure.is_none()
             && let Some(entry) = state.waiting.remove(&state.next)
         {
             state.waiting_bytes -= size_of_entry(&entry);
             match entry {
-                Ok(Some(tally)) => {
-                    let file = &self.files[state.next.file];
-                    state.failure = self.count(tally, state).err().map(|error| file.explain(error));
+                Ok(Some(chunk)) => {
+                    let split = &self.splits[state.next.split];
+                    if let Err(error) = caught(|| self.count(chunk, split, state)) {
+                        state.tally.failure = Some(self.source.explain(split, error));
+                    }
                     state.next.chunk += 1;
                 }
-                Ok(None) => state.next = Position { file: state.next.file + 1, chunk: 0 },
-                Err(error) => state.failure = Some(error),
+                Ok(None) => state.next = Position { split: state.next.split + 1, chunk: 0 },
+                Err(error) => state.tally.failure = Some(error),
             }
         }
-        state.failure.is_none()
+        state.tally.failure.is_none()
     }
 
-    fn count(&self, tally: Tally, state: &mut State) -> Result<()> {
-        let rejected = tally.bad.len() as u64;
-        let records = tally.accepted + tally.filtered + rejected;
-        self.monitor.update(|report| {
-            report.records += records;
-            report.accepted += tally.accepted;
-            report.filtered += tally.filtered;
-            report.rejected += rejected;
-        });
-        let before = state.counts.rejected;
-        state.counts.add(&Counts { accepted: tally.accepted, filtered: tally.filtered, rejected, first_bad: None });
-        for (number, bad) in (before + 1..).zip(tally.bad) {
-            self.monitor.tell_of_reject(&self.files[state.next.file], &bad);
-            if let (Some(rejects), Some(preamble)) = (&mut state.rejects, &tally.preamble) {
-                rejects.add(state.next.file, preamble, &bad)?;
+    fn count(&self, chunk: ChunkTally, split: &Split, state: &mut State) -> Result<()> {
+        let before = state.tally.records.rejected;
+        state.tally.records += chunk.counts;
+        self.watch.add_records(chunk.counts);
+        let name = if chunk.bad.is_empty() { String::new() } else { split.to_string() };
+        for (number, bad) in (before + 1..).zip(chunk.bad) {
+            self.watch.tell_of_reject(Rejected::new(&name, bad.line, &bad.reason, &bad.exact));
+            if let (Some(rejects), Some(preamble)) = (&mut state.rejects, &chunk.preamble) {
+                rejects.add(state.next.split, preamble, &bad)?;
             }
-            match self.max_errors {
-                MaxErrors::Count(0) => {
-                    return Err(self.error(state.next.file, &bad).help(&self.advice.bad_records));
-                }
-                MaxErrors::Count(allowed) if number > allowed => {
-                    let help = format!("this is bad record {number}, and --max-errors allows {allowed}");
-                    return Err(self.error(state.next.file, &bad).help(help));
-                }
-                _ if number == 1 => state.counts.first_bad = Some(self.error(state.next.file, &bad)),
-                _ => {}
+            if matches!(self.max_errors, MaxErrors::Count(allowed) if number > allowed) {
+                return Err(too_many_bad(bad.error(split), &format!("this is bad record {number}"), self.max_errors));
             }
+            state.tally.keep_bad(|| bad.error(split));
         }
         Ok(())
     }
 
-    /// Gives the counts, also if the run has failed.
-    pub(super) fn close(&self, out: &mut Counts) -> Result<()> {
-        let State { failure, counts, rejects, .. } = std::mem::take(&mut *lock(&self.state));
+    /// Fills in the counts, also if the run has failed.
+    pub(super) fn close(&self, tally: &mut Tally) -> Result<()> {
+        let State { tally: own, rejects, .. } = std::mem::take(&mut *lock(&self.state));
+        tally.records = own.records;
+        tally.bad = own.bad;
         let kept = rejects.map(Rejects::finish).transpose();
-        kept.iter().flatten().filter(|_| counts.rejected > 0).for_each(|note| self.monitor.note(note));
-        *out = counts;
-        failure.map_or(kept.map(drop), Err)
+        if let Ok(Some(whereabouts)) = &kept
+            && tally.records.rejected > 0
+        {
+            tally.notes.add(whereabouts);
+        }
+        match own.failure {
+            Some(failure) => Err(failure),
+            None => kept.map(drop),
+        }
     }
-
-    fn error(&self, file: usize, bad: &BadRecord) -> Error {
-        bad_record_error(&self.files[file], bad)
-    }
-}
-
-pub(crate) fn bad_record_error(file: &InputFile, bad: &BadRecord) -> Error {
-    let error = Error::new(ErrorKind::BadRecords, format!("{file}:{}: {}", bad.line, bad.reason));
-    if bad.text.is_empty() { error } else { error.quote(excerpt(&bad.text)) }.help_if(bad.help)
 }
 
 fn size_of_entry(entry: &Entry) -> usize {

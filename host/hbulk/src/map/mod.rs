@@ -1,75 +1,128 @@
-//! The map stage: workers split chunks, run the mapper on them, and give the sorted runs to the sorter.
+//! The second stage: workers split chunks, run the mapper on them, and give the sorted runs to a sorter.
 
 mod bindings;
-mod counts;
+mod compiler;
 mod feed;
 mod ledger;
-mod missing;
-mod rejects;
+mod tally;
 mod worker;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 pub(crate) use bindings::Bindings;
-pub(crate) use counts::{Counts, empty_input};
+pub(crate) use compiler::{Compiler, wasm_of};
 use feed::Feed;
-pub(crate) use ledger::bad_record_error;
-use ledger::{Ledger, Tally};
-pub(crate) use rejects::Rejects;
-pub(crate) use worker::{MappedBatch, Part, Worker};
+use hbulk_base::{MaxErrors, Result, Stage, Watch, caught, on_threads, on_worker};
+use hbulk_sort::{Origin, Sorter};
+use hbulk_source::{Chunk, Input, Records, Rejects, Source, Split};
+use ledger::{ChunkTally, Ledger};
+pub use tally::MapperUsage;
+pub(crate) use tally::Tally;
+use worker::Worker;
+pub(crate) use worker::{MappedBatch, MappedRun};
 
-use crate::build::Build;
-use crate::input::{Chunk, Input, InputFile, Records};
-use crate::sort::{Origin, Sorter};
-use crate::threads::on_threads;
-use crate::{ErrorKind, MaxErrors, Result};
+use crate::plan::Plan;
+use crate::resources::Resources;
 
-/// Maps every record of the build. Whatever the thread count, it fails with the error that comes first in the input.
-pub(crate) fn map_all<'a>(
-    build: &'a Build,
-    bindings: &Bindings,
-    sorter: &Sorter,
-    rejects: Option<Rejects<'a>>,
-    counts: &mut Counts,
-) -> Result<()> {
-    let Build { job, options, monitor, files, .. } = build;
-    let input = Input::new(&job.input, options.batch_bytes, bindings, monitor);
-    let feed = Feed::new(&input, files, options.workers());
-    let ledger = Ledger::new(files, job, build.max_errors(), rejects, monitor);
-    let max_crashes = if let MaxErrors::Count(count) = build.max_errors() { count } else { u64::MAX };
-    on_threads(options.workers(), || {
-        let mut worker = Worker::new(bindings, max_crashes);
-        while let Some((position, chunk)) = feed.next(|| ledger.is_backlogged()) {
-            let map = |chunk| map_chunk(chunk, &files[position.file], &mut worker, sorter);
-            let tally = monitor.check_cancelled().and(chunk).and_then(|chunk| chunk.map(map).transpose());
-            if tally.is_err() {
-                feed.stop_from(position.file);
+/// Maps some splits of a plan for one of its outputs.
+pub(crate) struct MapTask<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) bindings: Bindings<'a>,
+    pub(crate) source: &'a Source,
+    pub(crate) splits: &'a [Split],
+    /// The task stops at a bad record past this count. The other verdicts are left to [`Tally::judge`].
+    pub(crate) max_errors: MaxErrors,
+    pub(crate) resources: &'a Resources,
+    pub(crate) watch: &'a Watch,
+}
+
+/// Sees what a task maps, and can end it early. With one worker, it sees all in input order.
+pub(crate) trait Onlooker: Sync {
+    /// A batch may give several runs.
+    fn see_run(&self, run: &MappedRun);
+    fn see_batch(&self, split: &Split, records: &Records, mapped: &MappedBatch);
+    fn has_seen_enough(&self) -> bool;
+}
+
+impl<'a> MapTask<'a> {
+    /// Whatever the thread count, a failure is the one that comes first in the input.
+    pub(crate) fn run(&self, sorter: &Sorter, rejects: Option<Rejects<'a>>, onlooker: Option<&dyn Onlooker>) -> Tally {
+        let input_bytes = self.splits.iter().map(Split::bytes).sum();
+        let mut tally = Tally { splits: self.splits.len() as u64, input_bytes, ..Tally::default() };
+        let mapped = self
+            .watch
+            .stage(Stage::Map, input_bytes, || on_worker(|| self.map_splits(sorter, rejects, onlooker, &mut tally)));
+        tally.failure = mapped.err();
+        tally.mapper = self.bindings.take_usage();
+        tally.spills = sorter.spill_counts();
+        tally
+    }
+
+    fn map_splits(
+        &self,
+        sorter: &Sorter,
+        rejects: Option<Rejects<'a>>,
+        onlooker: Option<&dyn Onlooker>,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let MapTask { plan, bindings, source, splits, max_errors, resources, watch } = self;
+        let input = Input::new(&plan.input, resources.batch_bytes, bindings, watch)?;
+        let feed = Feed::new(source, &input, splits, resources.workers);
+        let ledger = Ledger::new(source, splits, *max_errors, rejects, watch);
+        let is_cut_short = AtomicBool::new(false);
+
+        on_threads(resources.workers, || {
+            let mut worker = Worker::new(bindings, *max_errors);
+            while let Some((position, cut)) = feed.next(|| ledger.is_backlogged()) {
+                if matches!(cut, Ok(Some(_))) && onlooker.is_some_and(Onlooker::has_seen_enough) {
+                    is_cut_short.store(true, Ordering::Relaxed);
+                    break;
+                }
+                let entry = caught(|| {
+                    watch.check_cancelled()?;
+                    let Some(chunk) = cut? else { return Ok(None) };
+                    map_chunk(chunk, &splits[position.split], &mut worker, sorter, onlooker).map(Some)
+                });
+                if entry.is_err() {
+                    feed.stop_from(position.split);
+                }
+                if !ledger.enter(position, entry) {
+                    feed.stop_from(0);
+                }
             }
-            if !ledger.enter(position, tally) {
-                feed.stop_from(0);
-            }
-        }
-    });
-    let check_names = || input.check_paths_were_seen().and_then(|()| bindings.missing.check());
-    match ledger.close(counts) {
-        // A misspelt key in JSON shows first as records that are all bad.
-        Err(error) if error.kind() == ErrorKind::BadRecords && counts.accepted == 0 => check_names().and(Err(error)),
-        outcome => outcome.and_then(|()| check_names()),
+        });
+
+        (tally.sightings, tally.notes) = input.take_findings();
+        tally.sightings.merge(&bindings.take_sightings());
+        tally.read_seconds = feed.seconds_spent();
+        tally.is_cut_short = is_cut_short.into_inner();
+        ledger.close(tally)
     }
 }
 
-fn map_chunk(chunk: Box<dyn Chunk + '_>, file: &InputFile, worker: &mut Worker, sorter: &Sorter) -> Result<Tally> {
-    let mut tally = Tally::default();
+fn map_chunk(
+    chunk: Box<dyn Chunk + '_>,
+    split: &Split,
+    worker: &mut Worker,
+    sorter: &Sorter,
+    onlooker: Option<&dyn Onlooker>,
+) -> Result<ChunkTally> {
+    let mut tally = ChunkTally::default();
     chunk.split(&mut |mut records| {
-        let mut mapped = worker.map(&mut records, file, &mut |part, records| push_run(part, records, file, sorter))?;
-        tally.accepted += mapped.accepted;
-        tally.filtered += mapped.filtered;
+        let mut mapped = worker.map(&mut records, split, &mut |mapped, records| {
+            if let Some(onlooker) = onlooker {
+                onlooker.see_run(&mapped);
+            }
+            let MappedRun { first, run, columns } = mapped;
+            sorter.push(run, &columns, |record| Origin::new(split.number, records.sources[(first + record) as usize].0))
+        })?;
+        if let Some(onlooker) = onlooker {
+            onlooker.see_batch(split, &records, &mapped);
+        }
+        tally.counts += mapped.counts;
         tally.bad.append(&mut mapped.bad);
         tally.preamble = Some(records.preamble);
         Ok(())
     })?;
     Ok(tally)
-}
-
-pub(crate) fn push_run(part: Part, records: &Records, file: &InputFile, sorter: &Sorter) -> Result<()> {
-    let Part { first, run, columns } = part;
-    sorter.push(run, &columns, |record| Origin::new(file.number, records.sources[(first + record) as usize].0))
 }

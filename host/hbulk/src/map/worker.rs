@@ -8,14 +8,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hbulk_base::{MaxErrors, RecordCounts, Result};
 use hbulk_sandbox::{Batch, CheckedRun, Error as Fault, Instance};
+use hbulk_source::{BadRecord, MAX_BATCH_VALUES, Records, Schema, Split};
 use hbulk_wire::batch::Span;
 use hbulk_wire::run::PlannedColumn;
 
 use super::Bindings;
 use super::bindings::Binding;
-use crate::Result;
-use crate::input::{BadRecord, InputFile, MAX_BATCH_VALUES, Records, Schema};
 
 /// What the cells of a slice should take, and how much more than its records they may take in the built-in mapper.
 const SLICE_BYTES: usize = 4 << 20;
@@ -26,24 +26,23 @@ const SHRINK: u32 = 8;
 const MAX_CUSTOM_RECORDS: u32 = 16_384;
 const PROBE_RECORDS: u32 = 1024;
 
-pub(crate) struct Worker<'a> {
+pub(super) struct Worker<'a> {
     bindings: &'a Bindings<'a>,
     /// Once more records than this have crashed the mapper, the job is lost and the rest are not tried.
     max_crashes: u64,
-    /// Of the built-in mapper, which keeps no state.
+    /// Of the built-in mapper, while it has no state.
     kept: Option<(Arc<Schema>, Instance)>,
 }
 
 /// What became of a batch's records.
 #[derive(Default)]
 pub(crate) struct MappedBatch {
-    pub(crate) accepted: u64,
-    pub(crate) filtered: u64,
+    pub(crate) counts: RecordCounts,
     /// In order, with those that never reached the mapper.
     pub(crate) bad: Vec<BadRecord>,
 }
 
-pub(crate) struct Part {
+pub(crate) struct MappedRun {
     /// The index in the batch of the run's record 0.
     pub(crate) first: u32,
     pub(crate) run: CheckedRun,
@@ -54,7 +53,7 @@ pub(crate) struct Part {
 /// A batch that is being mapped.
 struct Task<'t> {
     records: &'t Records,
-    file: &'t InputFile,
+    split: &'t Split,
     binding: Arc<Binding>,
     /// Of the records, for a mapper that may draw random numbers.
     digest: u64,
@@ -62,45 +61,50 @@ struct Task<'t> {
 }
 
 enum Call {
-    Mapped(Part),
+    Mapped(MappedRun),
     /// With the reason.
     Crashed(String),
     TooLarge,
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(bindings: &'a Bindings<'a>, max_crashes: u64) -> Self {
+    pub(super) fn new(bindings: &'a Bindings<'a>, max_errors: MaxErrors) -> Self {
+        let max_crashes = if let MaxErrors::Count(count) = max_errors { count } else { u64::MAX };
         Worker { bindings, max_crashes, kept: None }
     }
 
     /// Gives `take` each run as soon as it is made.
-    pub(crate) fn map(
+    pub(super) fn map(
         &mut self,
         records: &mut Records,
-        file: &InputFile,
-        take: &mut dyn FnMut(Part, &Records) -> Result<()>,
+        split: &Split,
+        take: &mut dyn FnMut(MappedRun, &Records) -> Result<()>,
     ) -> Result<MappedBatch> {
         let bad = std::mem::take(&mut records.bad);
-        let done = MappedBatch { accepted: 0, filtered: records.skipped, bad };
+        let counts = RecordCounts { accepted: 0, rejected: bad.len() as u64, filtered: records.skipped };
+        let done = MappedBatch { counts, bad };
         if records.batch.count == 0 {
             return Ok(done);
         }
-        let binding = self.bindings.bind(&records.schema, file)?;
+        let binding = self.bindings.bind(&records.schema, split)?;
         let digest = if self.bindings.is_custom() { records.digest() } else { 0 };
-        let mut task = Task { records, file, binding, digest, done };
+        let mut task = Task { records, split, binding, digest, done };
         self.map_slices(&mut task, take)?;
         task.done.bad.sort_by_key(|bad| bad.line);
+        task.done.counts.rejected = task.done.bad.len() as u64;
         Ok(task.done)
     }
 
-    fn map_slices(&mut self, task: &mut Task, take: &mut dyn FnMut(Part, &Records) -> Result<()>) -> Result<()> {
+    fn map_slices(&mut self, task: &mut Task, take: &mut dyn FnMut(MappedRun, &Records) -> Result<()>) -> Result<()> {
         let count = task.records.batch.count;
         let (mut step, max_step) = match self.bindings.is_custom() {
             true if count > MAX_CUSTOM_RECORDS => (PROBE_RECORDS, MAX_CUSTOM_RECORDS),
             true => (count, MAX_CUSTOM_RECORDS),
             false => ((MAX_BATCH_VALUES / task.binding.columns.max(1)).max(1) as u32, count),
         };
-        let (mut start, mut crashes, mut has_crashed) = (0, 0, false);
+        let mut start = 0;
+        let mut crashes = 0;
+        let mut has_crashed = false;
         while start < count && crashes <= self.max_crashes {
             self.bindings.check_cancelled()?;
             let range = start..count.min(start + step);
@@ -130,12 +134,13 @@ impl<'a> Worker<'a> {
     }
 
     fn call(&mut self, task: &mut Task, range: Range<u32>) -> Result<Call> {
-        let Task { records, file, binding, digest, done } = task;
-        let (bindings, line) = (self.bindings, records.sources[range.start as usize].0);
-        let failed = |fault| bindings.failed(&format!("{file}:{line} and on"), &fault);
+        let Task { records, split, binding, digest, done } = task;
+        let bindings = self.bindings;
+        let (line, _) = records.sources[range.start as usize];
+        let failed = |fault| bindings.failed(&format!("{split}:{line} and on"), &fault);
         let mut instance = match self.kept.take() {
             Some((schema, instance)) if schema == records.schema => instance,
-            _ => bindings.open(binding, vec![file.number as u64, line, *digest]).map_err(failed)?,
+            _ => bindings.open(binding, vec![split.number as u64, line, *digest]).map_err(failed)?,
         };
         let part = (range.len() < records.batch.count as usize).then(|| part_of(&records.batch, range.clone()));
         let batch = part.as_ref().unwrap_or(&records.batch);
@@ -153,15 +158,18 @@ impl<'a> Worker<'a> {
             other => other.map_err(failed)?,
         };
         if bindings.is_custom() {
-            bindings.missing.add(&records.schema, file, instance.take_missing())?;
+            bindings.check_missing(&records.schema, split, instance.take_missing())?;
         }
-        done.accepted += u64::from(mapped.run.accepted);
-        done.filtered += (range.len() - mapped.run.accepted as usize - mapped.rejects.len()) as u64;
+        done.counts.accepted += u64::from(mapped.run.accepted);
+        done.counts.filtered += (range.len() - mapped.run.accepted as usize - mapped.rejects.len()) as u64;
         let rejects = mapped.rejects.into_iter();
         done.bad.extend(rejects.map(|(index, reason)| records.rejected(range.start + index, reason)));
         let columns = instance.columns().clone();
-        self.kept = (!bindings.is_custom()).then(|| (records.schema.clone(), instance));
-        Ok(Call::Mapped(Part { first: range.start, run: mapped.run, columns }))
+        // With no column declared it learns some from its first batch, and which that is depends on the threads.
+        if !bindings.is_custom() && binding.columns > 0 {
+            self.kept = Some((records.schema.clone(), instance));
+        }
+        Ok(Call::Mapped(MappedRun { first: range.start, run: mapped.run, columns }))
     }
 }
 

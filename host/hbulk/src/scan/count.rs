@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
+use hbulk_base::{Error, Remedy, Result, Setting, Stage, lock};
 use hbulk_hbase::Detail;
+use serde::Serialize;
 
 use super::TableScan;
-use crate::threads::lock;
-use crate::{Error, Result, Stage};
 
 const MAX_COUNTED_COLUMNS: usize = 100_000;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Count {
     pub rows: u64,
@@ -19,10 +19,12 @@ pub struct Count {
     pub columns: Vec<ColumnCount>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ColumnCount {
+    #[serde(with = "hbulk_base::printable")]
     pub family: Vec<u8>,
+    #[serde(with = "hbulk_base::printable")]
     pub qualifier: Vec<u8>,
     /// With one version of each, this is the number of rows that have the column.
     pub cells: u64,
@@ -33,22 +35,27 @@ pub(crate) fn count_rows(scan: &TableScan) -> Result<Count> {
         while cells.next()?.is_some() {}
         Ok(())
     })?;
-    Ok(Count { rows: scan.rows_read(), columns: Vec::new() })
+    Ok(Count { rows: scan.counts().rows, columns: Vec::new() })
 }
 
 pub(crate) fn count_by_column(scan: &TableScan) -> Result<Count> {
-    let columns = scan.columns(Stage::Scan, MAX_COUNTED_COLUMNS, "choose families or columns with --columns")?;
-    Ok(Count { rows: scan.rows_read(), columns })
+    let advice = Remedy::using("choose families or columns with {}", Setting::Columns.into());
+    let columns = scan.columns(Stage::Scan, MAX_COUNTED_COLUMNS, &[advice])?;
+    Ok(Count { rows: scan.counts().rows, columns })
 }
 
 impl TableScan<'_> {
     /// Fails with `advice` as soon as there are more than `limit`.
-    pub(crate) fn columns(&self, stage: Stage, limit: usize, advice: &str) -> Result<Vec<ColumnCount>> {
-        let too_many = || Error::job(format!("{} has more than {limit} different columns", self.table)).help(advice);
+    pub(crate) fn columns(&self, stage: Stage, limit: usize, advice: &[Remedy]) -> Result<Vec<ColumnCount>> {
+        let too_many = || {
+            let error = Error::job(format!("{} has more than {limit} different columns", self.table));
+            advice.iter().cloned().fold(error, Error::remedy)
+        };
         // By the family, a zero and the qualifier. No family has a zero, so these sort as the columns do.
         let total = Mutex::new(BTreeMap::<Vec<u8>, u64>::new());
         self.each_region(stage, Detail::Keys, |_, cells| {
-            let (mut own, mut name) = (HashMap::<Vec<u8>, u64>::new(), Vec::new());
+            let mut own = HashMap::<Vec<u8>, u64>::new();
+            let mut name = Vec::new();
             while let Some(cell) = cells.next()? {
                 name.clear();
                 [&cell.family[..], &[0], &cell.qualifier].iter().for_each(|part| name.extend_from_slice(part));

@@ -1,29 +1,27 @@
 //! Reads cells back: from HFiles, merged, or from a table.
 
 mod count;
-mod file;
-mod merged;
 mod regions;
 mod selection;
 mod throttle;
 
 pub use count::{ColumnCount, Count};
 pub(crate) use count::{count_by_column, count_rows};
-pub(crate) use file::{FileCells, HFiles};
+use hbulk_base::Result;
+use hbulk_fs::Location;
 use hbulk_hbase::{Scanner, TableName};
 use hbulk_hfile::{Cell, CellKind};
-pub(crate) use merged::Merged;
+use hbulk_store::{HFiles, Merged};
+use hbulk_table::as_file_cell;
 pub(crate) use regions::{RegionCells, TableScan};
 pub use selection::{Column, Selection, Versions};
 
 use crate::cluster::Cluster;
 use crate::steady::{Shown, Steady};
-use crate::storage::Location;
-use crate::{Error, ErrorKind, Result};
 
 /// Cells in HBase's order. Those of files, and of a raw scan, include delete markers and the cells that they hide.
 pub struct Cells<'a> {
-    source: Source<'a>,
+    source: Origin<'a>,
     selection: Selection,
     stop: Option<Vec<u8>>,
     /// How many rows have been started, and the last of them.
@@ -35,32 +33,26 @@ pub struct Cells<'a> {
     is_over: bool,
 }
 
-enum Source<'a> {
+enum Origin<'a> {
     Files(Merged),
-    Table {
-        scanner: Box<Scanner<'a>>,
-        current: Option<(hbulk_hbase::Cell, CellKind)>,
-        steady: Box<Steady<'a>>,
-        shown: Shown,
-    },
+    Table { scanner: Box<Scanner<'a>>, current: Option<hbulk_hbase::Cell>, steady: Box<Steady<'a>>, shown: Shown },
 }
 
 impl<'a> Cells<'a> {
     pub(crate) fn of_files(location: &Location, selection: &Selection) -> Result<Cells<'a>> {
-        Cells::of_list(HFiles::at(location)?.files, selection)
-    }
-
-    pub(crate) fn of_list(files: Vec<Location>, selection: &Selection) -> Result<Cells<'a>> {
-        Ok(Cells::new(Source::Files(Merged::new(files, selection)?), selection))
+        let (start, stop) = selection.rows();
+        let files = HFiles::at(location)?.files;
+        let merged = Merged::within(&files, &start, stop.as_deref(), &|family| selection.takes_family(family))?;
+        Ok(Cells::new(Origin::Files(merged), selection))
     }
 
     pub(crate) fn of_table(cluster: &'a Cluster, table: &TableName, selection: &Selection) -> Result<Cells<'a>> {
         let steady = Box::new(Steady::watch(&cluster.client, table)?);
         let scanner = Box::new(cluster.client.scan_among(table, &steady.regions, selection.scan_of_all_versions()));
-        Ok(Cells::new(Source::Table { scanner, current: None, steady, shown: Shown::default() }, selection))
+        Ok(Cells::new(Origin::Table { scanner, current: None, steady, shown: Shown::default() }, selection))
     }
 
-    fn new(source: Source<'a>, selection: &Selection) -> Cells<'a> {
+    fn new(source: Origin<'a>, selection: &Selection) -> Cells<'a> {
         Cells {
             source,
             stop: selection.rows().1,
@@ -88,11 +80,13 @@ impl<'a> Cells<'a> {
             }
             if starts_row {
                 cell.row.clone_into(&mut self.row);
-                (self.rows, self.puts) = (self.rows + 1, 0);
+                self.rows += 1;
+                self.puts = 0;
             }
             if let Some(Versions(versions)) = self.selection.versions.filter(|_| cell.kind == CellKind::Put) {
                 if (cell.family, cell.qualifier) != (&self.column.0, &self.column.1) {
-                    (self.column, self.puts) = ((cell.family.into(), cell.qualifier.into()), 0);
+                    self.column = (cell.family.into(), cell.qualifier.into());
+                    self.puts = 0;
                 }
                 self.puts += 1;
                 if self.puts > versions.get().into() {
@@ -101,7 +95,7 @@ impl<'a> Cells<'a> {
             }
             return Ok(self.source.current());
         }
-        if let Source::Table { steady, .. } = &self.source
+        if let Origin::Table { steady, .. } = &self.source
             && !self.is_over
         {
             steady.check("read")?;
@@ -116,14 +110,15 @@ impl<'a> Cells<'a> {
     }
 }
 
-impl Source<'_> {
+impl Origin<'_> {
     fn advance(&mut self) -> Result<()> {
-        let with_kind = |cell| kind_of(&cell).map(|kind| (cell, kind));
         match self {
-            Source::Files(merged) => merged.advance(),
-            Source::Table { scanner, current, steady, shown } => {
-                *current = scanner.next().transpose()?.map(with_kind).transpose()?;
-                if let Some((cell, _)) = current {
+            Origin::Files(merged) => merged.advance(),
+            Origin::Table { scanner, current, steady, shown } => {
+                *current = scanner.next().transpose()?;
+                if let Some(cell) = current {
+                    // It fails if the type is unknown.
+                    as_file_cell(cell)?;
                     steady.show(shown, &cell.family, &cell.row, cell.timestamp);
                 }
                 Ok(())
@@ -133,22 +128,8 @@ impl Source<'_> {
 
     fn current(&self) -> Option<Cell<'_>> {
         match self {
-            Source::Files(merged) => merged.current(),
-            Source::Table { current, .. } => current.as_ref().map(|(cell, kind)| with_parts_of(cell, *kind)),
+            Origin::Files(merged) => merged.current(),
+            Origin::Table { current, .. } => as_file_cell(current.as_ref()?).ok(),
         }
     }
-}
-
-pub(crate) fn as_file_cell(cell: &hbulk_hbase::Cell) -> Result<Cell<'_>> {
-    Ok(with_parts_of(cell, kind_of(cell)?))
-}
-
-fn kind_of(cell: &hbulk_hbase::Cell) -> Result<CellKind> {
-    let unknown = || Error::new(ErrorKind::Cluster, format!("the table has a cell of unknown type {}", cell.kind));
-    CellKind::from_code(cell.kind).ok_or_else(unknown)
-}
-
-fn with_parts_of(cell: &hbulk_hbase::Cell, kind: CellKind) -> Cell<'_> {
-    let hbulk_hbase::Cell { row, family, qualifier, timestamp, value, .. } = cell;
-    Cell { row, family, qualifier, timestamp: *timestamp, kind, value, tags: b"" }
 }

@@ -1,18 +1,19 @@
 //! Reads a table's regions side by side, as a reader of the table sees them.
 
 use std::collections::HashMap;
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
 use hbulk_hbase::{Cell, Detail, Region, Scan, Scanner, TableName};
+use hbulk_table::{existing_table, family_of};
 
 use super::Selection;
 use super::throttle::Throttle;
 use crate::cluster::Cluster;
-use crate::load::checks::family_of;
 use crate::steady::{Shown, Steady};
-use crate::threads::try_map;
-use crate::{Error, ErrorKind, Monitor, Options, Result, Stage};
 
-/// How much is read between looks at the monitor and the throttle.
+/// How much is read between looks at the watch and the throttle.
 const BYTES_PER_CHECK: u64 = 64 << 10;
 /// What a cell takes in a reply, beside its four parts.
 const CELL_OVERHEAD: usize = 24;
@@ -29,7 +30,15 @@ pub(crate) struct TableScan<'a> {
     workers: usize,
     throttle: Option<Throttle>,
     batch_bytes: Option<u64>,
-    monitor: &'a Monitor,
+    watch: &'a Watch,
+    rows: AtomicU64,
+    cells: AtomicU64,
+}
+
+pub(crate) struct ScanCounts {
+    pub(crate) regions: u64,
+    pub(crate) rows: u64,
+    pub(crate) cells: u64,
 }
 
 impl<'a> TableScan<'a> {
@@ -37,15 +46,16 @@ impl<'a> TableScan<'a> {
         cluster: &'a Cluster,
         table: &str,
         selection: &'a Selection,
-        options: &Options,
-        monitor: &'a Monitor,
+        threads: usize,
+        rate: Option<NonZeroU64>,
+        watch: &'a Watch,
     ) -> Result<Self> {
         selection.check()?;
         if selection.raw {
             return Err(Error::job("an export or a count takes what a reader sees, and cannot be raw"));
         }
         let name = table.strip_prefix("table:").unwrap_or(table).parse().map_err(Error::job)?;
-        let descriptor = cluster.existing(&name)?;
+        let descriptor = existing_table(&cluster.client, &name)?;
         let steady = Steady::watch(&cluster.client, &name)?;
         for column in &selection.columns {
             family_of(&descriptor, &String::from_utf8_lossy(&column.family))
@@ -56,17 +66,16 @@ impl<'a> TableScan<'a> {
             (region.end.is_empty() || start < region.end) && stop.as_ref().is_none_or(|stop| region.start < *stop)
         };
         let mut regions: Vec<_> = steady.regions.iter().filter(is_wanted).cloned().enumerate().collect();
-        monitor.update(|report| (report.table, report.regions) = (descriptor.name.to_string(), regions.len() as u64));
         // The first rows can only be found in order.
-        let workers = if selection.max_rows.is_some() { 1 } else { options.threads.get() };
+        let workers = if selection.max_rows.is_some() { 1 } else { threads };
         if selection.max_rows.is_none() {
             let mut counts = HashMap::new();
             regions.sort_by_cached_key(|(_, region)| {
                 *counts.entry(region.server.to_string()).and_modify(|count| *count += 1).or_insert(0)
             });
         }
-        let (throttle, batch_bytes) =
-            (options.rate.map(Throttle::new), options.rate.map(|rate| rate.get() / 4 / workers as u64));
+        let throttle = rate.map(Throttle::new);
+        let batch_bytes = rate.map(|rate| rate.get() / 4 / workers as u64);
         let families = descriptor.families.into_iter().map(|family| family.name);
         let families = families.filter(|family| selection.takes_family(family)).collect();
         Ok(TableScan {
@@ -79,21 +88,24 @@ impl<'a> TableScan<'a> {
             workers,
             throttle,
             batch_bytes,
-            monitor,
+            watch,
+            rows: AtomicU64::new(0),
+            cells: AtomicU64::new(0),
         })
     }
 
-    /// Has `read` called for each region, with its number. The report gets the counts of this pass.
-    pub(crate) fn each_region(
+    /// Has `read` called for each region, with its number, and gives what it returned. The counts start anew.
+    pub(crate) fn each_region<T: Send>(
         &self,
         stage: Stage,
         detail: Detail,
-        read: impl Fn(usize, &mut RegionCells) -> Result<()> + Sync,
-    ) -> Result<()> {
+        read: impl Fn(usize, &mut RegionCells) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let scan = Scan { detail, batch_bytes: self.batch_bytes, ..self.selection.visible_scan() };
-        self.monitor.update(|report| (report.rows, report.cells) = (0, 0));
+        self.rows.store(0, Ordering::Relaxed);
+        self.cells.store(0, Ordering::Relaxed);
         let read_region = |(number, region): &(usize, Region), go_on: &dyn Fn() -> Result<()>| {
-            let max_rows = self.selection.max_rows.map_or(u64::MAX, |limit| limit - self.monitor.report().rows);
+            let max_rows = self.selection.max_rows.map_or(u64::MAX, |limit| limit - self.counts().rows);
             let scanner = self.cluster.client.scan_region(&self.table, region, scan.clone()).filter(|_| max_rows > 0);
             let mut cells = RegionCells {
                 scan: self,
@@ -105,26 +117,33 @@ impl<'a> TableScan<'a> {
                 max_rows,
                 unreported: (0, 0),
             };
-            read(*number, &mut cells)?;
-            self.monitor.update(|report| report.rows += cells.rows);
-            cells.check_in()
+            let found = read(*number, &mut cells)?;
+            self.rows.fetch_add(cells.rows, Ordering::Relaxed);
+            cells.check_in()?;
+            Ok(found)
         };
-        self.monitor.stage(stage, 0, || try_map(self.workers, &self.regions, read_region))?;
+        let found = self.watch.stage(stage, 0, || try_map(self.workers, &self.regions, read_region))?;
         self.steady.check("read")?;
-        self.check_families()
+        self.check_families()?;
+        Ok(found)
     }
 
     /// The descriptor tells of a deleted family before the regions do, and of one that showed no cell.
     fn check_families(&self) -> Result<()> {
-        let now = self.cluster.existing(&self.table)?;
+        let now = existing_table(&self.cluster.client, &self.table)?;
         match self.families.iter().find(|family| now.family(family).is_none()) {
             Some(deleted) => Err(self.steady.family_was_deleted(deleted, "read")),
             None => Ok(()),
         }
     }
 
-    pub(crate) fn rows_read(&self) -> u64 {
-        self.monitor.report().rows
+    /// Of the last pass, as far as it got.
+    pub(crate) fn counts(&self) -> ScanCounts {
+        ScanCounts {
+            regions: self.regions.len() as u64,
+            rows: self.rows.load(Ordering::Relaxed),
+            cells: self.cells.load(Ordering::Relaxed),
+        }
     }
 }
 
@@ -170,10 +189,18 @@ impl RegionCells<'_> {
 
     #[cold]
     fn check_in(&mut self) -> Result<()> {
-        let (TableScan { monitor, throttle, .. }, (cells, bytes)) = (self.scan, std::mem::take(&mut self.unreported));
-        monitor.advance(cells);
-        monitor.update(|report| report.cells += cells);
-        let go_on = || monitor.check_cancelled().and_then(|()| (self.go_on)());
-        go_on().and_then(|()| throttle.as_ref().map_or(Ok(()), |throttle| throttle.pay(bytes, go_on)))
+        let TableScan { watch, throttle, .. } = self.scan;
+        let (cells, bytes) = std::mem::take(&mut self.unreported);
+        watch.advance(cells);
+        self.scan.cells.fetch_add(cells, Ordering::Relaxed);
+        let go_on = || {
+            watch.check_cancelled()?;
+            (self.go_on)()
+        };
+        go_on()?;
+        match throttle {
+            Some(throttle) => throttle.pay(bytes, go_on),
+            None => Ok(()),
+        }
     }
 }

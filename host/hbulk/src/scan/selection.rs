@@ -5,14 +5,14 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::str::FromStr;
 
+use hbulk_base::{Error, Result, excerpt, parse_key};
 use hbulk_hbase::Scan;
 use hbulk_hfile::{Cell, CellKind};
-
-use crate::error::excerpt;
-use crate::{Error, Result, parse_key};
+use serde::{Deserialize, Serialize};
 
 /// The default is every cell.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Selection {
     pub start: Vec<u8>,
@@ -33,7 +33,7 @@ pub struct Selection {
     pub raw: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Versions(pub NonZeroU32);
 
 impl Versions {
@@ -53,7 +53,7 @@ impl FromStr for Versions {
 }
 
 /// A whole family, or one column of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
     pub family: Vec<u8>,
     pub qualifier: Option<Vec<u8>>,

@@ -4,8 +4,7 @@ use std::num::NonZeroU64;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::Result;
-use crate::threads::lock;
+use hbulk_base::{Result, lock};
 
 const NAP: Duration = Duration::from_millis(100);
 

@@ -1,81 +1,49 @@
 //! From a part of the input to runs, or to a sample of its keys.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 
+use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch};
+use hbulk_fs::{Access, Draft, Location};
+use hbulk_sort::{KeyRange, Sample, Sorted, Sorter};
+use hbulk_source::{MAX_SPLITS, Rejects};
 use serde::{Deserialize, Serialize};
 
-use super::stop::Stops;
-use super::{Plan, Run, Sample, Stages};
-use crate::build::Build;
-use crate::input::{self, InputFile, MAX_FILES};
-use crate::map::{Counts, Rejects};
-use crate::sort::{KeyRange, Sorter};
-use crate::storage::{Access, Location};
-use crate::{Batches, Error, ErrorKind, Job, MapperUsage, MaxErrors, Options, Result};
-
-/// A part of an import's input.
-pub enum Part {
-    /// One file, read as the job's `[input]` says.
-    File(String),
-    Batches(Batches),
-}
+use super::{Part, Plan, Run, Stages};
+use crate::map::{self, MapTask};
 
 /// What became of a part's records.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub(super) number: usize,
     pub(super) name: String,
-    pub(super) counts: Counts,
+    pub(super) mapped: map::Tally,
     /// Of the cells in its runs.
     pub(super) digest: u64,
-    pub(super) mapper: Option<MapperUsage>,
-    pub(super) notes: Vec<String>,
 }
 
 impl Stages<'_> {
     /// Maps a part, and gives `take` its runs in the order of their keys. The parts' numbers give the input's order.
     ///
     /// A fault of the records, the job or the mapper is no error here. It ends the import, and [`Stages::load`] returns it.
-    pub fn map(&self, plan: &Plan, number: usize, part: Part, mut take: impl FnMut(Run)) -> Result<Tally> {
-        if number >= MAX_FILES {
-            return Err(Error::job(format!("this is part {number}, and an import takes {MAX_FILES}")));
+    pub fn map(&self, plan: &Plan, number: usize, part: Part, take: impl FnMut(Run)) -> Result<Tally> {
+        if number >= MAX_SPLITS {
+            return Err(Error::job(format!("this is part {number}, and an import takes {MAX_SPLITS}")));
         }
-        let (job, stops) = (plan.job()?, Stops::of(&plan.dir(self.engine)?));
-        let mut tally = Tally { number, ..Tally::default() };
-        if stops.first()?.is_some_and(|first| first < number) {
-            return Ok(tally);
-        }
-        let options = Options { max_errors: Some(plan.max_errors), ..self.options.clone() };
-        let sorter = Sorter::new(&options, plan.timestamp, self.monitor);
-        let mapped = self.file_of(&job, number, part).and_then(|file| {
-            tally.name = file.to_string();
-            let build = Build {
-                job: &job,
-                options: &options,
-                monitor: self.monitor,
-                files: vec![file],
-                timestamp: plan.timestamp,
-            };
-            self.map_keeping_rejects(plan, &build, &sorter, &mut tally.counts)
-        });
-        let report = self.monitor.report();
-        (tally.mapper, tally.notes) = (report.mapper, report.notes);
-        match mapped {
-            Err(error) if is_final(&error) => return stops.add(number, &error).map(|()| tally),
-            other => other?,
-        }
-
-        let (sorted, mut start) = (sorter.finish(), &[][..]);
-        for (range, end) in (0..).zip(plan.cuts.iter().map(|cut| Some(&cut[..])).chain([None])) {
-            let digest = sorted.pieces(KeyRange { start, end }, options.batch_bytes / 2, |piece| {
-                take(Run { plan: plan.id, range, piece });
-                self.monitor.check_cancelled()
-            })?;
-            tally.digest = tally.digest.wrapping_add(digest);
-            start = end.unwrap_or_default();
-        }
-        Ok(tally)
+        self.monitor.run_stage(|watch| {
+            let shared = plan.shared(self.connections())?;
+            let mut tally = Tally { number, ..Tally::default() };
+            if shared.first_stop()?.is_some_and(|first| first < number) {
+                return Ok(tally);
+            }
+            let sorter = self.new_sorter(plan, watch);
+            match self.map_part(plan, part, &sorter, &mut tally, watch) {
+                Ok(()) => tally.digest = self.give_runs(plan, &sorter.finish(), take, watch)?,
+                Err(error) if is_final(&error) => shared.stop(number, &error)?,
+                Err(error) => return Err(error),
+            }
+            Ok(tally)
+        })
     }
 
     /// Maps records that were drawn at random, as `fraction` of a part. What is wrong with them is left to [`Stages::map`].
@@ -83,61 +51,101 @@ impl Stages<'_> {
         if !(f64::MIN_POSITIVE..=1.0).contains(&fraction) {
             return Err(Error::job(format!("a sample is a fraction above 0 and up to 1, not {fraction}")));
         }
-        let (job, options) =
-            (plan.job()?, Options { max_errors: Some(MaxErrors::Percent(100.0)), ..self.options.clone() });
-        let sorter = Sorter::new(&options, plan.timestamp, self.monitor).sampling_more_densely(fraction);
-        // These records are counted when they are mapped in earnest.
-        let monitor = &self.monitor.aside();
-        let mapped = self.file_of(&job, 0, drawn).and_then(|file| {
-            let build = Build { job: &job, options: &options, monitor, files: vec![file], timestamp: plan.timestamp };
-            let mapper = plan.mapper(&job, self.engine, monitor)?;
-            build.map_into(&sorter, mapper, &plan.target.layout, None, &mut Counts::default())
-        });
-        match mapped {
-            Err(error) if !is_final(&error) => Err(error),
-            _ => Ok(Sample::of(sorter.finish().keys, fraction)),
-        }
+        self.monitor.run_stage(|watch| {
+            // These records are counted when they are mapped in earnest.
+            let watch = &watch.aside();
+            let sorter = self.new_sorter(plan, watch).for_fraction(fraction);
+            let map_all = || {
+                let (source, split) = self.split_of(plan, drawn, watch)?;
+                let task = MapTask {
+                    plan: &plan.inner,
+                    bindings: plan.bindings(self.connections(), watch)?,
+                    source: &source,
+                    splits: &[split],
+                    max_errors: MaxErrors::Percent(100.0),
+                    resources: &self.options.resources(),
+                    watch,
+                };
+                task.run(&sorter, None, None).failure.map_or(Ok(()), Err)
+            };
+            match map_all() {
+                Err(error) if !is_final(&error) => Err(error),
+                _ => Ok(sorter.finish().sample.thinned()),
+            }
+        })
     }
 
-    fn file_of(&self, job: &Job, number: usize, part: Part) -> Result<InputFile> {
-        let mut spec = job.input.clone();
-        match part {
-            Part::File(path) => spec.paths = vec![path],
-            Part::Batches(batches) => spec.batches = Some(batches),
-        }
-        match <[_; 1]>::try_from(input::list(&spec, &self.engine.storage)?) {
-            Ok([file]) => Ok(InputFile { number, ..file }),
-            Err(files) => Err(Error::job(format!("a part is one file, and {} has {}", spec.paths[0], files.len()))),
-        }
+    pub(super) fn new_sorter(&self, plan: &Plan, watch: &Watch) -> Sorter {
+        Sorter::new(self.options.resources().budget(&self.connections().storage), plan.inner.timestamp, watch)
     }
 
-    /// Rejects are written locally and then renamed into place, so that a repeated part replaces its own.
-    fn map_keeping_rejects(&self, plan: &Plan, build: &Build, sorter: &Sorter, counts: &mut Counts) -> Result<()> {
-        let (mapper, layout) = (plan.mapper(build.job, self.engine, self.monitor)?, &plan.target.layout);
-        let Some(target) = &plan.rejects else { return build.map_into(sorter, mapper, layout, None, counts) };
-        let target = self.engine.storage.locate(target)?;
-        let scratch = target.attempt("prepare", tempfile::tempdir_in(self.options.spill_dir()))?;
-        let path = scratch.path().join(Rejects::name_of_part(build.files[0].number, &build.files[0]));
-        let rejects = Rejects::create(&path, &build.files)?.bound_for(target.to_string());
-        let mapped = build.map_into(sorter, mapper, layout, Some(rejects), counts);
-        if counts.rejected > 0 {
-            upload(scratch.path(), &target)?;
-        }
-        mapped
+    fn map_part(&self, plan: &Plan, part: Part, sorter: &Sorter, tally: &mut Tally, watch: &Watch) -> Result<()> {
+        let (source, mut split) = self.split_of(plan, part, watch)?;
+        split.number = tally.number;
+        tally.name = split.to_string();
+        let bindings = plan.bindings(self.connections(), watch)?;
+        self.agree_on_spelling(plan, &source, &mut split, &bindings)?;
+        let task = MapTask {
+            plan: &plan.inner,
+            bindings,
+            source: &source,
+            splits: &[split],
+            max_errors: plan.inner.max_errors,
+            resources: &self.options.resources(),
+            watch,
+        };
+        tally.mapped = match &plan.rejects {
+            Some(dir) => map_keeping_rejects(&task, sorter, &self.connections().storage.locate(dir)?)?,
+            None => task.run(sorter, None, None),
+        };
+        tally.mapped.failure.take().map_or(Ok(()), Err)
     }
+
+    /// Returns their digest.
+    fn give_runs(&self, plan: &Plan, sorted: &Sorted, mut take: impl FnMut(Run), watch: &Watch) -> Result<u64> {
+        let mut digest = 0_u64;
+        for (number, range) in (0..).zip(KeyRange::between(plan.cuts.iter().map(Vec::as_slice))) {
+            let own = sorted.pieces(range, self.options.batch_bytes / 2, |piece| {
+                take(Run { plan: plan.id, range: number, piece });
+                watch.check_cancelled()
+            })?;
+            digest = digest.wrapping_add(own);
+        }
+        Ok(digest)
+    }
+}
+
+/// Rejects are written locally and then renamed into place, so that a repeated part replaces its own.
+fn map_keeping_rejects(task: &MapTask, sorter: &Sorter, target: &Location) -> Result<map::Tally> {
+    let scratch = target.attempt("prepare", tempfile::tempdir_in(&task.resources.spill_dir))?;
+    let split = &task.splits[0];
+    let path = scratch.path().join(Rejects::name_of_part(split.number, split));
+    let rejects = Rejects::for_directory(&path, task.source, task.splits, target.to_string())?;
+    let tally = task.run(sorter, Some(rejects), None);
+    if tally.records.rejected > 0 {
+        let records = target.join(split.partition_path());
+        records.create_dirs(Access::Usual)?;
+        upload(&path, &records)?;
+        // Readers of the directory skip this name.
+        let reasons = path.with_added_extension("reasons");
+        upload_as(&reasons, &target.join(&format!("_{}", file_name(&reasons))))?;
+    }
+    Ok(tally)
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn upload(file: &Path, dir: &Location) -> Result<()> {
+    upload_as(file, &dir.join(&file_name(file)))
+}
+
+fn upload_as(file: &Path, target: &Location) -> Result<()> {
+    Draft::write_file(target, target.attempt("write", File::open(file))?, Access::Usual)
 }
 
 /// Whether trying again would give the same error.
 fn is_final(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Job | ErrorKind::BadRecords | ErrorKind::Mapper)
-}
-
-/// The reasons get a name that readers of the directory skip.
-fn upload(dir: &Path, target: &Location) -> Result<()> {
-    for entry in target.attempt("fill", fs::read_dir(dir).and_then(Iterator::collect::<std::io::Result<Vec<_>>>))? {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let file = target.join(&if name.ends_with(".reasons") { format!("_{name}") } else { name });
-        file.replace_with(file.attempt("write", File::open(entry.path()))?, Access::Usual)?;
-    }
-    Ok(())
 }

@@ -1,5 +1,7 @@
 //! The stages of an import as values, for a scheduler that spreads it over many machines.
 //!
+//! They are those that an import on one machine runs. Here their inputs and results are made fit to travel.
+//!
 //! One process begins the import and loads it, and sees none of the data. Any others map parts of the input to sorted
 //! [`Run`]s, and write the runs of a range of keys as HFiles. All that passes between them is serializable.
 //!
@@ -30,25 +32,30 @@
 //! given to [`Stages::load`] are loaded, and only if they hold just the cells that the [`Tally`]s count.
 
 mod coordinating;
+mod ending;
 mod mapping;
+mod parts;
 mod plan;
 mod run;
-mod sample;
-mod stop;
+mod shared;
 mod writing;
 
 pub use coordinating::Import;
-pub use mapping::{Part, Tally};
+pub use hbulk_sort::Sample;
+pub use hbulk_source::Split;
+pub use mapping::Tally;
+pub use parts::Part;
 pub use plan::Plan;
 pub use run::Run;
-pub use sample::Sample;
 pub use writing::{Files, Sorter};
 
-use crate::{Engine, Monitor, Options};
+use crate::api::{Engine, Monitor};
+use crate::connections::Connections;
+use crate::options::Options;
 
 /// Runs single stages, each within the threads and memory of its options.
 ///
-/// What the job means comes from the options of [`Stages::begin`] alone: the timestamp, `max_errors` and `rejects`.
+/// What the job means comes from the options of [`Stages::begin`] alone: the timestamp, the mode, `max_errors` and `rejects`.
 #[derive(Clone, Copy)]
 pub struct Stages<'a> {
     engine: &'a Engine,
@@ -59,5 +66,9 @@ pub struct Stages<'a> {
 impl<'a> Stages<'a> {
     pub fn new(engine: &'a Engine, options: &'a Options, monitor: &'a Monitor) -> Stages<'a> {
         Stages { engine, options, monitor }
+    }
+
+    fn connections(&self) -> &'a Connections {
+        self.engine.connections()
     }
 }

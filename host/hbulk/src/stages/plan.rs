@@ -1,38 +1,34 @@
-//! What all stages of one import must agree on.
+//! A plan, with what the tasks on other machines need beside it.
 
 use std::sync::OnceLock;
 
-use hbulk_sandbox::Mapper;
+use hbulk_base::{Error, Result, Watch};
+use hbulk_source::Split;
 use serde::{Deserialize, Serialize};
 
-use crate::build::Target;
-use crate::job::{Logic, Source};
-use crate::storage::Location;
-use crate::{Engine, Error, Job, MaxErrors, Monitor, Result};
+use super::shared::Shared;
+use crate::connections::Connections;
+use crate::map::Bindings;
+use crate::plan::{self, Output};
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// In the staging directory. A custom mapper can be too large to send with every task.
-pub(super) const MODULE: &str = "_mapper.wasm";
 
 /// The job, the timestamp, the table's layout and the ranges of keys. Only the same version of hbulk can use it.
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub(super) version: String,
     pub(super) id: u64,
-    pub(super) job: Source,
-    pub(super) advice: String,
-    pub(super) timestamp: i64,
-    pub(super) max_errors: MaxErrors,
-    pub(super) target: Target,
+    pub(super) inner: plan::Plan,
     /// The start keys of all ranges but the first.
-    #[serde(with = "crate::printable::list")]
+    #[serde(with = "hbulk_base::printable::list")]
     pub(super) cuts: Vec<Vec<u8>>,
     /// Both are URIs.
     pub(super) dir: String,
     pub(super) rejects: Option<String>,
     pub(super) user: Option<String>,
+    /// Those of the job's own paths, once this process has listed them.
     #[serde(skip)]
-    pub(super) mapper: OnceLock<Mapper>,
+    pub(super) splits: OnceLock<Vec<Split>>,
 }
 
 impl Plan {
@@ -46,26 +42,25 @@ impl Plan {
         self.user.as_deref()
     }
 
-    pub(super) fn job(&self) -> Result<Job> {
+    pub(super) fn output(&self) -> Result<&Output> {
         if self.version != VERSION {
             return Err(Error::job(format!("hbulk {} planned this import, and this is {VERSION}", self.version))
                 .help("install the same version on every machine"));
         }
-        Job::parse(&self.job.text, &self.job.path, &self.job.overrides).map(|job| job.with_advice(&self.advice))
+        self.inner.output()
     }
 
-    pub(super) fn dir(&self, engine: &Engine) -> Result<Location> {
-        engine.storage.locate(&self.dir)
+    pub(super) fn shared(&self, connections: &Connections) -> Result<Shared> {
+        Ok(Shared { dir: connections.storage.locate(&self.dir)? })
     }
 
-    /// It is kept, so that a process compiles it once for all its parts.
-    pub(super) fn mapper(&self, job: &Job, engine: &Engine, monitor: &Monitor) -> Result<Mapper> {
-        if let Some(known) = self.mapper.get() {
-            return Ok(known.clone());
+    /// A process compiles the mapper once, for all its parts.
+    pub(super) fn bindings<'a>(&'a self, connections: &Connections, watch: &'a Watch) -> Result<Bindings<'a>> {
+        let output = self.output()?;
+        if output.mapper.get().is_none() && output.map.module().is_some() {
+            let wasm = self.shared(connections)?.module().read_all()?;
+            connections.compiler.mapper_from(&wasm, output, &self.inner.spans, watch)?;
         }
-        if let Logic::Module(module) = &job.map.logic {
-            module.provide(self.dir(engine)?.join(MODULE).read_all()?);
-        }
-        engine.compile_as_it_is(job, monitor).map(|mapper| self.mapper.get_or_init(|| mapper).clone())
+        Bindings::new(&self.inner, output, &connections.compiler, watch)
     }
 }

@@ -1,6 +1,6 @@
 //! Layout, little-endian: u64 id of the plan, u32 range, then a piece of the sorter's.
 
-use crate::{Error, ErrorKind, Result};
+use hbulk_base::{Error, ErrorKind, Result};
 
 /// Sorted cells of one part of the input, within one range of keys. It is about 512 KiB of them, compressed.
 #[derive(Clone, Debug)]

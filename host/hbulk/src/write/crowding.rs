@@ -1,13 +1,14 @@
 //! Notices keys that crowd into few regions, whose servers would then do all the work.
 
-use crate::manifest::{BuiltFile, region_bytes};
+use hbulk_table::{Layout, Manifest, region_bytes};
 
 /// With fewer rows than these, chance alone crowds them.
 const MIN_ROWS: u64 = 20;
 const MIN_ROWS_PER_REGION: u64 = 3;
 
 /// Crowded means that a quarter of the regions, or one, get three times their share of the cells, or nine tenths of all.
-pub(super) fn is_crowded(files: &[BuiltFile], splits: &[Vec<u8>], rows: u64) -> bool {
+pub(crate) fn is_crowded(manifest: &Manifest, rows: u64) -> bool {
+    let Manifest { files, table: Layout { splits, .. }, .. } = manifest;
     let regions = splits.len() + 1;
     let per_region = region_bytes(splits, files.iter().map(|file| (&*file.first_cell.row, file.cells)));
     let mut cells: Vec<u64> = per_region.iter().map(|region| region.bytes).collect();

@@ -1,92 +1,138 @@
-//! HFiles in the layout that HBase's tools share: `<directory>/<family>/<file>`.
+//! The sink that writes HFiles.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use hbulk_hfile::{Cell, Experience, Writer, WriterOptions};
+use hbulk_base::{Result, Stage, Watch, try_map};
+use hbulk_fs::{Access, Location};
+use hbulk_hfile::WriterOptions;
+use hbulk_sort::{CellSink, KeyRange, Sorted};
+use hbulk_store::{Directory, OpenFile};
+use hbulk_table::{BuiltFile, Layout};
+use hbulk_wire::run::Place;
 
-use crate::manifest::BuiltFile;
-use crate::storage::{Access, Closing, Location, Sink};
-use crate::survey::Survey;
-use crate::threads::lock;
-use crate::{Result, now_ms, random_name};
+use super::Written;
+use super::cells::{ranges_of, with_cell};
+use crate::plan::Output;
+use crate::resources::Resources;
 
-/// Each holds a descriptor or a connection.
-const MAX_CLOSING: usize = 64;
+/// How many cells go by between looks at the watch.
+const CELLS_PER_CHECK: u64 = 1 << 14;
 
-pub(crate) struct Directory {
-    location: Location,
+/// Returns once every file is durable.
+pub(crate) fn write_files(
+    sorted: &Sorted,
+    output: &Output,
+    dir: &Location,
     access: Access,
-    /// Those that have a directory, each with what its closed files left to the next ones.
-    families: Mutex<HashMap<String, Vec<Experience>>>,
-    closing: Mutex<VecDeque<(Location, Closing)>>,
+    resources: &Resources,
+    watch: &Watch,
+) -> Result<Written> {
+    let keys = sorted.sample.keys();
+    let ranges = ranges_of(&keys, output, resources.workers, resources);
+    let write_ranges = |dir: &Directory| {
+        let writing = Writing { output, dir, has_tags: sorted.has_ttl, given_up: AtomicBool::new(false), watch };
+        try_map(resources.workers, &ranges, |&range, go_on| {
+            let mut sink = RegionFiles::new(&writing, range, go_on);
+            let settled = sorted.read(range, output.map.duplicates, &mut sink)?;
+            sink.close_files()?;
+            Ok(Written { settled, files: sink.built })
+        })
+    };
+    let parts = watch.stage(Stage::Write, sorted.cells, || Directory::fill(dir, access, write_ranges))?;
+    Ok(parts.into_iter().collect())
 }
 
-pub(crate) struct OpenFile {
-    location: Location,
-    family: String,
-    writer: Writer<Box<dyn Sink>>,
-    survey: Survey,
+/// What all workers share.
+struct Writing<'a> {
+    output: &'a Output,
+    dir: &'a Directory,
+    has_tags: bool,
+    /// Set at the first conflict.
+    given_up: AtomicBool,
+    watch: &'a Watch,
 }
 
-impl OpenFile {
-    #[inline(always)]
-    pub(crate) fn append(&mut self, cell: &Cell) -> Result<()> {
-        self.survey.add(cell, || self.writer.is_in_column_of(cell));
-        self.writer.append(cell).map_err(|error| self.location.failed("write", error))
-    }
+/// Writes one range of keys, with a file for each region and family that gets a cell.
+struct RegionFiles<'a> {
+    writing: &'a Writing<'a>,
+    /// The region starts that lie ahead.
+    splits: &'a [Vec<u8>],
+    /// By family.
+    open: Vec<Option<OpenFile>>,
+    built: Vec<BuiltFile>,
+    unreported: u64,
+    /// This worker's last reading of `given_up`.
+    is_idle: bool,
+    go_on: &'a dyn Fn() -> Result<()>,
 }
 
-impl Directory {
-    /// `location` is never created, so that a run which has lost its directory cannot bring it back.
-    pub(crate) fn new(location: Location, access: Access) -> Directory {
-        Directory { location, access, families: Mutex::default(), closing: Mutex::default() }
-    }
-
-    pub(crate) fn create(&self, family: &str, options: WriterOptions) -> Result<OpenFile> {
-        let (location, sink) = self.create_raw(family, &random_name())?;
-        let experience = lock(&self.families).get_mut(family).and_then(Vec::pop);
-        let writer = Writer::with_experience(sink, WriterOptions { created_ms: now_ms(), ..options }, experience);
-        let writer = writer.map_err(|error| location.failed("write", error))?;
-        Ok(OpenFile { location, family: family.into(), writer, survey: Survey::default() })
-    }
-
-    pub(crate) fn create_raw(&self, family: &str, name: &str) -> Result<(Location, Box<dyn Sink>)> {
-        let dir = self.location.join(family);
-        if !lock(&self.families).contains_key(family) {
-            dir.create_dir(self.access)?;
-            lock(&self.families).entry(family.into()).or_default();
+impl<'a> RegionFiles<'a> {
+    fn new(writing: &'a Writing, range: KeyRange, go_on: &'a dyn Fn() -> Result<()>) -> Self {
+        let Layout { splits, families, .. } = &writing.output.layout;
+        RegionFiles {
+            writing,
+            splits: &splits[splits.partition_point(|split| **split <= *range.start)..],
+            open: families.iter().map(|_| None).collect(),
+            built: Vec::new(),
+            unreported: 0,
+            is_idle: writing.given_up.load(Ordering::Relaxed),
+            go_on,
         }
-        let location = dir.join(name);
-        location.create(self.access).map(|sink| (location, sink))
     }
 
-    /// The file must have a cell. It is complete only after [`Directory::wait_until_durable`].
-    pub(crate) fn close(&self, OpenFile { location, family, writer, survey }: OpenFile) -> Result<BuiltFile> {
-        let (sink, summary, experience) =
-            writer.finish_with_experience().map_err(|error| location.failed("write", error))?;
-        lock(&self.families).entry(family.clone()).or_default().push(experience);
-        let built = BuiltFile::new(family, location.name().into(), summary.bytes, summary.last_row, survey);
-        let built = built.ok_or_else(|| location.failed("write", "it has no cell"))?;
-        self.close_raw(location, sink)?;
-        Ok(built)
+    fn close_files(&mut self) -> Result<()> {
+        for file in self.open.iter_mut().filter_map(Option::take) {
+            self.built.push(self.writing.dir.close(file)?);
+        }
+        Ok(())
     }
 
-    pub(crate) fn close_raw(&self, location: Location, sink: Box<dyn Sink>) -> Result<()> {
-        let closing = location.attempt("write", sink.finish())?;
-        let mut waiting = lock(&self.closing);
-        waiting.push_back((location, closing));
-        let oldest = if waiting.len() > MAX_CLOSING { waiting.pop_front() } else { None };
-        drop(waiting);
-        oldest.map_or(Ok(()), wait)
+    #[cold]
+    fn open_file(&mut self, family: usize) -> Result<&mut OpenFile> {
+        let settings = &self.writing.output.layout.families[family];
+        let options = WriterOptions { tags: self.writing.has_tags, ..self.writing.output.writer_options(settings)? };
+        Ok(self.open[family].insert(self.writing.dir.create(&settings.name, options)?))
     }
 
-    /// Waits for all, even after one has failed.
-    pub(crate) fn wait_until_durable(&self) -> Result<()> {
-        std::mem::take(&mut *lock(&self.closing)).into_iter().map(wait).fold(Ok(()), Result::and)
+    #[cold]
+    fn check_in(&mut self) -> Result<()> {
+        self.writing.watch.advance(std::mem::take(&mut self.unreported));
+        self.is_idle = self.writing.given_up.load(Ordering::Relaxed);
+        self.writing.watch.check_cancelled()?;
+        (self.go_on)()
     }
 }
 
-fn wait((location, closing): (Location, Closing)) -> Result<()> {
-    location.attempt("write", closing())
+impl CellSink for RegionFiles<'_> {
+    #[inline]
+    fn start_row(&mut self, key: &[u8]) -> Result<()> {
+        if self.splits.first().is_some_and(|split| **split <= *key) {
+            self.splits = &self.splits[self.splits.partition_point(|split| **split <= *key)..];
+            self.close_files()?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn cell(&mut self, row: &[u8], place: Place, ttl: Option<i64>, value: &[u8]) -> Result<()> {
+        self.unreported += 1;
+        if self.unreported == CELLS_PER_CHECK {
+            self.check_in()?;
+        }
+        if self.is_idle {
+            return Ok(());
+        }
+        let index = place.family as usize;
+        let family = self.writing.output.layout.families[index].name.as_bytes();
+        let file = match &mut self.open[index] {
+            Some(file) => file,
+            None => self.open_file(index)?,
+        };
+        with_cell(row, family, place, ttl, value, |cell| file.append(cell))
+    }
+
+    fn give_up(&mut self) {
+        self.writing.given_up.store(true, Ordering::Relaxed);
+        self.is_idle = true;
+    }
 }

@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from .. import _native
 from .._engine import Engine
@@ -32,6 +32,8 @@ def bulk_load(
     memory: int | str = "256MiB",
     sample: bool = False,
     staging: str | None = None,
+    mode: Literal["bulk", "put"] = "bulk",
+    verify: bool = False,
     snapshot: bool = False,
     bulk_token: bool = False,
     allow: Sequence[str] = (),
@@ -41,7 +43,7 @@ def bulk_load(
 
     `memory` is for each task, outside the JVM. `rejects` is a new or empty directory on HDFS. `sample` cuts the work by
     a sample of the keys even if the table has enough regions, which helps when the keys fall into few of them.
-    The other options are those of `hbulk.import_`.
+    The other options are those of `hbulk.import_`. With puts or with `verify`, all cells pass through the driver.
     """
     if not hasattr(df, "_jdf"):
         kind = f"{type(df).__module__}.{type(df).__name__}"
@@ -53,6 +55,8 @@ def bulk_load(
         "rejects": rejects,
         "memory": memory,
         "staging": staging,
+        "mode": mode,
+        "verify": verify,
         "snapshot": snapshot,
         "bulk_token": bulk_token,
         "allow": allow,

@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 use std::{process, thread};
 
-use hbulk::{Engine, Environment, ErrorKind, Job, Monitor, Options, Overrides, Report, Stage};
+use hbulk::api::{Compile, Import, PreviewJob, Resume};
+use hbulk::{Engine, Environment, ErrorKind, Format, Job, Monitor, Options, Overrides, Report, Stage};
 use rustix::process::{Resource, Rlimit, nice, setrlimit};
 use serde_json::json;
 
@@ -33,10 +33,13 @@ pub fn run_as_child() -> anyhow::Result<()> {
     nice(10)?;
     let _ = fs::write("/proc/self/oom_score_adj", "500");
 
-    let monitor = Arc::new(Monitor::new().on_loaded(|report| {
-        // Ending here leaves the load on record, and the next attempt finds it complete.
-        loaded(report).save().unwrap_or_else(|error| panic!("cannot save the outcome: {error}"));
-    }));
+    let monitor = Monitor::new().on_loaded(|report| {
+        if let Err(error) = loaded(report).save() {
+            // Ending here leaves the load on record, and the next attempt finds it complete.
+            eprintln!("cannot save the outcome: {error}");
+            process::exit(1);
+        }
+    });
     listen_and_tell(&monitor)?;
     // The service has looked too, but an earlier child that was only just starting held no lock then.
     let turn = File::create(LOCK)?;
@@ -60,8 +63,9 @@ fn loaded(report: &Report) -> Outcome {
     Outcome::Loaded { report: json!(report) }
 }
 
-fn listen_and_tell(monitor: &Arc<Monitor>) -> io::Result<()> {
-    let (cancelled, watched) = (monitor.clone(), monitor.clone());
+fn listen_and_tell(monitor: &Monitor) -> io::Result<()> {
+    let cancelled = monitor.clone();
+    let watched = monitor.clone();
     thread::Builder::new().spawn(move || {
         io::stdin().lines().map_while(io::Result::ok).for_each(|_| cancelled.cancel());
         process::exit(1)
@@ -85,40 +89,57 @@ fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
         Err(_) if matches!(order.work, Work::Settle { .. }) => return Ok(Outcome::NothingLoaded),
         job => job?,
     };
-    let mut environment = Environment::from_process();
-    (environment.zookeeper, environment.bootstrap) = (order.zookeeper.clone(), order.bootstrap.clone());
-    environment.cache_dir = Some(order.caches[usize::from(job.module().is_some())].clone());
-    let (engine, mut options) = (Engine::new(environment), Options::default());
-    (options.threads, options.memory) = (order.threads, order.tenant.memory_bytes as usize / 4);
-    (options.timestamp, options.max_errors) = (order.request.timestamp, order.request.max_errors()?);
+    let engine = engine_for(order, &job);
+    let mut options = Options::default();
+    options.threads = order.threads;
+    options.memory = order.tenant.memory_bytes as usize / 4;
+    options.timestamp = order.request.timestamp;
+    options.max_errors = order.request.max_errors()?;
     options.allow = order.request.risks();
-
     match &order.work {
         Work::Check => {
-            engine.compile(&job, monitor)?;
-            Ok(Outcome::Checked { table: job.table(), has_mapper: job.module().is_some() })
+            let checked = Outcome::Checked { table: job.table(), has_mapper: job.module().is_some() };
+            engine.call(&Compile { job }, monitor)?;
+            Ok(checked)
         }
         Work::Preview { records } => {
-            Ok(Outcome::Previewed(Previewed::of(engine.preview(&job, *records, &options, monitor)?, monitor.report())))
+            let preview = engine.call(&PreviewJob { job, count: *records, options }, monitor)?;
+            Ok(Outcome::Previewed(Previewed::of(preview, monitor.report())))
         }
         Work::Settle { id } => {
             options.id = Some(id.clone());
-            Ok(engine.resume(&job, &options, monitor)?.as_ref().map_or(Outcome::NothingLoaded, loaded))
+            let report = engine.call(&Resume { job, options }, monitor)?;
+            Ok(report.as_ref().map_or(Outcome::NothingLoaded, loaded))
         }
         Work::Import { id, is_repeat } => {
             options.id = Some(id.clone());
-            match if *is_repeat { engine.resume(&job, &options, monitor) } else { Ok(None) } {
-                Ok(Some(report)) => return Ok(loaded(&report)),
-                Ok(None) => {}
-                // The table may have lost what was loaded, which the import finds out.
-                Err(lack) if lack.kind() == ErrorKind::Mismatch => {}
-                Err(error) => return Err(error.into()),
-            }
-            crate::files::remove(REJECTS.as_ref()).and_then(|()| fs::create_dir(REJECTS))?;
-            options.rejects = Some(Path::new(REJECTS).join(name_of_rejects(&job)));
-            Ok(loaded(&engine.import(&job, &options, monitor)?))
+            Ok(loaded(&import(&engine, job, options, *is_repeat, monitor)?))
         }
     }
+}
+
+fn engine_for(order: &Order, job: &Job) -> Engine {
+    let mut environment = Environment::from_process();
+    environment.zookeeper.clone_from(&order.zookeeper);
+    environment.bootstrap.clone_from(&order.bootstrap);
+    environment.cache_dir = Some(order.caches[usize::from(job.module().is_some())].clone());
+    Engine::new(environment)
+}
+
+fn import(engine: &Engine, job: Job, mut options: Options, is_repeat: bool, monitor: &Monitor) -> Result<Report> {
+    if is_repeat {
+        match engine.call(&Resume { job: job.clone(), options: options.clone() }, monitor) {
+            Ok(Some(report)) => return Ok(report),
+            Ok(None) => {}
+            // The table may have lost what was loaded, which the import finds out.
+            Err(lack) if lack.kind() == ErrorKind::Mismatch => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    crate::files::remove(REJECTS.as_ref())?;
+    fs::create_dir(REJECTS)?;
+    options.rejects = Some(Path::new(REJECTS).join(name_of_rejects(&job)));
+    Ok(engine.call(&Import { job, options }, monitor)?)
 }
 
 fn confined_job(Order { work, tenant, job, request, upload, .. }: &Order) -> Result<Job> {
@@ -138,16 +159,13 @@ fn confined_job(Order { work, tenant, job, request, upload, .. }: &Order) -> Res
     if job.module().is_some() && !Path::new(MODULE).exists() {
         return Err(Kind::Job.because(format!("the job uses {MODULE}: send the mapper with it")));
     }
-    Ok(job.with_advice("to skip such records, allow some (max_errors); they are kept for you to download"))
+    Ok(job)
 }
 
 /// With the input's extension, so that they can be mended and uploaded as they are.
 fn name_of_rejects(job: &Job) -> String {
-    let name = job.paths().first().map(|path| path.to_lowercase()).unwrap_or_default();
-    let extension = name.rsplit('.').take(2).find_map(|extension| match extension {
-        "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "log" | "parquet" => Some(extension),
-        "orc" => Some("parquet"),
-        _ => None,
-    });
-    extension.map_or("records".into(), |extension| format!("records.{extension}"))
+    match job.paths().first().and_then(|path| Format::of_name(path)) {
+        Some(format) => format!("records.{}", format.of_rejects().extension()),
+        None => "records".into(),
+    }
 }

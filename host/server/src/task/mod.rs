@@ -8,8 +8,8 @@ mod child;
 mod preview;
 mod supervise;
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self};
+use std::io::{self};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -88,9 +88,7 @@ struct Saved<T> {
 
 impl Outcome {
     fn save(&self) -> io::Result<()> {
-        let mut file = File::create("outcome.new")?;
-        file.write_all(&serde_json::to_vec(&Saved { format_version: FORMAT_VERSION, outcome: self })?)?;
-        file.sync_all().and_then(|()| files::place("outcome.new".as_ref(), OUTCOME.as_ref()))
+        files::save(OUTCOME.as_ref(), &serde_json::to_vec(&Saved { format_version: FORMAT_VERSION, outcome: self })?)
     }
 
     fn read(dir: &Path) -> io::Result<Option<Outcome>> {

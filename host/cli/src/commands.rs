@@ -1,0 +1,106 @@
+//! The commands that are one request each.
+
+use std::io::Write;
+
+use anyhow::Result;
+use hbulk::api::{Build, CountRows, ExportTable, Import, Load, Verify};
+use hbulk::{Engine, Inert, Options, Printable};
+
+use crate::args::{BuildArgs, CountArgs, ExportArgs, ImportArgs, LoadArgs, StatusArgs, VerifyArgs};
+use crate::exit::say;
+use crate::run::Run;
+use crate::summary::Goal;
+
+pub fn import(engine: &Engine, args: &ImportArgs) -> Result<()> {
+    let options = args.importing.options();
+    let run = Run::new(&args.importing.run, &options)?;
+    let outcome = run.call(engine, args.job.open().map(|job| Import { job, options }))?;
+    run.end(outcome, Goal::Table).map(drop)
+}
+
+pub fn build(engine: &Engine, args: &BuildArgs) -> Result<()> {
+    let mut options = args.run.options();
+    args.mapping.apply(&mut options);
+    options.offline = args.offline;
+    options.allow.clone_from(&args.allow);
+    let run = Run::new(&args.run, &options)?;
+    let outcome = run.call(engine, args.job.open().map(|job| Build { job, out: args.out.clone(), options }))?;
+    run.end(outcome, Goal::Files(&args.out)).map(drop)
+}
+
+pub fn load(engine: &Engine, args: &LoadArgs) -> Result<()> {
+    let mut options = args.run.options();
+    args.staging.apply(&mut options);
+    let run = Run::new(&args.run, &options)?;
+    let request = Load { dir: args.dir.clone(), table: args.target.table(), options };
+    let outcome = run.call(engine, Ok(request))?;
+    run.end(outcome, Goal::Table).map(drop)
+}
+
+pub fn verify(engine: &Engine, args: &VerifyArgs) -> Result<()> {
+    let options = args.run.options();
+    let run = Run::new(&args.run, &options)?;
+    let request = Verify { dir: args.dir.clone(), table: args.target.table(), options };
+    let verification = run.call(engine, Ok(request))?;
+    run.end(verification.and_then(|found| found.outcome()), Goal::Check)
+}
+
+pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
+    let export = args.export()?;
+    let out = export.out.clone();
+    let options = args.reading.options();
+    let run = Run::new(&args.reading.run, &options)?;
+    let outcome = run.call(engine, Ok(ExportTable { export, options }))?;
+    if let Some(statement) = run.end(outcome, Goal::Export(&out))?.statement {
+        writeln!(std::io::stdout(), "{statement}")?;
+    }
+    Ok(())
+}
+
+pub fn count(engine: &Engine, args: &CountArgs) -> Result<()> {
+    let CountArgs { table, by_column, reading } = args;
+    let options = reading.options();
+    let run = Run::new(&reading.run, &options)?;
+    let selection = reading.selection.selection();
+    let outcome =
+        run.call(engine, Ok(CountRows { table: table.clone(), selection, by_column: *by_column, options }))?;
+    let count = run.end(outcome, Goal::Count)?;
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    if !by_column {
+        writeln!(out, "{}", count.rows)?;
+    }
+    for column in &count.columns {
+        writeln!(out, "{}:{}\t{}", Printable(&column.family), Printable(&column.qualifier), column.cells)?;
+    }
+    Ok(out.flush()?)
+}
+
+pub fn status(engine: &Engine, args: &StatusArgs) -> Result<()> {
+    let mut options = Options::default();
+    options.staging.clone_from(&args.staging);
+    let loads = engine.unfinished(args.dir.as_deref(), &options)?;
+    let mut out = std::io::stdout().lock();
+    if args.json {
+        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&loads)?)?);
+    }
+    if loads.is_empty() {
+        say("nothing is unfinished");
+    }
+    for load in loads {
+        let progress = load.files.map_or("its files are not all written".into(), |files| {
+            format!("{} of {files} files loaded", load.loaded_files)
+        });
+        let since = jiff::Timestamp::from_second(load.last_active_ms / 1000)?;
+        let state = load.running.as_ref().map_or(format!("stopped at {since}"), |run| format!("running as {run}"));
+        writeln!(out, "{}: {progress}; {}", Inert(&load.table), Inert(&state))?;
+        if load.running.is_none() {
+            writeln!(
+                out,
+                "  to finish: {}",
+                Inert(load.finish.as_deref().unwrap_or("run the command that began it again"))
+            )?;
+            writeln!(out, "  to remove: {}", Inert(&load.remove))?;
+        }
+    }
+    Ok(())
+}

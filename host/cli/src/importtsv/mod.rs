@@ -1,0 +1,71 @@
+//! `importtsv`: does what HBase's ImportTsv would. It writes HFiles to its `bulk.output`, or else fills the table.
+
+mod columns;
+mod properties;
+
+use std::path::Path;
+
+use anyhow::Result;
+use hbulk::api::{Build, Import};
+use hbulk::{Engine, Environment, Error, ErrorKind, Inert, Job, Monitor, Rejected};
+use properties::Properties;
+
+use crate::args::ImportTsvArgs;
+use crate::exit::say;
+use crate::flags::Flags;
+use crate::run::Run;
+use crate::summary::Goal;
+
+pub fn run(mut environment: Environment, args: &ImportTsvArgs) -> Result<()> {
+    let properties = Properties::new(&args.definitions)?;
+    environment.zookeeper = environment.zookeeper.or_else(|| properties.zookeeper());
+    let engine = Engine::new(environment);
+    let options = properties.options(args.importing.options());
+    let mut run = Run::new(&args.importing.run, &options)?;
+    run.flags = Flags::ImportTsv;
+    if properties.logs_bad_lines() {
+        let log = |bad: Rejected| say(format_args!("{}:{}: {}", Inert(bad.file), bad.line, Inert(bad.reason)));
+        run.monitor = Monitor::new().on_reject(log);
+    }
+
+    let scratch = properties.is_dry_run().then(tempfile::tempdir).transpose()?;
+    let outcome = match job_and_output(&engine, &properties, args, &run.monitor) {
+        Err(error) => Err(error),
+        Ok((job, out)) => match scratch.as_ref().map(|dir| dir.path().to_string_lossy().into_owned()).or(out) {
+            Some(out) => run.call(&engine, Ok(Build { job, out, options }))?,
+            None => run.call(&engine, Ok(Import { job, options }))?,
+        },
+    };
+    let goal = match properties.bulk_output() {
+        _ if properties.is_dry_run() => Goal::Trial,
+        Some(out) => Goal::Files(out),
+        None => Goal::Table,
+    };
+    run.end(outcome, goal).map(drop)
+}
+
+/// As in Hadoop, a bare path is on the default file system, unless the input is only here.
+fn job_and_output(
+    engine: &Engine,
+    properties: &Properties,
+    args: &ImportTsvArgs,
+    monitor: &Monitor,
+) -> hbulk::Result<(Job, Option<String>)> {
+    let ignored = properties.ignored();
+    if !ignored.is_empty() {
+        monitor.note(format!("these have no meaning without MapReduce: {}", ignored.join(", ")));
+    }
+    let mut input = engine.as_in_hadoop(&args.input)?;
+    let mut out = properties.bulk_output().map(|out| engine.as_in_hadoop(out)).transpose()?;
+    if input != args.input && Path::new(&args.input).exists() && !engine.exists(&input)? {
+        monitor.note(format!("there is no {input}, so paths are taken as local"));
+        input.clone_from(&args.input);
+        out = properties.bulk_output().map(String::from);
+    }
+    let job = properties.job(&args.table, input, &args.settings)?;
+    if !properties.may_create_table() && !engine.has_table(&job.table())? {
+        let missing = Error::new(ErrorKind::Cluster, format!("table {} does not exist", job.table()));
+        return Err(missing.help("create it, or leave out -Dcreate.table=no"));
+    }
+    Ok((job, out))
+}

@@ -1,0 +1,132 @@
+//! `init`: writes a job file that fits some input.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use hbulk::{Engine, Error, Examined, Format, InputSpec, Place, Setting, TableSpec};
+use hbulk_base::{by_name, counted};
+use hbulk_expr::quote_name;
+use hbulk_fs::split_scheme;
+
+use crate::args::InitArgs;
+
+const HEADING: &str = "# Try it with `hbulk preview THIS_FILE`, and load it with `hbulk import THIS_FILE`.\n";
+const TABLE: &str = "\
+# These apply only if the table does not exist yet.
+splits = \"auto\"   # or \"hex:16\" for hashed keys, or a list of start keys
+families.d = { compression = \"gz\" }   # also: encoding = \"fast_diff\", bloom = \"row\", versions = 3
+";
+
+const PATTERN_HINT: &str = r#"# Each line is one field, `line`. A pattern's named groups make more:
+# pattern = '^(?<day>\S+) (?<time>\S+) (?<level>\S+) (?<message>.*)'
+# unmatched = "append"   # or "skip" or "reject"
+"#;
+
+pub fn init(engine: &Engine, args: &InitArgs) -> Result<()> {
+    let table = args.table.clone().unwrap_or_else(|| table_name(&args.input));
+    TableSpec::check_name(&table).map_err(|error| error.at(Place::Setting(Setting::Table)))?;
+    let examined = engine.examine(&known_input(args)?)?;
+    let input = input_section(&examined.spec, args.encoding.as_deref());
+    let table = toml_string(&table);
+    let map = map_section(&examined);
+    Ok(write!(io::stdout(), "{HEADING}\n[input]\n{input}\n[table]\nname = {table}\n{TABLE}\n{map}")?)
+}
+
+fn known_input(args: &InitArgs) -> hbulk::Result<InputSpec> {
+    if args.input == "-" {
+        return Err(Error::job("init reads its input more than once").help("save a sample to a file, and name that"));
+    }
+    let mut known = InputSpec::default();
+    // Paths are relative to the job file, which may be saved anywhere.
+    known.paths = vec![match std::path::absolute(&args.input) {
+        Ok(absolute) if split_scheme(&args.input).is_none() => absolute.to_string_lossy().into_owned(),
+        _ => args.input.clone(),
+    }];
+    if let Some(name) = &args.format {
+        let format = by_name(name, &Format::NAMES).map_err(Error::job);
+        known.format = Some(format.map_err(|error| error.at(Place::Setting(Setting::Format)))?);
+    }
+    if let Some(name) = &args.encoding {
+        known.encoding = name.parse().map_err(|error: Error| error.at(Place::Setting(Setting::Encoding)))?;
+    }
+    Ok(known)
+}
+
+/// `encoding` is as the user spelt it.
+fn input_section(spec: &InputSpec, encoding: Option<&str>) -> String {
+    let mut text = format!("paths = [{}]\n", toml_list(&spec.paths));
+    if let Some(encoding) = encoding {
+        text += &format!("encoding = {}\n", toml_string(encoding));
+    }
+    if let Some(format) = spec.format {
+        text += &format!("format = \"{}\"\n", format.name());
+    }
+    if spec.format == Some(Format::Lines) {
+        text += PATTERN_HINT;
+    }
+    if let Some(separator) = &spec.separator {
+        text += &format!("separator = {}\n", toml_string(separator));
+    }
+    if let Some(titles) = spec.skip_lines {
+        text += &format!("skip_lines = {titles}   # what stands above the table\n");
+    }
+    if let Some(names) = &spec.fields {
+        text += "# The first line seems to be data. Give the fields better names, or remove this if it is a header.\n";
+        text += &format!("fields = [{}]\n", toml_list(names));
+    } else if spec.separator.is_some() {
+        text += "# The first line names the fields. If it is data, name them here: fields = [\"id\", ...]\n";
+    }
+    if let Some(null) = &spec.null {
+        text += &format!("null = {}\n", toml_string(null));
+    }
+    text
+}
+
+fn table_name(path: &str) -> String {
+    let file_name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let stem = file_name.split('.').next().unwrap_or_default();
+    let name: String = stem.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    Some(name.trim_matches('_')).filter(|name| !name.is_empty()).unwrap_or("imported").into()
+}
+
+fn map_section(examined: &Examined) -> String {
+    let seen =
+        format!("{} {}", if examined.is_complete { "all" } else { "the first" }, counted(examined.records, "record"));
+    let (why, key, rest) = match &examined.key_field {
+        Some(name) => {
+            (format!("This field differs in {seen}."), quote_name(name), format!("* EXCEPT ({})", quote_name(name)))
+        }
+        None => {
+            let line = "lpad(cast(_line AS string), 12, '0')";
+            let key = if examined.files > 1 { format!("concat(_file, ':', {line})") } else { line.into() };
+            (
+                format!("No one field differs in {seen}, so this is the record's place. Join fields with concat_ws."),
+                key,
+                "*".into(),
+            )
+        }
+    };
+    // A record that gives no cell would be left out.
+    let cells = if examined.always_has_two_values { &*rest } else { "*" };
+    format!(
+        "[map]\n# The row key, as a Spark SQL expression. {why}\nkey = {}\n\
+        # where = \"status <> 'draft'\"\n\
+        # duplicates = \"last\"   # by default, different values for one cell stop the run\n\n\
+        [map.cells]\n# Each field under its own name. One column is written as \"d:total\" = \"to_bytes(cast(total AS double))\".\n\"d:*\" = {}\n",
+        toml_string(&key),
+        toml_string(cells)
+    )
+}
+
+fn toml_list(texts: &[String]) -> String {
+    texts.iter().map(|text| toml_string(text)).collect::<Vec<_>>().join(", ")
+}
+
+/// A TOML string that a job reads back as `text`.
+fn toml_string(text: &str) -> String {
+    let text = text.replace("${", "$${");
+    match text.contains(['\\', '"']) && !text.contains(|c: char| c == '\'' || c.is_control()) {
+        true => format!("'{text}'"),
+        false => serde_json::Value::from(text).to_string().replace('\x7F', "\\u007F"),
+    }
+}

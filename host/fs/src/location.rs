@@ -1,0 +1,260 @@
+//! A path together with its file system. Every failure names the path and what was being done.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::{fmt, path};
+
+use hbulk_base::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::local::Local;
+use crate::pipe::{Interruptible, Stdin};
+use crate::system::{Access, Entry, FileSystem, Readable, Scratch, Sink, Writable};
+
+#[derive(Clone)]
+pub struct Location {
+    fs: Arc<dyn FileSystem>,
+    path: String,
+}
+
+impl Location {
+    pub fn on_disk(path: &path::Path) -> Result<Location> {
+        let not_text = || Error::job(format!("the path {} is not UTF-8", path.display()));
+        Ok(Location::new(Arc::new(Local), path.to_str().ok_or_else(not_text)?))
+    }
+
+    pub fn new(fs: Arc<dyn FileSystem>, path: &str) -> Location {
+        let trimmed = path.trim_end_matches('/');
+        Location { fs, path: if trimmed.is_empty() { path } else { trimmed }.to_owned() }
+    }
+
+    pub(crate) fn system(&self) -> &dyn FileSystem {
+        &*self.fs
+    }
+
+    pub fn address(&self) -> Address {
+        Address { prefix: self.fs.prefix().into(), path: self.path.clone() }
+    }
+
+    /// For a new file here.
+    pub fn fresh_name(&self) -> String {
+        self.fs.fresh_name()
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.fs.prefix() == Stdin.prefix()
+    }
+
+    pub fn local_path(&self) -> Option<&path::Path> {
+        self.fs.prefix().is_empty().then_some(self.path.as_ref())
+    }
+
+    fn writable(&self) -> Result<&dyn Writable> {
+        self.fs
+            .writable()
+            .ok_or_else(|| Error::job(format!("hbulk cannot write to {self}")).help("name a local or an hdfs:// path"))
+    }
+
+    /// Another path on the same file system.
+    pub fn with_path(&self, path: &str) -> Location {
+        Location::new(self.fs.clone(), path)
+    }
+
+    pub fn parent(&self) -> Location {
+        self.with_path(&self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)])
+    }
+
+    /// Whether both are on one file system.
+    pub fn is_beside(&self, other: &Location) -> bool {
+        self.fs.prefix() == other.fs.prefix()
+    }
+
+    pub fn join(&self, name: &str) -> Location {
+        let separator = if self.path.is_empty() || self.path.ends_with('/') { "" } else { "/" };
+        self.with_path(&format!("{}{separator}{name}", self.path))
+    }
+
+    /// The form that another process understands, whatever its directory and default file system.
+    pub fn uri(&self) -> Result<String> {
+        match self.fs.prefix() {
+            "" => Ok(format!("file://{}", self.attempt("find", path::absolute(&self.path))?.display())),
+            _ => Ok(self.to_string()),
+        }
+    }
+
+    pub fn failed(&self, action: &str, error: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Storage, format!("cannot {action} {self}: {error}"))
+    }
+
+    pub fn attempt<T>(&self, action: &str, result: io::Result<T>) -> Result<T> {
+        result.map_err(|error| self.failed(action, error))
+    }
+
+    /// `None` if nothing is there.
+    pub fn status(&self) -> Result<Option<Entry>> {
+        self.attempt("look at", unless_missing(self.fs.status(&self.path)))
+    }
+
+    /// The directory's entries in name order; none if it does not exist.
+    pub fn list(&self) -> Result<Vec<Entry>> {
+        let mut entries = self.attempt("list", unless_missing(self.fs.list(&self.path)))?.unwrap_or_default();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    /// Fails unless this is an empty directory or nothing. Returns whether it exists.
+    pub fn check_unused(&self) -> Result<bool> {
+        let status = self.status()?;
+        if status.as_ref().is_some_and(|entry| !entry.is_dir) || !self.list()?.is_empty() {
+            return Err(Error::job(format!("{self} is in use")).help("remove it, or name a new or empty directory"));
+        }
+        Ok(status.is_some())
+    }
+
+    /// The files below a directory in name order, without what Hadoop takes as hidden.
+    pub fn visible_files(&self) -> Result<Vec<(Location, Entry)>> {
+        let mut files = Vec::new();
+        for entry in self.list()?.into_iter().filter(|entry| !entry.name.starts_with(['_', '.'])) {
+            match entry.is_dir {
+                true => files.extend(self.join(&entry.name).visible_files()?),
+                false => files.push((self.join(&entry.name), entry)),
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn open(&self) -> Result<Box<dyn Readable>> {
+        self.attempt("read", self.fs.open(&self.path))
+    }
+
+    /// Fails for a file whose end cannot be read yet.
+    pub fn open_whole(&self, listed: &Entry) -> Result<Box<dyn Readable>> {
+        self.attempt("read", self.fs.open_whole(&self.path, listed)).map_err(|error| error.with_kind(ErrorKind::Input))
+    }
+
+    /// This is standard input or a local pipe.
+    pub fn open_pipe<F>(&self, should_stop: F) -> Result<Interruptible<F>> {
+        self.attempt("read", Interruptible::open(self.local_path(), should_stop))
+    }
+
+    /// Fails if the file is no longer as it was `listed`.
+    pub fn check_unchanged(&self, listed: &Entry) -> Result<()> {
+        let what = match self.status()? {
+            Some(now) if now.is_same_content(listed) => return Ok(()),
+            Some(_) => "changed",
+            None => "was removed or renamed",
+        };
+        Err(Error::new(ErrorKind::Input, format!("{self} {what} while it was read"))
+            .help("run this again once nothing writes to it, or on a copy"))
+    }
+
+    pub fn read_all(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.attempt("read", self.open()?.read_to_end(&mut bytes))?;
+        Ok(bytes)
+    }
+
+    pub fn create(&self, access: Access) -> Result<Box<dyn Sink>> {
+        self.attempt("create", self.writable()?.create(&self.path, access))
+    }
+
+    /// Creates a file, and returns once it is durable. Others see it grow, which a `Draft` prevents.
+    pub fn write(&self, mut content: impl Read, access: Access) -> Result<()> {
+        let mut sink = self.create(access)?;
+        self.attempt("write", io::copy(&mut content, &mut sink))?;
+        let closing = self.attempt("write", sink.finish())?;
+        self.attempt("write", closing())
+    }
+
+    /// A file in this directory.
+    pub fn scratch(&self) -> io::Result<Box<dyn Scratch>> {
+        self.fs.writable().ok_or(io::ErrorKind::Unsupported)?.scratch(&self.path)
+    }
+
+    pub(crate) fn sync_dir(&self) -> Result<()> {
+        self.attempt("write", self.writable()?.sync_dir(&self.path))
+    }
+
+    pub fn create_dirs(&self, access: Access) -> Result<()> {
+        self.attempt("create", self.writable()?.create_dirs(&self.path, access))
+    }
+
+    /// Creates no parent, so it cannot bring back a directory that someone has moved or removed.
+    pub fn create_dir(&self, access: Access) -> Result<()> {
+        self.attempt("create", self.writable()?.create_dir(&self.path, access))
+    }
+
+    pub fn rename_to(&self, target: &Location) -> Result<()> {
+        self.attempt("move", self.writable()?.rename(&self.path, &target.path))
+    }
+
+    /// Removes a file or an empty directory, if it exists.
+    pub fn remove(&self) -> Result<()> {
+        self.attempt("remove", unless_missing(self.writable()?.remove(&self.path, false))).map(drop)
+    }
+
+    pub fn remove_tree(&self) -> Result<()> {
+        self.attempt("remove", unless_missing(self.writable()?.remove(&self.path, true))).map(drop)
+    }
+
+    pub fn touch(&self) -> Result<()> {
+        self.attempt("touch", self.writable()?.touch(&self.path))
+    }
+
+    pub fn delegation_token(&self, renewer: &str) -> Result<Option<hbulk_hbase::FsToken>> {
+        self.attempt("get a delegation token for", self.writable()?.delegation_token(renewer))
+    }
+
+    pub fn set_mode(&self, mode: u32) -> Result<()> {
+        self.attempt("set the mode of", self.writable()?.set_mode(&self.path, mode))
+    }
+
+    /// Lets `user` read and write. Returns false if the file system has no access control lists.
+    pub fn share(&self, user: &str, is_dir: bool) -> Result<bool> {
+        self.attempt("set the access list of", self.writable()?.share(&self.path, user, is_dir))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.fs.prefix(), self.path)
+    }
+}
+
+/// A location as a value, which another process can find again. It displays as the location does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Address {
+    prefix: String,
+    path: String,
+}
+
+impl Address {
+    pub fn is_stdin(&self) -> bool {
+        self.prefix == Stdin.prefix()
+    }
+
+    pub fn local_path(&self) -> Option<&str> {
+        self.prefix.is_empty().then_some(&self.path)
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.prefix, self.path)
+    }
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

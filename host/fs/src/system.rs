@@ -1,0 +1,137 @@
+//! What a file system must do.
+
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use bytes::Bytes;
+use hbulk_base::{Error, Result, random_name};
+use hbulk_hbase::FsToken;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub is_dir: bool,
+    /// 0 for what has no size, such as a pipe.
+    pub len: u64,
+    /// Known only where users have names that HBase shares.
+    pub owner: Option<String>,
+    pub mode: u32,
+    /// 0 for what has no content that stays, such as a pipe.
+    pub modified_ms: i64,
+    /// If there is one, it changes whenever the file is written or replaced, and is more exact than `modified_ms`.
+    pub stamp: String,
+    /// Both are 0 but on HDFS.
+    pub replicas: u64,
+    pub block_bytes: u64,
+}
+
+impl Entry {
+    /// Whether a file was left alone between two looks at it.
+    pub fn is_same_content(&self, other: &Entry) -> bool {
+        let is_same_time = self.modified_ms == other.modified_ms;
+        self.len == other.len && self.stamp == other.stamp && (is_same_time || !self.stamp.is_empty())
+    }
+}
+
+/// Who may use a new file or directory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Whoever the umask lets.
+    Usual,
+    Private,
+}
+
+impl Access {
+    pub(crate) fn dir_mode(self) -> u32 {
+        if self == Access::Private { 0o700 } else { 0o777 }
+    }
+
+    pub(crate) fn file_mode(self) -> u32 {
+        self.dir_mode() & 0o666
+    }
+}
+
+pub trait Readable: Read + Seek + Send {
+    /// Fetches no more than these bytes, and may move the position.
+    fn read_range(&mut self, offset: u64, len: usize) -> io::Result<Bytes> {
+        let mut bytes = vec![0; len];
+        self.seek(SeekFrom::Start(offset)).and_then(|_| self.read_exact(&mut bytes)).map(|()| bytes.into())
+    }
+}
+
+impl Readable for std::fs::File {}
+
+/// A file that is being written. Dropping it does not complete it.
+pub trait Sink: Write + Send {
+    /// Starts to make the file durable, which can take long and needs no processor.
+    fn finish(self: Box<Self>) -> io::Result<Closing>;
+}
+
+/// Waits until a finished file is durable.
+pub type Closing = Box<dyn FnOnce() -> io::Result<()> + Send>;
+
+/// A file with no name, so it is private and goes with the process.
+pub trait Scratch: Send + Sync {
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()>;
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+    /// Of its file system.
+    fn free_bytes(&self) -> io::Result<u64>;
+}
+
+/// A directory that appears whole, with `_SUCCESS`, or not at all.
+pub trait Output: Sync {
+    /// `extension` has its dot.
+    fn create(&self, stem: &str, extension: &str) -> Result<Box<dyn Sink>>;
+    /// Every file must be finished. The value is a warning, about old files that stay.
+    fn publish(&self) -> Result<Option<Error>>;
+    fn discard(&self) -> Result<()>;
+}
+
+pub trait FileSystem: Send + Sync {
+    /// What stands before a path in a URI.
+    fn prefix(&self) -> &str;
+    fn status(&self, path: &str) -> io::Result<Entry>;
+    fn list(&self, path: &str) -> io::Result<Vec<Entry>>;
+    fn open(&self, path: &str) -> io::Result<Box<dyn Readable>>;
+    /// As `open`, but fails for a file whose end cannot be read yet.
+    fn open_whole(&self, path: &str, _listed: &Entry) -> io::Result<Box<dyn Readable>> {
+        self.open(path)
+    }
+    /// `None` if it can only be read.
+    fn writable(&self) -> Option<&dyn Writable> {
+        None
+    }
+    /// `None` if an output can simply be renamed into place.
+    fn own_output(&self, _target: &str, _may_replace: bool) -> Option<Box<dyn Output>> {
+        None
+    }
+    /// 32 hex digits that no other file has, and that nobody can guess.
+    fn fresh_name(&self) -> String {
+        random_name()
+    }
+}
+
+pub trait Writable {
+    /// Fails if the file exists.
+    fn create(&self, path: &str, access: Access) -> io::Result<Box<dyn Sink>>;
+    fn create_dirs(&self, path: &str, access: Access) -> io::Result<()>;
+    /// Fails if its parent is missing, and not if it exists.
+    fn create_dir(&self, path: &str, access: Access) -> io::Result<()>;
+    /// Atomic. It replaces a file at `to`.
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    fn remove(&self, path: &str, recursive: bool) -> io::Result<()>;
+    fn touch(&self, path: &str) -> io::Result<()>;
+    /// Makes the names in a directory durable, where a rename does not.
+    fn sync_dir(&self, _path: &str) -> io::Result<()> {
+        Ok(())
+    }
+    /// A file in the directory `path`.
+    fn scratch(&self, _path: &str) -> io::Result<Box<dyn Scratch>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+    /// With which HBase can act as us. `None` where there is no security.
+    fn delegation_token(&self, renewer: &str) -> io::Result<Option<FsToken>>;
+    fn set_mode(&self, path: &str, mode: u32) -> io::Result<()>;
+    /// Lets one user read and write, through an access control list. Returns false if there are none here.
+    fn share(&self, path: &str, user: &str, is_dir: bool) -> io::Result<bool>;
+}

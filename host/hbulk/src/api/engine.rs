@@ -1,0 +1,194 @@
+//! One method for each command.
+
+use std::sync::Arc;
+
+use hbulk_base::{Error, ErrorKind, Result, caught};
+use hbulk_fs::{FileSystem, Storage, split_scheme};
+use hbulk_load::{ThisHost, Unfinished, unfinished_in};
+use hbulk_source::{Examined, InputSpec, examine};
+use hbulk_table::{Manifest, enabled_table};
+
+use super::Monitor;
+use crate::connections::Connections;
+use crate::environment::Environment;
+use crate::export::{Export, Exported};
+use crate::inspect::{Inspection, inspect};
+use crate::job::Job;
+use crate::local::{Preview, Scheduler};
+use crate::options::Options;
+use crate::report::Report;
+use crate::scan::{Cells, Count, Selection, TableScan, count_by_column, count_rows};
+use crate::write::Verification;
+
+/// Runs jobs, several at once if need be, each within the threads and memory of its own [`Options`].
+///
+/// It connects to a file system or a cluster when first needed. Clones share those connections.
+#[derive(Clone)]
+pub struct Engine(Arc<Connections>);
+
+impl Engine {
+    pub fn new(environment: Environment) -> Engine {
+        let storage = Storage::new(environment.for_storage());
+        Engine(Arc::new(Connections::new(environment, storage)))
+    }
+
+    /// For tests: `disk` takes the place of the local file system, for input, output and spills.
+    #[doc(hidden)]
+    pub fn with_disk(environment: Environment, disk: Arc<dyn FileSystem>) -> Engine {
+        let storage = Storage::new(environment.for_storage()).with_local(disk);
+        Engine(Arc::new(Connections::new(environment, storage)))
+    }
+
+    pub(crate) fn connections(&self) -> &Connections {
+        &self.0
+    }
+
+    fn schedule<T>(
+        &self,
+        options: &Options,
+        monitor: &Monitor,
+        work: impl FnOnce(&mut Scheduler) -> Result<T>,
+    ) -> Result<T> {
+        let on_loaded = &|report: &Report| monitor.tell_of_load(report);
+        monitor.run(|watch, report| work(&mut Scheduler { connections: &self.0, options, watch, on_loaded, report }))
+    }
+
+    /// Puts the job's cells in its table, which is created if there is none. It goes on with an unfinished import of the
+    /// same job and input.
+    pub fn import(&self, job: &Job, options: &Options, monitor: &Monitor) -> Result<Report> {
+        self.schedule(options, monitor, |scheduler| scheduler.import(job))?;
+        Ok(monitor.report())
+    }
+
+    /// Finishes the import that [`Options::id`] names, if all its files were written. It reads no input.
+    ///
+    /// `None` means that this import has loaded nothing, or has long finished. What it left half written is removed.
+    /// [`ErrorKind::Mismatch`] means that the table may have lost some of what was loaded. [`Engine::import`] then
+    /// compares it with the input, and starts over if it must.
+    pub fn resume(&self, job: &Job, options: &Options, monitor: &Monitor) -> Result<Option<Report>> {
+        let has_loaded = self.schedule(options, monitor, |scheduler| scheduler.resume(job))?;
+        Ok(has_loaded.then(|| monitor.report()))
+    }
+
+    /// Compiles the job's mapper, which shows whether it is one. It runs nothing.
+    pub fn compile(&self, job: &Job, monitor: &Monitor) -> Result<()> {
+        monitor.run_stage(|watch| self.0.compiler.try_job(job, watch))
+    }
+
+    /// Writes `out/<family>/<file>` and `out/_manifest.json`. `out` must be new or empty, and stays so on failure.
+    pub fn build(&self, job: &Job, out: &str, options: &Options, monitor: &Monitor) -> Result<Report> {
+        self.schedule(options, monitor, |scheduler| scheduler.build(job, out))?;
+        Ok(monitor.report())
+    }
+
+    /// Loads a directory of HFiles, ours or anyone's, and leaves it whole. Or it finishes a load in a staging directory.
+    pub fn load(&self, dir: &str, table: Option<&str>, options: &Options, monitor: &Monitor) -> Result<Report> {
+        self.schedule(options, monitor, |scheduler| scheduler.load(dir, table))?;
+        Ok(monitor.report())
+    }
+
+    /// Compares the table with a directory of HFiles. What differs is part of the result.
+    pub fn verify(&self, dir: &str, table: Option<&str>, options: &Options, monitor: &Monitor) -> Result<Verification> {
+        self.schedule(options, monitor, |scheduler| scheduler.verify(dir, table))
+    }
+
+    /// The first `count` records with their cells, and the faults in a longer stretch of the input. It writes nothing.
+    pub fn preview(&self, job: &Job, count: usize, options: &Options, monitor: &Monitor) -> Result<Preview> {
+        self.schedule(options, monitor, |scheduler| scheduler.preview(job, count))
+    }
+
+    /// The unfinished loads in the staging directory, or in `dir`. If that is a build, those of its files.
+    pub fn unfinished(&self, dir: Option<&str>, options: &Options) -> Result<Vec<Unfinished>> {
+        let storage = &self.0.storage;
+        let in_staging = || {
+            let place = self.0.cluster()?.staging_place(storage, options.staging.as_deref(), None)?;
+            unfinished_in(&place.root()?, &ThisHost)
+        };
+        caught(|| {
+            let Some(dir) = dir else { return in_staging() };
+            let dir = storage.locate(dir)?;
+            match Manifest::read(&dir)? {
+                Some(build) => Ok(in_staging()?.into_iter().filter(|load| load.dir.ends_with(&build.id)).collect()),
+                None if dir.status()?.is_none() => Err(Error::new(ErrorKind::Input, format!("{dir} does not exist"))),
+                None => unfinished_in(&dir, &ThisHost),
+            }
+        })
+    }
+
+    /// Works out how to read some input, and what could be its key. `known` has the paths, and what else is known.
+    pub fn examine(&self, known: &InputSpec) -> Result<Examined> {
+        caught(|| examine(known, &self.0.storage))
+    }
+
+    /// Every cell of an HFile or a directory of them, or what a reader of `table:NAME` sees, in HBase's order.
+    pub fn scan(&self, source: &str, selection: &Selection) -> Result<Cells<'_>> {
+        selection.check()?;
+        caught(|| match source.strip_prefix("table:") {
+            Some(name) => Cells::of_table(self.0.cluster()?, &name.parse().map_err(Error::job)?, selection),
+            None => Cells::of_files(&self.0.storage.locate(source)?, selection),
+        })
+    }
+
+    /// Counts the rows of a table, and with `by_column` those that have each column. It fetches no value.
+    pub fn count(
+        &self,
+        table: &str,
+        selection: &Selection,
+        by_column: bool,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Count> {
+        monitor.run(|watch, report| {
+            let scan =
+                TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), options.rate, watch)?;
+            let count = if by_column { count_by_column(&scan) } else { count_rows(&scan) };
+            report.add_scan(&scan);
+            count
+        })
+    }
+
+    /// Writes a table's cells to a directory, whole or not at all. The report has the statement with which Hive reads it.
+    pub fn export(&self, export: &Export, options: &Options, monitor: &Monitor) -> Result<Report> {
+        monitor.run(|watch, report| {
+            export.check()?;
+            let Export { table, selection, out, rate, .. } = export;
+            let rate = options.rate.or(*rate);
+            let scan = TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), rate, watch)?;
+            let exported = export.run(&scan, &self.0.storage.locate(out)?, watch);
+            report.add_scan(&scan);
+            let Exported { files, bytes, statement } = exported?;
+            report.files = files;
+            report.bytes = bytes;
+            report.statement = statement;
+            Ok(())
+        })?;
+        Ok(monitor.report())
+    }
+
+    /// Reads an HFile, or every one below a directory, and checks it in full. Faults in files are part of the result.
+    pub fn inspect(&self, source: &str, options: &Options) -> Result<Inspection> {
+        caught(|| inspect(&self.0.storage.locate(source)?, options.threads.get()))
+    }
+
+    /// A disabled table is an error.
+    pub fn has_table(&self, table: &str) -> Result<bool> {
+        caught(|| Ok(enabled_table(&self.0.cluster()?.client, &table.parse().map_err(Error::job)?)?.is_some()))
+    }
+
+    /// Whether a file or a directory is there.
+    pub fn exists(&self, path: &str) -> Result<bool> {
+        caught(|| Ok(self.0.storage.locate(path)?.status()?.is_some()))
+    }
+
+    /// What Hadoop's own commands take `path` for: with no scheme, it is on the default HDFS, if there is one.
+    pub fn as_in_hadoop(&self, path: &str) -> Result<String> {
+        if path == "-" || split_scheme(path).is_some() {
+            return Ok(path.into());
+        }
+        let Some(hdfs) = self.0.storage.default_hdfs()? else { return Ok(path.into()) };
+        if path.starts_with('/') {
+            return Ok(format!("{hdfs}{path}"));
+        }
+        Ok(format!("{hdfs}/user/{}/{}", self.0.environment.user_name()?, path.trim_start_matches("./")))
+    }
+}

@@ -1,0 +1,109 @@
+//! A job's `[table]` and `[map]`, as data. The fields are their keys.
+
+use hbulk_base::{Error, Result};
+use hbulk_hbase::TableName;
+use std::path::PathBuf;
+
+use hbulk_sandbox::Limits;
+use hbulk_sort::Duplicates;
+use hbulk_table::{Family, Framing};
+use serde::{Deserialize, Serialize};
+
+/// All but the name apply only to a table that does not exist yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TableSpec {
+    pub name: String,
+    pub splits: Splits,
+    /// Each with only the attributes that the job sets.
+    pub families: Vec<Family>,
+    pub max_cell_size: usize,
+    /// `None` goes by the cluster's configuration.
+    pub zstd_framing: Option<Framing>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Splits {
+    /// From the mapped keys.
+    Auto,
+    At(#[serde(with = "hbulk_base::printable::list")] Vec<Vec<u8>>),
+}
+
+impl TableSpec {
+    /// By HBase's rules.
+    pub fn check_name(name: &str) -> Result<()> {
+        name.parse::<TableName>().map(drop).map_err(Error::job)
+    }
+
+    pub fn named(name: impl Into<String>) -> TableSpec {
+        TableSpec {
+            name: name.into(),
+            splits: Splits::Auto,
+            families: Vec::new(),
+            max_cell_size: Limits::default().cell_bytes,
+            zstd_framing: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MapSpec {
+    pub mapper: MapperSpec,
+    pub duplicates: Duplicates,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MapperSpec {
+    Expressions(Expressions),
+    Module(Module),
+}
+
+impl MapSpec {
+    pub fn new(mapper: MapperSpec) -> MapSpec {
+        MapSpec { mapper, duplicates: Duplicates::default() }
+    }
+
+    pub(crate) fn module(&self) -> Option<&Module> {
+        match &self.mapper {
+            MapperSpec::Module(module) => Some(module),
+            MapperSpec::Expressions(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Expressions {
+    pub key: String,
+    /// `where`.
+    pub filter: Option<String>,
+    pub timestamp: Option<String>,
+    pub delete: Option<String>,
+    pub ttl: Option<String>,
+    pub timezone: Option<String>,
+    /// `nulls = "delete"`.
+    pub deletes_nulls: bool,
+    /// Each `family:qualifier` with its value.
+    pub cells: Vec<(String, String)>,
+}
+
+/// A custom mapper.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Module {
+    pub path: PathBuf,
+    /// A JSON object.
+    pub config: String,
+    pub limits: Limits,
+}
+
+impl Module {
+    pub fn at(path: impl Into<PathBuf>) -> Module {
+        Module { path: path.into(), config: "{}".into(), limits: Limits::default() }
+    }
+}

@@ -1,0 +1,94 @@
+//! An import: the cells go into their table, as files or as puts.
+
+use hbulk_base::{ErrorKind, Result, fingerprint};
+use hbulk_fs::{Access, Location};
+use hbulk_load::{Originals, Supply};
+use hbulk_sort::KeyRange;
+use hbulk_table::Manifest;
+
+use super::Scheduler;
+use super::pipeline::Pipeline;
+use crate::commit;
+use crate::job::Job;
+use crate::options::Mode;
+use crate::report::Report;
+
+impl Scheduler<'_> {
+    pub(crate) fn import(&mut self, job: &Job) -> Result<()> {
+        let name = job.table_name()?;
+        let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), |scheduler| {
+            scheduler.connections.cluster()?.find(&name)
+        })?;
+        let cluster = self.connections.cluster()?;
+        if let Some(table) = &existing {
+            let guards = self.options.guards(self.options.mode, &cluster.site);
+            pipeline.plan.output()?.check_table(&table.descriptor, &guards, &job.spans)?;
+        }
+        pipeline.check_spill_dir()?;
+        match self.options.mode {
+            Mode::Bulk => self.import_files(job, pipeline, existing.is_some()),
+            Mode::Put => self.import_puts(job, pipeline),
+        }
+    }
+
+    /// An unfinished load of the same job and input is taken up. Its input is then mapped again only if the table must
+    /// be compared with it, or has lost what was loaded.
+    fn import_files(&mut self, job: &Job, mut pipeline: Pipeline, table_exists: bool) -> Result<()> {
+        let name = job.table_name()?;
+        let loader = self.loader(self.options.staging.as_deref(), table_exists.then_some(&name))?;
+        let id = match &self.options.id {
+            Some(given) => fingerprint([given]),
+            None => pipeline.identity(job)?,
+        };
+        let begun = loader.begin(&name, &id)?;
+        if let Some(earlier) = begun.timestamp() {
+            pipeline.plan.timestamp = earlier;
+        }
+        let staged = loader.stage(begun, &mut FromInput { pipeline: &mut pipeline, report: self.report })?;
+        if !self.options.verify {
+            pipeline.drop_cells();
+        }
+        let loaded = commit::load(&loader, staged, self.on_loaded, self.report)?;
+        loaded.close(self.verify_if_wanted(job, &mut pipeline))
+    }
+
+    fn import_puts(&mut self, job: &Job, mut pipeline: Pipeline) -> Result<()> {
+        let cluster = self.connections.cluster()?;
+        let manifest = pipeline.survey(self.report)?;
+        let options = self.options.for_puts(&cluster.site);
+        commit::put(&pipeline.cells()?, &manifest, cluster, &options, &pipeline.resources, self.watch, self.report)?;
+        self.verify_if_wanted(job, &mut pipeline).map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
+    }
+
+    fn verify_if_wanted(&mut self, job: &Job, pipeline: &mut Pipeline) -> Result<()> {
+        if !self.options.verify {
+            return Ok(());
+        }
+        pipeline.map_once(self.report)?;
+        let cluster = self.connections.cluster()?;
+        commit::confirm(&pipeline.cells()?, &job.table(), cluster, &pipeline.resources, self.watch, self.report)
+    }
+}
+
+struct FromInput<'p, 'a> {
+    pipeline: &'p mut Pipeline<'a>,
+    report: &'p mut Report,
+}
+
+impl Supply for FromInput<'_, '_> {
+    fn write(&mut self, dir: &Location) -> Result<Manifest> {
+        let mut manifest = self.pipeline.write_files(dir, Access::Private, self.report)?;
+        commit::record_import(&mut manifest, &self.pipeline.plan, self.report);
+        Ok(manifest)
+    }
+
+    fn originals(&mut self) -> Result<Originals<'_>> {
+        self.pipeline.map_once(self.report)?;
+        let cells = self.pipeline.cells()?;
+        Ok(Box::new(move |file, take| {
+            let end = file.end_row();
+            let rows = KeyRange { start: &file.first_cell.row, end: Some(&end) };
+            cells.read(rows, |cell| if cell.family == file.family.as_bytes() { take(cell) } else { Ok(()) })
+        }))
+    }
+}

@@ -1,0 +1,150 @@
+//! A plan on its way through map and write.
+
+use hbulk_base::random_name;
+use std::path::Path;
+
+use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch, fingerprint};
+use hbulk_fs::{Access, Location};
+use hbulk_sort::{Sorted, Sorter};
+use hbulk_source::{Rejects, Source, describe};
+use hbulk_table::Manifest;
+
+use super::Scheduler;
+use crate::cluster::Existing;
+use crate::connections::Connections;
+use crate::job::Job;
+use crate::map::{Bindings, MapTask, Onlooker, Tally, wasm_of};
+use crate::options::{Options, PlanOptions};
+use crate::plan::{Plan, list_splits};
+use crate::report::Report;
+use crate::resources::Resources;
+use crate::write::{SortedCells, Written, survey, write_files};
+
+pub(super) struct Pipeline<'a> {
+    pub(super) plan: Plan,
+    pub(super) resources: Resources,
+    source: Source,
+    connections: &'a Connections,
+    options: &'a Options,
+    watch: &'a Watch,
+    /// Once the input has been mapped.
+    sorted: Option<Sorted>,
+}
+
+impl<'a> Pipeline<'a> {
+    /// Lists the input, and then has `find_table` look for the table. Also gives what that found.
+    pub(super) fn plan(
+        scheduler: &mut Scheduler<'a>,
+        job: &Job,
+        plan_options: &PlanOptions,
+        find_table: impl FnOnce(&Scheduler) -> Result<Option<Existing>>,
+    ) -> Result<(Pipeline<'a>, Option<Existing>)> {
+        let Scheduler { connections, options, watch, .. } = *scheduler;
+        scheduler.report.table = job.table();
+        let source = connections.source_of(job);
+        let splits = list_splits(&source, &job.input, &job.spans)?;
+        let existing = find_table(scheduler)?;
+        let layout = existing.as_ref().map(|table| &table.layout);
+        let site = connections.environment.site().ok();
+        let plan = Plan::new(job, splits, layout, site.as_ref(), plan_options, watch)?;
+        scheduler.report.add_plan(&plan, plan.output()?);
+        let resources = options.resources();
+        Ok((Pipeline { plan, resources, source, connections, options, watch, sorted: None }, existing))
+    }
+
+    pub(super) fn check_spill_dir(&self) -> Result<()> {
+        let is_chosen = self.options.spill_dir.is_some();
+        self.resources.check_spill_dir(
+            &self.connections.storage,
+            self.plan.input_bytes(),
+            is_chosen,
+            &self.plan.allowed,
+        )
+    }
+
+    /// The same for the same job and the same input, and never the same if that can be read only once.
+    pub(super) fn identity(&self, job: &Job) -> Result<String> {
+        // A mapper that cannot be read fails the run later, if it is needed.
+        let module = wasm_of(self.plan.output()?, &self.plan.spans).unwrap_or_default();
+        let Options { timestamp, max_errors, .. } = self.options;
+        let mut parts = vec![format!("{} {timestamp:?} {max_errors:?}", job.identity(module))];
+        for split in &self.plan.splits {
+            parts.push(self.source.identity(split).unwrap_or_else(random_name));
+        }
+        Ok(fingerprint(parts))
+    }
+
+    /// Runs the map stage, and leaves the verdict to the caller.
+    pub(super) fn map(
+        &mut self,
+        max_errors: MaxErrors,
+        rejects: Option<&Path>,
+        onlooker: Option<&dyn Onlooker>,
+    ) -> Result<Tally> {
+        let Pipeline { plan, resources, source, connections, options, watch, .. } = &*self;
+        let bindings = Bindings::new(plan, plan.output()?, &connections.compiler, watch)?;
+        let rejects = rejects.map(|path| Rejects::create(path, source, &plan.splits)).transpose()?;
+        let mut sorter = Sorter::new(resources.budget(&connections.storage), plan.timestamp, watch);
+        if options.verify {
+            sorter = sorter.keeping_checksum();
+        }
+        let task = MapTask { plan, bindings, source, splits: &plan.splits, max_errors, resources, watch };
+        let tally = task.run(&sorter, rejects, onlooker);
+        drop(task);
+
+        let sorted = sorter.finish();
+        self.plan.choose_regions(&sorted.sample.keys());
+        self.sorted = Some(sorted);
+        Ok(tally)
+    }
+
+    pub(super) fn judge(&self, tally: &Tally) -> Result<()> {
+        tally.judge(&self.plan, self.plan.output()?, &describe(&self.plan.splits), self.watch)
+    }
+
+    /// Maps the whole input, unless that has been done.
+    pub(super) fn map_once(&mut self, report: &mut Report) -> Result<()> {
+        if self.sorted.is_some() {
+            return Ok(());
+        }
+        let tally = self.map(self.plan.max_errors, self.options.rejects.as_deref(), None)?;
+        report.add_tally(&tally);
+        self.judge(&tally)?;
+        tally.note_skipped(self.watch);
+        report.regions = self.plan.output()?.layout.splits.len() as u64 + 1;
+        Ok(())
+    }
+
+    pub(super) fn write_files(&mut self, dir: &Location, access: Access, report: &mut Report) -> Result<Manifest> {
+        self.map_once(report)?;
+        let written = write_files(self.sorted()?, self.plan.output()?, dir, access, &self.resources, self.watch)?;
+        let manifest = self.judge_written(written, report)?;
+        report.add_new_files(&manifest);
+        Ok(manifest)
+    }
+
+    /// Gives the manifest that the files would have.
+    pub(super) fn survey(&mut self, report: &mut Report) -> Result<Manifest> {
+        self.map_once(report)?;
+        let written = survey(self.sorted()?, self.plan.output()?, &self.resources, self.watch)?;
+        self.judge_written(written, report)
+    }
+
+    fn judge_written(&self, written: Written, report: &mut Report) -> Result<Manifest> {
+        report.add_written(&written);
+        written.judge(&self.plan, self.plan.output()?, &|number| self.plan.splits[number].to_string())
+    }
+
+    pub(super) fn cells(&self) -> Result<SortedCells<'_>> {
+        Ok(SortedCells::of_runs(self.sorted()?, self.plan.output()?))
+    }
+
+    /// Frees their memory.
+    pub(super) fn drop_cells(&mut self) {
+        self.sorted = None;
+    }
+
+    fn sorted(&self) -> Result<&Sorted> {
+        self.sorted.as_ref().ok_or_else(|| Error::new(ErrorKind::Internal, "the input has not been mapped"))
+    }
+}

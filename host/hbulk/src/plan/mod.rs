@@ -1,0 +1,90 @@
+//! The first stage: fixes all that the others must agree on.
+
+mod output;
+
+use hbulk_base::now_ms;
+use hbulk_base::{Error, MaxErrors, Result, Risk, Watch};
+use hbulk_fs::Site;
+use hbulk_sort::{Keys, auto_splits};
+use hbulk_source::{InputSpec, Source, Split};
+use hbulk_table::{Layout, check_timestamp};
+pub(crate) use output::Output;
+use serde::{Deserialize, Serialize};
+
+use crate::document::Spans;
+use crate::job::Job;
+use crate::options::PlanOptions;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub(crate) input: InputSpec,
+    /// Empty where a scheduler brings its own.
+    pub(crate) splits: Vec<Split>,
+    /// Of cells for which the job computes none.
+    pub(crate) timestamp: i64,
+    /// Whether that is this import's own reading of the clock.
+    pub(crate) own_timestamp: bool,
+    pub(crate) max_errors: MaxErrors,
+    pub(crate) allowed: Vec<Risk>,
+    pub(crate) outputs: Vec<Output>,
+    /// Where the job's values were written, for errors.
+    pub(crate) spans: Spans,
+}
+
+/// The splits of a job's source. A key of `[input]` that would be ignored for one of them is an error.
+pub(crate) fn list_splits(source: &Source, input: &InputSpec, spans: &Spans) -> Result<Vec<Split>> {
+    let splits = source.splits(input)?;
+    for format in splits.iter().filter_map(Split::format) {
+        if let Some(key) = input.key_unused_by(format) {
+            let message = format!("`{key}` has no meaning in the format {}", format.name());
+            return Err(spans.error(&format!("input.{key}"), message).help("remove it, or set format"));
+        }
+    }
+    Ok(splits)
+}
+
+impl Plan {
+    /// An `existing` table rules over the job's `[table]`. `site` is the cluster's configuration, if there is one.
+    pub(crate) fn new(
+        job: &Job,
+        splits: Vec<Split>,
+        existing: Option<&Layout>,
+        site: Option<&Site>,
+        options: &PlanOptions,
+        watch: &Watch,
+    ) -> Result<Plan> {
+        let timestamp = options.timestamp.unwrap_or_else(now_ms);
+        check_timestamp(timestamp, &options.allowed)?;
+        Ok(Plan {
+            input: job.input.clone(),
+            splits,
+            timestamp,
+            own_timestamp: options.timestamp.is_none(),
+            max_errors: options.max_errors.unwrap_or(job.input.max_errors),
+            allowed: options.allowed.clone(),
+            outputs: vec![Output::new(job, existing, site, options.mode, watch)?],
+            spans: job.spans.clone(),
+        })
+    }
+
+    /// A job has one table, so that is what the schedulers fill.
+    pub(crate) fn output(&self) -> Result<&Output> {
+        match &self.outputs[..] {
+            [only] => Ok(only),
+            outputs => Err(Error::job(format!("the plan has {} outputs, and an import fills one", outputs.len()))),
+        }
+    }
+
+    pub(crate) fn input_bytes(&self) -> u64 {
+        self.splits.iter().map(Split::bytes).sum()
+    }
+
+    /// Gives new tables their regions, where the job leaves that to the keys.
+    pub(crate) fn choose_regions(&mut self, keys: &Keys) {
+        for output in &mut self.outputs {
+            if std::mem::take(&mut output.wants_regions) {
+                output.layout.splits = auto_splits(keys);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The sink that sends ordinary writes, for tables that need their coprocessors or replication.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hbulk_base::{ErrorKind, Result, Stage, Watch, try_map};
+use hbulk_hbase::{Client, Durability, RowMutation, TableName};
+use hbulk_hfile::{Cell, ttl_of};
+use hbulk_sort::KeyRange;
+
+use super::SortedCells;
+use crate::resources::Resources;
+use crate::steady::{Shown, Steady};
+
+const BATCH_BYTES: usize = 2 << 20;
+
+/// Once any cell may have been sent, a failure is of the kind [`ErrorKind::PartlyLoaded`].
+pub(crate) fn send_puts(
+    cells: &SortedCells,
+    client: &Client,
+    table: &TableName,
+    durability: Durability,
+    resources: &Resources,
+    watch: &Watch,
+) -> Result<()> {
+    let steady = Steady::watch(client, table)?;
+    let is_touched = AtomicBool::new(false);
+    let send_range = |range: &KeyRange, go_on: &dyn Fn() -> Result<()>| {
+        let send = |batch: Batch| {
+            watch.check_cancelled()?;
+            go_on()?;
+            is_touched.store(true, Ordering::Relaxed);
+            client.mutate(table, &batch.rows, durability)?;
+            tracing::debug!("step: sent");
+            watch.advance(batch.cells);
+            Ok(())
+        };
+        let mut batch = Batch::default();
+        let mut shown = Shown::default();
+        cells.read(*range, |cell| {
+            // One with a TTL of its own may be gone by the end.
+            if cell.tags.is_empty() {
+                steady.show(&mut shown, cell.family, cell.row, cell.timestamp);
+            }
+            if batch.add(cell) < BATCH_BYTES { Ok(()) } else { send(std::mem::take(&mut batch)) }
+        })?;
+        if batch.rows.is_empty() { Ok(()) } else { send(batch) }
+    };
+
+    // Workers mostly wait for the servers.
+    let senders = 2 * resources.workers;
+    let ranges = cells.ranges(senders, resources);
+    let sent = watch.stage(Stage::Put, cells.count(), || {
+        try_map(senders, &ranges, send_range)?;
+        steady.check("written")
+    });
+    sent.map_err(|error| if is_touched.into_inner() { error.with_kind(ErrorKind::PartlyLoaded) } else { error })
+}
+
+#[derive(Default)]
+struct Batch {
+    rows: Vec<RowMutation>,
+    cells: u64,
+    bytes: usize,
+}
+
+impl Batch {
+    /// Gives the batch's size.
+    fn add(&mut self, cell: &Cell) -> usize {
+        if self.rows.last().is_none_or(|last| last.row() != cell.row) {
+            self.rows.push(RowMutation::new(cell.row));
+        }
+        if let Some(row) = self.rows.last_mut() {
+            let before = row.encoded_len();
+            row.push(cell.family, cell.qualifier, cell.timestamp, cell.kind.code(), ttl_of(cell.tags), cell.value);
+            self.bytes += row.encoded_len() - before;
+        }
+        self.cells += 1;
+        self.bytes
+    }
+}

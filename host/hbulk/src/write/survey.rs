@@ -1,0 +1,36 @@
+//! The sink that writes nothing, and finds all that writing files would.
+
+use hbulk_base::{Result, Stage, Watch, try_map};
+use hbulk_hfile::Cell;
+use hbulk_sort::{KeyRange, Sorted};
+use hbulk_table::{BuiltFile, LoneSurvey};
+
+use super::Written;
+use super::cells::{ranges_of, sink_of};
+use crate::plan::Output;
+use crate::resources::Resources;
+
+pub(crate) fn survey(sorted: &Sorted, output: &Output, resources: &Resources, watch: &Watch) -> Result<Written> {
+    let keys = sorted.sample.keys();
+    let ranges = ranges_of(&keys, output, resources.workers, resources);
+    let parts = watch.stage(Stage::Check, 0, || {
+        try_map(resources.workers, &ranges, |&range, _| survey_range(sorted, output, range, watch))
+    })?;
+    Ok(parts.into_iter().collect())
+}
+
+fn survey_range(sorted: &Sorted, output: &Output, range: KeyRange, watch: &Watch) -> Result<Written> {
+    let families = &output.layout.families;
+    let mut surveys = vec![LoneSurvey::default(); families.len()];
+    let note = |cell: &Cell| {
+        surveys[families.partition_point(|family| family.name.as_bytes() < cell.family)].add(cell);
+        watch.check_cancelled()
+    };
+    let settled = sorted.read(range, output.map.duplicates, &mut sink_of(&output.layout, note))?;
+    let mut files = Vec::new();
+    for (family, lone) in families.iter().zip(surveys) {
+        let last_row = lone.last_row().to_vec();
+        files.extend(BuiltFile::new(family.name.clone(), String::new(), 0, last_row, lone.survey));
+    }
+    Ok(Written { settled, files })
+}

@@ -1,0 +1,91 @@
+//! The sink that compares a table with the cells that it should have, as a reader of the table sees them.
+
+mod comparer;
+
+use comparer::Comparer;
+use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, counted, try_map};
+use hbulk_hbase::{Client, TableDescriptor};
+use hbulk_sort::{Checksum, KeyRange, Sorted};
+use serde::Serialize;
+
+use super::SortedCells;
+use crate::resources::Resources;
+
+const MAX_SHOWN: usize = 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The cells that a reader should see.
+    pub expected: u64,
+    pub missing: u64,
+    pub different: u64,
+    /// Cells that a delete marker should hide.
+    pub undeleted: u64,
+    /// Cells that are not expected, because their family keeps fewer versions.
+    pub hidden_versions: u64,
+    /// The first faults, in words.
+    pub shown: Vec<String>,
+}
+
+impl Verification {
+    /// An error that shows the first faults, if there are any.
+    pub fn outcome(&self) -> Result<()> {
+        let Verification { expected, missing, different, undeleted, shown, .. } = self;
+        let counts = format!(
+            "of {}, {missing} missing and {different} different; {undeleted} not deleted",
+            counted(*expected, "cell")
+        );
+        let error = Error::new(ErrorKind::Mismatch, format!("the table does not hold what was built: {counts}"));
+        let help = "a delete marker or a newer version in the table hides a cell, whichever was written first";
+        if shown.is_empty() { Ok(()) } else { Err(shown.iter().fold(error, Error::quote).help(help)) }
+    }
+
+    fn sum(mut parts: Vec<(Vec<u8>, Verification)>) -> Verification {
+        parts.sort_by(|a, b| a.0.cmp(&b.0));
+        parts.into_iter().fold(Verification::default(), |mut sum, (_, part)| {
+            sum.expected += part.expected;
+            sum.missing += part.missing;
+            sum.different += part.different;
+            sum.undeleted += part.undeleted;
+            sum.hidden_versions += part.hidden_versions;
+            sum.shown.extend(part.shown.into_iter().take(MAX_SHOWN - sum.shown.len()));
+            sum
+        })
+    }
+}
+
+/// What differs is part of the result.
+pub(crate) fn verify(
+    cells: &SortedCells,
+    client: &Client,
+    table: &TableDescriptor,
+    resources: &Resources,
+    watch: &Watch,
+) -> Result<Verification> {
+    let ranges = cells.ranges(resources.workers, resources);
+    let parts = watch.stage(Stage::Verify, cells.count(), || {
+        if let SortedCells::Runs { sorted, .. } = cells {
+            check_merge(sorted, &ranges, resources.workers)?;
+        }
+        try_map(resources.workers, &ranges, |&range, _| {
+            let mut comparer = Comparer::new(client, table, range.end, watch);
+            cells.read(range, |cell| comparer.expect(cell))?;
+            Ok((range.start.to_vec(), comparer.finish()?))
+        })
+    })?;
+    Ok(Verification::sum(parts))
+}
+
+/// The checksum shows that the merge gives what the mapper gave, so nothing after the mapper is taken on trust.
+fn check_merge(sorted: &Sorted, ranges: &[KeyRange], workers: usize) -> Result<()> {
+    let mut merged = Checksum::default();
+    for checksum in try_map(workers, ranges, |&range, _| sorted.checksum_of(range))? {
+        merged += checksum;
+    }
+    if merged == sorted.checksum {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Mismatch, "the sorted cells do not have the checksum of the mapper's")
+        .help("this machine's memory or hbulk itself is at fault; import again, with a new timestamp"))
+}

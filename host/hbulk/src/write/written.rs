@@ -1,0 +1,60 @@
+//! What the merge of some ranges gave, and whether the job may go on with that.
+
+use hbulk_base::{Error, ErrorKind, Remedy, Result, counted, excerpt};
+use hbulk_sort::{Conflict, Settled};
+use hbulk_table::{BuiltFile, Layout, Manifest, check_computed_timestamps};
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{Output, Plan};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Written {
+    pub(crate) settled: Settled,
+    /// After a conflict they are incomplete. Those of a survey have no name and no size.
+    pub(crate) files: Vec<BuiltFile>,
+}
+
+impl FromIterator<Written> for Written {
+    fn from_iter<I: IntoIterator<Item = Written>>(parts: I) -> Written {
+        let mut all = Written::default();
+        for part in parts {
+            all.settled.add(part.settled);
+            all.files.extend(part.files);
+        }
+        all
+    }
+}
+
+impl Written {
+    /// The verdict on all ranges together. `name_of` names a split by its number.
+    pub(crate) fn judge(mut self, plan: &Plan, output: &Output, name_of: &dyn Fn(usize) -> String) -> Result<Manifest> {
+        if self.settled.conflicts > 0 {
+            return Err(conflict_error(&self.settled, &output.layout, name_of));
+        }
+        check_computed_timestamps(self.files.iter().map(|file| file.ages), &plan.allowed)?;
+        self.files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
+        Ok(Manifest::new(output.layout.clone(), self.files, Some(plan.timestamp)))
+    }
+}
+
+fn conflict_error(settled: &Settled, layout: &Layout, name_of: &dyn Fn(usize) -> String) -> Error {
+    let cells = counted(settled.conflicts, "cell");
+    let message = format!("conflicting duplicates: records give different values to {cells}");
+    let mut error = Error::new(ErrorKind::Conflicts, message);
+    for Conflict { key, family, qualifier, rivals } in &settled.shown {
+        let family = layout.families.get(*family as usize).map_or("", |family| &family.name);
+        error = error.quote(format!("row {}, column {family}:{}", excerpt(key), excerpt(qualifier)));
+        for (origin, value) in rivals {
+            let what = match value {
+                Some(value) => format!("has \"{}\"", excerpt(value)),
+                None => "deletes it".into(),
+            };
+            error = error.quote(format!("  {}:{} {what}", name_of(origin.split()), origin.line()));
+        }
+    }
+    error
+        .help(
+            "HBase keeps one value for a row, column and timestamp; to keep all, make the key tell these records apart",
+        )
+        .remedy(Remedy::PickDuplicate)
+}

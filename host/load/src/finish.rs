@@ -1,0 +1,145 @@
+//! Loads files that are on record.
+
+use std::collections::HashSet;
+
+use hbulk_base::{ErrorKind, Result, Stage, Watch, caught};
+use hbulk_fs::{Access, Location};
+use hbulk_hbase::{TableDescriptor, TableName};
+use hbulk_table::{Manifest, create_table, enabled_table, existing_table, hidden_versions, take_snapshot};
+
+use crate::handoff::Handoff;
+use crate::lease::{Lease, check_held};
+use crate::loader::{Loader, Staged};
+use crate::marks::Marks;
+use crate::rounds::Rounds;
+
+/// A table with this tracker lists its files, and a server that dies at the wrong moment leaves one off the list.
+const TRACKER: &str = "hbase.store.file-tracker.impl";
+
+/// What a load did, as far as it got.
+pub struct LoadCounts {
+    /// Its files may have been cut again.
+    pub manifest: Manifest,
+    pub table_created: bool,
+    pub hidden_versions: u64,
+    /// `None` until the table has been asked.
+    pub regions: Option<u64>,
+    pub loaded_files: u64,
+}
+
+/// Every file is in the table. The load stays on record until it is closed, so that a run which is killed meanwhile
+/// is not loaded again.
+pub struct Loaded {
+    lease: Lease,
+    watch: Watch,
+}
+
+impl Loader<'_> {
+    /// After a failure the files stay, for a later run to take up.
+    pub fn finish(&self, staged: Staged) -> (LoadCounts, Result<Loaded>) {
+        let Staged { lease, manifest } = staged;
+        let mut counts =
+            LoadCounts { manifest, table_created: false, hidden_versions: 0, regions: None, loaded_files: 0 };
+        // It is on record, so any of its files may be in the table.
+        let mut is_touched = true;
+        let outcome = match caught(|| self.load_all(&lease, &mut counts, &mut is_touched)) {
+            Ok(()) => {
+                tracing::debug!("step: finished");
+                Ok(Loaded { lease, watch: self.watch.clone() })
+            }
+            Err(error) => Err(lease.stopped(error, is_touched)),
+        };
+        (counts, outcome)
+    }
+
+    fn load_all(&self, lease: &Lease, counts: &mut LoadCounts, is_touched: &mut bool) -> Result<()> {
+        let table = counts.manifest.table.table_name()?;
+        let marks = Marks::read(&lease.dir)?;
+        *is_touched = !marks.is_empty();
+        let loaded: HashSet<String> =
+            counts.manifest.files.iter().filter(|file| marks.has(file)).map(|file| file.name.clone()).collect();
+        let mut handoff = Handoff::new(self, &table, &lease.dir);
+        handoff.prepare()?;
+
+        let descriptor = self.table_for(&table, counts)?;
+        handoff.keeps_copies = lists_its_files(&descriptor);
+        if loaded.is_empty() {
+            self.snapshot_if_wanted(&table, &lease.dir, counts)?;
+            Marks::write_epoch(&lease.dir, &self.servers.epoch(&table)?)?;
+        }
+
+        let files = counts.manifest.files.len() as u64;
+        let mut rounds = Rounds::new(self, &handoff, &mut counts.manifest, loaded);
+        let outcome = self.watch.stage(Stage::Load, files, || {
+            rounds.run()?;
+            self.check_all_are_held(&lease.dir, rounds.manifest())
+        });
+        counts.regions = rounds.regions();
+        counts.loaded_files = rounds.loaded_files();
+        *is_touched |= handoff.has_touched_the_table();
+        outcome?;
+
+        if counts.manifest.leaves_receipt {
+            self.staging.receipt_of(&lease.load).create_dirs(Access::Private)?;
+        }
+        Ok(())
+    }
+
+    /// Creates it if there is none. It may have been altered since the files were put on record, so it is checked again.
+    fn table_for(&self, table: &TableName, counts: &mut LoadCounts) -> Result<TableDescriptor> {
+        let manifest = &counts.manifest;
+        let descriptor = match enabled_table(self.servers, table)? {
+            Some(existing) => existing,
+            None => {
+                counts.table_created = create_table(self.servers, &manifest.table, self.watch)?;
+                existing_table(self.servers, table)?
+            }
+        };
+        let mut guards = self.options.guards.clone();
+        guards.allowed.extend(&manifest.allowed);
+        guards.check_table(&descriptor, manifest.families())?;
+        counts.hidden_versions = hidden_versions(&descriptor, manifest)?;
+        Ok(descriptor)
+    }
+
+    fn snapshot_if_wanted(&self, table: &TableName, dir: &Location, counts: &mut LoadCounts) -> Result<()> {
+        if self.options.snapshot && counts.manifest.snapshot.is_none() && !counts.table_created {
+            counts.manifest.snapshot = Some(take_snapshot(self.servers, table, self.watch)?);
+            counts.manifest.write(dir, Access::Private)?;
+        }
+        Ok(())
+    }
+
+    /// The table may have been truncated or restored between two calls.
+    fn check_all_are_held(&self, dir: &Location, manifest: &Manifest) -> Result<()> {
+        let marks = Marks::read(dir)?;
+        // Had the directory been taken, there would be no mark to doubt.
+        check_held(dir)?;
+        let is_proved = self.audit(manifest, &marks)?.iter().all(|file| manifest.is_unique(file));
+        if is_proved { Ok(()) } else { self.rule_out_a_restore(manifest, &marks) }
+    }
+}
+
+impl Loaded {
+    /// `verified` is what came of reading the cells back, if they were. Without an answer the load stays on record.
+    pub fn close(self, verified: Result<()>) -> Result<()> {
+        match verified {
+            Err(error) if error.kind() != ErrorKind::Mismatch => {
+                let help = "every file is loaded; to verify them, run the same command again";
+                Err(error.with_kind(ErrorKind::PartlyLoaded).help(help))
+            }
+            verdict => {
+                if let Err(error) = self.lease.remove() {
+                    self.watch.note(format!("everything is loaded, but {}", error.message()));
+                }
+                verdict.map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
+            }
+        }
+    }
+}
+
+fn lists_its_files(table: &TableDescriptor) -> bool {
+    let of_families = table.families.iter().filter_map(|family| family.get(TRACKER));
+    let mut trackers = of_families.chain(table.attributes.get(TRACKER).map(String::as_str));
+    trackers.any(|tracker| !tracker.to_ascii_uppercase().contains("DEFAULT"))
+}

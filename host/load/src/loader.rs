@@ -1,0 +1,41 @@
+//! What a load works with.
+
+use hbulk_base::Watch;
+use hbulk_table::{Guards, Manifest, Servers};
+
+use crate::host::Host;
+use crate::lease::Lease;
+use crate::staging::Staging;
+
+#[derive(Clone, Debug)]
+pub struct LoadOptions {
+    pub guards: Guards,
+    /// Takes a snapshot of an existing table before it changes.
+    pub snapshot: bool,
+    /// Makes calls carry a staging token, which some servers demand.
+    pub bulk_token: bool,
+    /// For reading and writing files.
+    pub workers: usize,
+    /// How many regions are called at once. These calls wait on servers, and need no processor here.
+    pub calls: usize,
+}
+
+pub struct Loader<'a> {
+    pub servers: &'a dyn Servers,
+    pub host: &'a dyn Host,
+    pub staging: Staging,
+    pub options: LoadOptions,
+    pub watch: &'a Watch,
+}
+
+/// A load whose files are on record. Dropping it leaves them for a later run.
+pub struct Staged {
+    pub(crate) lease: Lease,
+    pub(crate) manifest: Manifest,
+}
+
+impl Staged {
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+}

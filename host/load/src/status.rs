@@ -1,0 +1,65 @@
+//! The loads in a staging directory.
+
+use hbulk_base::{Error, Result};
+use hbulk_fs::{Draft, Location};
+use hbulk_table::Manifest;
+use serde::Serialize;
+
+use crate::host::Host;
+use crate::lease::{Holder, SILENCE};
+use crate::marks::Marks;
+
+/// A load that has not finished.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unfinished {
+    pub dir: String,
+    pub table: String,
+    /// The run that is working on it, if one is.
+    pub running: Option<String>,
+    pub last_active_ms: i64,
+    /// `None` until all its files are written.
+    pub files: Option<u64>,
+    /// HBase has taken at least this many.
+    pub loaded_files: u64,
+    /// The commands. There is none to finish it until all its files are written.
+    pub finish: Option<String>,
+    pub remove: String,
+}
+
+/// `dir` is a staging directory, or one load in it.
+pub fn unfinished_in(dir: &Location, host: &dyn Host) -> Result<Vec<Unfinished>> {
+    if let Some(only) = unfinished(dir, host)? {
+        return Ok(vec![only]);
+    }
+    let loads = dir.list()?.into_iter().filter(|entry| entry.is_dir && !entry.name.starts_with('_'));
+    loads.filter_map(|entry| unfinished(&dir.join(&entry.name), host).transpose()).collect()
+}
+
+/// `None` if the directory is no load.
+pub fn unfinished(load: &Location, host: &dyn Host) -> Result<Option<Unfinished>> {
+    let Some(holder) = Holder::of(load)? else { return Ok(None) };
+    let dir = load.join(&holder.0.name);
+    let manifest = Manifest::read(&dir)?;
+    let marks = Marks::read(&dir)?;
+    let loaded = manifest.iter().flat_map(|manifest| &manifest.files).filter(|file| marks.has(file));
+    let is_silent = host.now_ms() - holder.0.modified_ms >= SILENCE.as_millis() as i64;
+    let is_running = !is_silent && !holder.is_known_to_be_gone(host);
+    let uri = load.uri()?;
+    let quoted = shlex::try_quote(&uri).map_err(Error::job)?.into_owned();
+    Ok(Some(Unfinished {
+        dir: uri,
+        table: manifest.as_ref().map_or_else(|| table_in_name(load), |manifest| manifest.table.name.clone()),
+        running: is_running.then(|| holder.process().to_string()),
+        last_active_ms: holder.0.modified_ms,
+        files: manifest.as_ref().map(|manifest| manifest.files.len() as u64),
+        loaded_files: loaded.count() as u64,
+        finish: manifest.map(|_| format!("hbulk load {quoted}")),
+        remove: format!("hdfs dfs -rm -r -skipTrash {quoted}"),
+    }))
+}
+
+fn table_in_name(load: &Location) -> String {
+    let name = Draft::final_name(load.name());
+    name.rsplit_once('-').map_or(name, |(table, _)| table).replacen('+', ":", 1)
+}

@@ -1,0 +1,26 @@
+//! Holds sorted runs, spills them past the memory budget, and merges any range of keys from all of them.
+//!
+//! Duplicates are settled only in that last merge, so the result does not depend on what was spilled.
+
+mod block;
+mod checksum;
+mod cursor;
+mod merge;
+mod pack;
+mod piece;
+mod ranges;
+mod sample;
+mod settle;
+mod sorted;
+mod sorter;
+mod spill;
+mod spill_file;
+
+pub use block::Origin;
+pub use checksum::Checksum;
+pub use ranges::{KeyRange, auto_splits, for_workers};
+pub use sample::{Keys, Sample};
+pub use settle::{CellSink, Conflict, Duplicates, Settled};
+pub use sorted::Sorted;
+pub use sorter::{Budget, Sorter, SpillCounts};
+pub use spill_file::spill_error;

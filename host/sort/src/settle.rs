@@ -1,0 +1,308 @@
+//! The duplicate rule: which of several cells for one row, column and timestamp is written.
+//!
+//! A delete marker and a put that it would hide at its own timestamp are rivals too. Where the put wins over an
+//! earlier delete, the marker moves back a millisecond, so that it still removes what was there before.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use hbulk_base::Result;
+use hbulk_wire::run::{Cell, Op, Place, PlannedColumn, Row};
+use serde::{Deserialize, Serialize};
+
+use crate::block::{Entry, Origin};
+use crate::cursor::HeldCell;
+use crate::merge::{MixedRow, Visitor};
+
+const MAX_CONFLICTS_SHOWN: usize = 10;
+const MAX_VALUE_SHOWN: usize = 1024;
+
+/// Which of several different values for one cell is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Duplicates {
+    #[default]
+    Error,
+    First,
+    Last,
+}
+
+pub trait CellSink {
+    /// Comes before a row's cells.
+    fn start_row(&mut self, key: &[u8]) -> Result<()>;
+    fn cell(&mut self, key: &[u8], place: Place, ttl: Option<i64>, value: &[u8]) -> Result<()>;
+    /// The run is bound to fail, and goes on only to count the conflicts.
+    fn give_up(&mut self);
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Settled {
+    pub rows: u64,
+    pub duplicates: u64,
+    pub conflicts: u64,
+    /// One for each of the lowest keys.
+    pub shown: Vec<Conflict>,
+}
+
+impl Settled {
+    /// Adds what the merge of another range found.
+    pub fn add(&mut self, other: Settled) {
+        self.rows += other.rows;
+        self.duplicates += other.duplicates;
+        self.conflicts += other.conflicts;
+        self.shown.extend(other.shown);
+        self.shown.sort_by(|a, b| a.key.cmp(&b.key));
+        self.shown.truncate(MAX_CONFLICTS_SHOWN);
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Conflict {
+    pub key: Vec<u8>,
+    pub family: u32,
+    pub qualifier: Vec<u8>,
+    /// In input order. A delete has no value.
+    pub rivals: [(Origin, Option<Vec<u8>>); 2],
+}
+
+/// The first and the last of some equal cells.
+#[derive(Clone, Copy)]
+struct Extent {
+    first: Origin,
+    last: Origin,
+}
+
+impl Extent {
+    fn widen(extent: &mut Option<Extent>, origin: Origin) {
+        let Extent { first, last } = extent.unwrap_or(Extent { first: origin, last: origin });
+        *extent = Some(Extent { first: first.min(origin), last: last.max(origin) });
+    }
+}
+
+/// A delete marker, and the puts that it would hide at its own timestamp.
+#[derive(Clone, Copy)]
+struct Contest {
+    marker: Extent,
+    puts: Option<Extent>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Kept,
+    Moved,
+    Dropped,
+}
+
+impl Contest {
+    /// Within one record, a delete counts as coming before its puts.
+    fn fate(self, policy: Duplicates) -> Fate {
+        match (policy, self.puts) {
+            (Duplicates::First, Some(puts)) if puts.first < self.marker.first => Fate::Dropped,
+            (Duplicates::First, Some(puts)) if puts.first == self.marker.first => Fate::Moved,
+            (Duplicates::Last, Some(puts)) if puts.last >= self.marker.last => Fate::Moved,
+            _ => Fate::Kept,
+        }
+    }
+
+    fn spares(self, put: Origin, policy: Duplicates) -> bool {
+        match (self.fate(policy), policy) {
+            (Fate::Dropped, _) => true,
+            (Fate::Moved, Duplicates::First) => put == self.marker.first,
+            (Fate::Moved, _) => put >= self.marker.last,
+            (Fate::Kept, _) => false,
+        }
+    }
+}
+
+/// The cells of one column at one timestamp.
+#[derive(Default)]
+struct Group {
+    family: u32,
+    qualifier: Vec<u8>,
+    timestamp: i64,
+    /// By [`Op`].
+    markers: [Option<Extent>; 4],
+    /// The put that is winning so far. Its value is in `value`.
+    put: Option<(Origin, Option<i64>)>,
+    value: Vec<u8>,
+    is_conflict: bool,
+}
+
+impl Group {
+    fn holds(&self, place: &Place) -> bool {
+        (self.family, &*self.qualifier, self.timestamp) == (place.family, place.qualifier, place.timestamp.0)
+    }
+
+    fn restart(&mut self, place: &Place) {
+        place.qualifier.clone_into(&mut self.qualifier);
+        (self.family, self.timestamp) = (place.family, place.timestamp.0);
+        (self.markers, self.put, self.is_conflict) = ([None; 4], None, false);
+    }
+
+    fn place(&self, op: Op) -> Place<'_> {
+        Place { family: self.family, qualifier: &self.qualifier, timestamp: Reverse(self.timestamp), op: Reverse(op) }
+    }
+}
+
+pub(crate) struct Settler<'s, S> {
+    policy: Duplicates,
+    timestamp: i64,
+    sink: &'s mut S,
+    settled: Settled,
+    group: Group,
+    /// The row's family markers by timestamp, for the family that was last looked through.
+    family_contests: Option<(u32, HashMap<i64, Contest>)>,
+    /// The group's markers that move back. They join the next group of the column, if it has that timestamp.
+    moved: Vec<Op>,
+}
+
+impl<'s, S: CellSink> Settler<'s, S> {
+    pub(crate) fn new(policy: Duplicates, timestamp: i64, sink: &'s mut S) -> Self {
+        let (settled, group) = Default::default();
+        Settler { policy, timestamp, sink, settled, group, family_contests: None, moved: Vec::new() }
+    }
+
+    pub(crate) fn finish(self) -> Settled {
+        self.settled
+    }
+
+    fn family_contest(&self) -> Option<Contest> {
+        let (_, contests) = self.family_contests.as_ref().filter(|(family, _)| *family == self.group.family)?;
+        contests.get(&self.group.timestamp).copied()
+    }
+
+    fn add(&mut self, key: &[u8], HeldCell { entry: Entry { origin, .. }, cell, .. }: HeldCell) {
+        self.settled.duplicates += 1;
+        if cell.op != Op::Put {
+            return Extent::widen(&mut self.group.markers[cell.op as usize], origin);
+        }
+        if let Some(contest) = self.family_contest().filter(|contest| !contest.spares(origin, self.policy)) {
+            return self.conflict(key, [(contest.marker.first, None), (origin, Some(cell.value))]);
+        }
+        match (self.group.put, self.policy) {
+            (None, _) | (_, Duplicates::Last) => {
+                self.group.put = Some((origin, cell.ttl));
+                cell.value.clone_into(&mut self.group.value);
+            }
+            (Some((first, ttl)), Duplicates::Error) if (ttl, &*self.group.value) != (cell.ttl, cell.value) => {
+                let value = std::mem::take(&mut self.group.value);
+                self.conflict(key, [(first, Some(&value)), (origin, Some(cell.value))]);
+                self.group.value = value;
+            }
+            _ => {}
+        }
+    }
+
+    /// It is one only if the job picks no winner.
+    fn conflict(&mut self, key: &[u8], mut rivals: [(Origin, Option<&[u8]>); 2]) {
+        if self.policy != Duplicates::Error || std::mem::replace(&mut self.group.is_conflict, true) {
+            return;
+        }
+        self.sink.give_up();
+        self.settled.conflicts += 1;
+        let shown = &mut self.settled.shown;
+        if shown.len() < MAX_CONFLICTS_SHOWN && shown.last().is_none_or(|last| last.key != key) {
+            rivals.sort_by_key(|(origin, _)| *origin);
+            let rivals = rivals
+                .map(|(origin, value)| (origin, value.map(|value| value[..value.len().min(MAX_VALUE_SHOWN)].into())));
+            shown.push(Conflict {
+                key: key.into(),
+                family: self.group.family,
+                qualifier: self.group.qualifier.clone(),
+                rivals,
+            });
+        }
+    }
+
+    /// Writes the group. `arrived` are markers that moved here from the millisecond after.
+    fn close_group(&mut self, key: &[u8], arrived: &[Op]) -> Result<()> {
+        let mut put = self.group.put;
+        for op in [Op::DeleteFamily, Op::DeleteColumn, Op::DeleteVersion] {
+            let contest = self.group.markers[op as usize].and_then(|marker| match op {
+                Op::DeleteFamily => self.family_contest(),
+                _ => Some(Contest { marker, puts: put.map(|(origin, _)| Extent { first: origin, last: origin }) }),
+            });
+            let fate = contest.map(|contest| contest.fate(self.policy));
+            if let (Some(contest), Some((origin, _))) = (contest, put)
+                && !contest.spares(origin, self.policy)
+            {
+                let value = std::mem::take(&mut self.group.value);
+                self.conflict(key, [(contest.marker.first, None), (origin, Some(&value))]);
+                put = None;
+            }
+            // A version delete that moved would remove another version, and nothing comes before timestamp 0.
+            if fate == Some(Fate::Moved) && op != Op::DeleteVersion && self.group.timestamp > 0 {
+                self.moved.push(op);
+            }
+            if fate == Some(Fate::Kept) || arrived.contains(&op) {
+                self.settled.duplicates -= 1;
+                self.sink.cell(key, self.group.place(op), None, b"")?;
+            }
+        }
+        let Some((_, ttl)) = put else { return Ok(()) };
+        self.settled.duplicates -= 1;
+        self.sink.cell(key, self.group.place(Op::Put), ttl, &self.group.value)
+    }
+}
+
+impl<S: CellSink> Visitor for Settler<'_, S> {
+    #[inline]
+    fn plain(&mut self, _: Entry, mut row: Row, columns: &[PlannedColumn]) -> Result<()> {
+        self.settled.rows += 1;
+        self.sink.start_row(row.key)?;
+        let mut timestamp = self.timestamp;
+        while let Some(cell) = Cell::read(&mut row.cells, timestamp) {
+            timestamp = cell.timestamp;
+            let place = cell.place(columns).expect("the columns of a block were checked");
+            self.sink.cell(row.key, place, cell.ttl, cell.value)?;
+        }
+        Ok(())
+    }
+
+    fn mixed(&mut self, cells: &mut MixedRow) -> Result<()> {
+        self.settled.rows += 1;
+        self.sink.start_row(cells.key())?;
+        self.family_contests = None;
+        loop {
+            let arrived = std::mem::take(&mut self.moved);
+            match cells.current() {
+                _ if !arrived.is_empty() => {
+                    self.group.timestamp -= 1;
+                    (self.group.markers, self.group.put, self.group.is_conflict) = ([None; 4], None, false);
+                }
+                Some(first) => self.group.restart(&first.place),
+                None => return Ok(()),
+            }
+            while let Some(held) = cells.current().filter(|held| self.group.holds(&held.place)) {
+                let family = held.place.family;
+                if held.cell.op == Op::DeleteFamily
+                    && self.family_contests.as_ref().is_none_or(|(seen, _)| *seen != family)
+                {
+                    self.family_contests = Some((family, look_through(family, cells.clone())?));
+                }
+                self.add(cells.key(), held);
+                cells.advance()?;
+            }
+            self.close_group(cells.key(), &arrived)?;
+        }
+    }
+}
+
+/// A family marker sorts before the puts that decide its fate, so those are read twice.
+fn look_through(family: u32, mut cells: MixedRow) -> Result<HashMap<i64, Contest>> {
+    let mut contests = HashMap::<i64, Contest>::new();
+    while let Some(HeldCell { entry: Entry { origin, .. }, cell, .. }) =
+        cells.current().filter(|held| held.place.family == family)
+    {
+        match (cell.op, contests.get_mut(&cell.timestamp)) {
+            (Op::DeleteFamily, Some(contest)) => contest.marker.last = origin,
+            (Op::DeleteFamily, None) => {
+                contests.insert(cell.timestamp, Contest { marker: Extent { first: origin, last: origin }, puts: None });
+            }
+            (Op::Put, Some(contest)) => Extent::widen(&mut contest.puts, origin),
+            _ => {}
+        }
+        cells.advance()?;
+    }
+    Ok(contests)
+}

@@ -1,0 +1,161 @@
+//! Arrow's values, in the forms of the mapper interface.
+
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray};
+use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow::compute::{CastOptions, cast_with_options};
+use arrow::datatypes::{DataType, Field, Int64Type, TimeUnit};
+use arrow::error::ArrowError;
+use hbulk_base::Result;
+use hbulk_expr::Type;
+use hbulk_wire::batch::Span;
+use jiff::tz::TimeZone;
+
+use super::nested;
+use super::spelling::Speller;
+
+pub(super) fn type_of(data_type: &DataType) -> Type {
+    match *data_type {
+        DataType::Boolean => Type::Boolean,
+        DataType::Int8 => Type::Int8,
+        DataType::Int16 | DataType::UInt8 => Type::Int16,
+        DataType::Int32 | DataType::UInt16 => Type::Int32,
+        DataType::Int64 | DataType::UInt32 => Type::Int64,
+        DataType::UInt64 => Type::Decimal { precision: 20, scale: 0 },
+        DataType::Float16 | DataType::Float32 => Type::Float32,
+        DataType::Float64 => Type::Float64,
+        DataType::Decimal32(precision, scale @ 0..)
+        | DataType::Decimal64(precision, scale @ 0..)
+        | DataType::Decimal128(precision, scale @ 0..) => Type::Decimal { precision, scale: scale as u8 },
+        DataType::Date32 | DataType::Date64 => Type::Date,
+        DataType::Timestamp(..) => Type::Timestamp,
+        DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => Type::Binary,
+        DataType::Dictionary(_, ref values) => type_of(values),
+        DataType::RunEndEncoded(_, ref values) => type_of(values.data_type()),
+        _ if data_type.is_nested() => Type::Json,
+        _ => Type::Text,
+    }
+}
+
+/// One column of a batch.
+pub(super) struct Values {
+    nulls: Option<NullBuffer>,
+    bytes: Buffer,
+    layout: Layout,
+    /// Rows whose value has no faithful form, in order, and why.
+    faults: Vec<(usize, &'static str)>,
+}
+
+enum Layout {
+    Fixed(usize),
+    Offsets(OffsetBuffer<i64>),
+    /// It has the bytes itself.
+    Views(BinaryViewArray),
+}
+
+impl Values {
+    pub(super) fn new(field: &Field, array: &ArrayRef, zone: &TimeZone) -> Result<Values, ArrowError> {
+        if field.extension_type_name() == Some("pandas.period") {
+            let problem =
+                format!("`{}` holds periods as mere numbers: convert it with astype(\"string\")", field.name());
+            return Err(ArrowError::CastError(problem));
+        }
+        let cast = |to: &DataType| cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() });
+        let fixed = |to: DataType| {
+            let (data, width) = (cast(&to)?.to_data(), to.primitive_width().unwrap_or(0));
+            Ok(Values::of(array, data.buffers()[0].slice(data.offset() * width), Layout::Fixed(width)))
+        };
+        let decoded = |to: &DataType| Values::new(&field.clone().with_data_type(to.clone()), &cast(to)?, zone);
+        match (type_of(array.data_type()), array.data_type()) {
+            (_, DataType::Dictionary(_, values)) => decoded(values),
+            (_, DataType::RunEndEncoded(_, values)) => decoded(values.data_type()),
+            (Type::Boolean | Type::Int8, _) => fixed(DataType::Int8),
+            (Type::Int16, _) => fixed(DataType::Int16),
+            (Type::Int32, _) => fixed(DataType::Int32),
+            (Type::Int64, _) => fixed(DataType::Int64),
+            (Type::Float32, _) => fixed(DataType::Float32),
+            (Type::Float64, _) => fixed(DataType::Float64),
+            (Type::Date, _) => fixed(DataType::Date32),
+            (_, DataType::Timestamp(unit, own_zone)) => {
+                Ok(instants(&cast(&DataType::Int64)?, *unit, own_zone.is_none().then_some(zone)))
+            }
+            (_, DataType::Utf8View | DataType::BinaryView) => {
+                let views = cast(&DataType::BinaryView)?.as_binary_view().clone();
+                Ok(Values::of(array, Buffer::default(), Layout::Views(views)))
+            }
+            (Type::Binary, _) | (_, DataType::Utf8 | DataType::LargeUtf8) => {
+                let (offsets, bytes, _) = cast(&DataType::LargeBinary)?.as_binary::<i64>().clone().into_parts();
+                Ok(Values::of(array, bytes, Layout::Offsets(offsets)))
+            }
+            (Type::Json, _) => nested::with_json_writer(field, array, |write| Values::written(array, write)),
+            _ => {
+                let speller = Speller::new(array)?;
+                Ok(Values::written(array, |row, out| {
+                    speller.text(row).map(|text| out.extend_from_slice(text.as_bytes()))
+                }))
+            }
+        }
+    }
+
+    fn of(array: &ArrayRef, bytes: Buffer, layout: Layout) -> Values {
+        Values { nulls: array.logical_nulls(), bytes, layout, faults: Vec::new() }
+    }
+
+    fn written(array: &ArrayRef, mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<(), &'static str>) -> Values {
+        let (nulls, mut bytes, mut offsets, mut faults) = (array.logical_nulls(), Vec::new(), vec![0], Vec::new());
+        for row in 0..array.len() {
+            if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+                && let Err(fault) = write(row, &mut bytes)
+            {
+                faults.push((row, fault));
+            }
+            offsets.push(bytes.len() as i64);
+        }
+        let layout = Layout::Offsets(OffsetBuffer::new(offsets.into()));
+        Values { faults, ..Values::of(array, Buffer::from_vec(bytes), layout) }
+    }
+
+    #[inline]
+    pub(super) fn append(&self, row: usize, data: &mut Vec<u8>) -> Result<Span, &'static str> {
+        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            return Ok(Span::NULL);
+        }
+        if let Ok(index) = self.faults.binary_search_by_key(&row, |(row, _)| *row) {
+            return Err(self.faults[index].1);
+        }
+        let start = data.len();
+        data.extend_from_slice(match &self.layout {
+            Layout::Fixed(width) => &self.bytes[row * width..][..*width],
+            Layout::Offsets(offsets) => &self.bytes[offsets[row] as usize..offsets[row + 1] as usize],
+            Layout::Views(views) => views.value(row),
+        });
+        Ok(Span::between(start, data.len()))
+    }
+}
+
+/// Microseconds since 1970 UTC. With `local_zone`, the numbers are readings of a clock there.
+fn instants(numbers: &ArrayRef, unit: TimeUnit, local_zone: Option<&TimeZone>) -> Values {
+    const OUT_OF_RANGE: &str = "a timestamp is out of range";
+    let convert = |number: i64| {
+        let micros = match unit {
+            TimeUnit::Second => number.checked_mul(1_000_000).ok_or(OUT_OF_RANGE)?,
+            TimeUnit::Millisecond => number.checked_mul(1000).ok_or(OUT_OF_RANGE)?,
+            TimeUnit::Microsecond => number,
+            TimeUnit::Nanosecond if number % 1000 == 0 => number / 1000,
+            TimeUnit::Nanosecond => return Err("a timestamp has digits below a microsecond, which would be lost"),
+        };
+        let Some(zone) = local_zone.filter(|zone| **zone != TimeZone::UTC) else { return Ok(micros) };
+        let clock = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(jiff::SignedDuration::from_micros(micros));
+        let offset = match zone.to_ambiguous_timestamp(clock.map_err(|_| OUT_OF_RANGE)?).offset() {
+            jiff::tz::AmbiguousOffset::Unambiguous { offset }
+            | jiff::tz::AmbiguousOffset::Fold { before: offset, .. } => offset,
+            jiff::tz::AmbiguousOffset::Gap { .. } => return Err("a timestamp is a time that the job's zone skips"),
+        };
+        Ok(micros - i64::from(offset.seconds()) * 1_000_000)
+    };
+    let mut faults = Vec::new();
+    let converted = numbers.as_primitive::<Int64Type>().values().iter().enumerate();
+    let micros =
+        converted.map(|(row, &number)| convert(number).inspect_err(|reason| faults.push((row, *reason))).unwrap_or(0));
+    let bytes = Buffer::from_vec(micros.collect::<Vec<i64>>());
+    Values { faults, ..Values::of(numbers, bytes, Layout::Fixed(8)) }
+}

@@ -1,0 +1,165 @@
+//! CSV, TSV and Hive text.
+
+mod header;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+mod twin;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use hbulk_base::Result;
+use hbulk_split::{Dialect, Fault, Scanned, Scanner, Value, count_line_ends};
+use hbulk_wire::batch::Span;
+use header::Head;
+pub(crate) use header::Sniffed;
+
+use crate::input::Input;
+use crate::projection::Projection;
+use crate::reader::{Chunk, Reader};
+use crate::records::Records;
+use crate::split::InputFile;
+use crate::text::{Cutter, Text};
+
+/// What is known about a file once its first lines are read.
+struct Shape {
+    dialect: Dialect,
+    projection: Projection,
+    /// For each column, whether the header left it without a name. Spreadsheets add such columns, empty.
+    unnamed: Vec<bool>,
+    min_fields: usize,
+    /// How many empty fields a record may have past its last, as where every line ends with a separator.
+    padding: usize,
+    /// Where the header is, with its line end. It is empty if there is none.
+    header: Range<usize>,
+    /// Files that were joined with `cat` repeat this line.
+    header_text: Option<Vec<u8>>,
+}
+
+pub(crate) struct DelimitedReader<'a> {
+    cutter: Cutter<'a>,
+    /// `None` if the file holds nothing.
+    shape: Option<Arc<Shape>>,
+}
+
+pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<DelimitedReader<'a>> {
+    let (mut cutter, shape) = look_at_head(input, file, |head| head.shape())?;
+    if let Some(shape) = &shape {
+        cutter.skip_header(shape.header.start, shape.header.end);
+        cutter.fit_to_width(shape.projection.width());
+    }
+    Ok(DelimitedReader { cutter, shape: shape.map(Arc::new) })
+}
+
+/// The first lines, split by the separator that fits them best. `None` if none splits them alike.
+pub(crate) fn sniff<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<Option<Sniffed>> {
+    Ok(look_at_head(input, file, |head| Ok(head.sniff()))?.1)
+}
+
+fn look_at_head<'a, T>(
+    input: &'a Input,
+    file: &InputFile<'a>,
+    judge: impl Fn(Head) -> Result<T>,
+) -> Result<(Cutter<'a>, T)> {
+    let mut cutter = Cutter::open(input, file)?;
+    let line = cutter.line();
+    let found = cutter.look(|ahead| Head::new(input, file, ahead, line).map(&judge).transpose())?;
+    Ok((cutter, found))
+}
+
+impl<'a> Reader<'a> for DelimitedReader<'a> {
+    fn next(&mut self) -> Result<Option<Box<dyn Chunk + 'a>>> {
+        let Some(shape) = &self.shape else { return Ok(None) };
+        let whole =
+            |text: &[u8], is_last| if is_last { text.len() } else { Scanner::new(text, &shape.dialect, 0).whole_len() };
+        Ok(self.cutter.cut(whole)?.map(|text| Box::new(DelimitedChunk { text, shape: shape.clone() }) as _))
+    }
+}
+
+struct DelimitedChunk {
+    text: Text,
+    shape: Arc<Shape>,
+}
+
+impl Chunk for DelimitedChunk {
+    fn split(self: Box<Self>, take: &mut dyn FnMut(Records) -> Result<()>) -> Result<()> {
+        take(self.shape.split(self.text))
+    }
+}
+
+impl Shape {
+    fn split(&self, text: Text) -> Records {
+        let (mut records, validity) = (text.records(&self.projection), text.validity());
+        let (mut line, mut text) = (text.first_line, text.bytes);
+        let mut scanner = Scanner::new(&text, &self.dialect, self.unnamed.len());
+        // Follows the text in the batch.
+        let mut unescaped = Vec::new();
+        let mut start = 0;
+        while start < text.len() {
+            let record = scanner.record(start);
+            let bytes = &text[start..record.end];
+            if scanner.is_blank(&record) {
+                // No record.
+            } else if self.is_header(bytes) {
+                records.skipped += 1;
+            } else if let Some((reason, help)) = validity.fault(bytes).or_else(|| self.fault(&record, line)) {
+                records.reject(line, &text[start..record.next], reason, Some(help));
+            } else {
+                let value = |&read: &u32| {
+                    let field = scanner.fields.get(read as usize);
+                    match field.map_or(Value::Null, |&field| self.dialect.value(&text, field, &mut unescaped)) {
+                        Value::Verbatim(range) if range.is_empty() && self.unnamed[read as usize] => Span::NULL,
+                        Value::Verbatim(range) => Span::between(range.start, range.end),
+                        Value::Unescaped(range) => Span::between(text.len() + range.start, text.len() + range.end),
+                        Value::Null => Span::NULL,
+                    }
+                };
+                records.push(line, Span::between(start, record.next), self.projection.own_reads.iter().map(value));
+            }
+            line += 1 + if record.spans_lines { count_line_ends(bytes) } else { 0 };
+            start = record.next;
+        }
+        text.append(&mut unescaped);
+        self.projection.complete(records, text)
+    }
+
+    #[inline]
+    fn is_header(&self, record: &[u8]) -> bool {
+        self.header_text
+            .as_ref()
+            .is_some_and(|header| header == record.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(record))
+    }
+
+    #[inline]
+    fn fault(&self, record: &Scanned, line: u64) -> Option<(String, &'static str)> {
+        let has_all = (self.min_fields..=self.unnamed.len() + self.padding).contains(&record.count);
+        (record.fault.is_some() || record.has_excess || !has_all).then(|| self.describe(record, line))
+    }
+
+    #[cold]
+    fn describe(&self, record: &Scanned, line: u64) -> (String, &'static str) {
+        const QUOTE_HELP: &str =
+            "a quote inside a quoted field is written twice; if quotes are plain data, set quote = \"\"";
+        let (expected, found) = (self.unnamed.len(), record.count);
+        let count_help = match found > expected {
+            true if self.dialect.quote.is_some() => "a field that holds the separator must be quoted",
+            true => "a field holds the separator; if such fields are quoted or escaped, set quote or escape in [input]",
+            false if line == 1 && found == 1 => {
+                "if this is a title, set skip_lines in [input]; else check the separator"
+            }
+            false if found == 1 => "check the separator in [input]; a field that holds a line break must be quoted",
+            false => "the record may be cut short; if last fields may be left out, set min_fields in [input]",
+        };
+        let least = if self.min_fields < expected { format!("{} to ", self.min_fields) } else { String::new() };
+        match record.fault {
+            Some(Fault::UnclosedQuote) => {
+                (format!("the quote that opens field {} is never closed", found + 1), QUOTE_HELP)
+            }
+            Some(Fault::TextAfterQuote) => {
+                (format!("text follows the closing quote of field {}", found + 1), QUOTE_HELP)
+            }
+            None => (format!("expected {least}{expected} fields, found {found}"), count_help),
+        }
+    }
+}

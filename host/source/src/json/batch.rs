@@ -1,0 +1,287 @@
+//! Gathers lines of JSON into one batch, whose fields are known only at its end.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use hbulk_base::{Result, lock};
+use hbulk_expr::{Field, Path, Step, Type, members};
+use hbulk_split::Line;
+use hbulk_wire::batch::Span;
+
+use super::value::{Members, parse_record, reach, repeated, text_of};
+use crate::demand::{MAX_BATCH_VALUES, Spreading};
+use crate::input::Input;
+use crate::projection::{Projection, is_added};
+use crate::records::Records;
+use crate::split::Split;
+use crate::text::{Text, Validity, is_blank};
+
+/// Keys count as sparse if a span for every record and key is this many times the values that there are.
+const SPARSE_RATIO: usize = 8;
+/// Fewer spans than these cost less than another batch, however many are NULL.
+const FEW_SPANS: usize = 1 << 15;
+/// Each field is planned for, again for every set of them.
+const MAX_UNSPREAD_KEYS: usize = 1024;
+const LAYOUT_HELP: &str = "JSON Lines has one whole object on each line; `jq -c '.[]'` makes that of an array";
+
+/// A key that some record of the batch has.
+struct Key<'a> {
+    name: Cow<'a, str>,
+    /// The paths that start with it, and whether they spell it alike.
+    paths: Vec<(usize, bool)>,
+    /// The value that a partition folder gives it.
+    from_folder: Option<&'a Option<String>>,
+    /// The last line that had it, and the value there.
+    last: (u64, &'a str),
+    is_used: bool,
+}
+
+struct Parsed {
+    line: u64,
+    source: Span,
+    /// Where its values end in `Splitter::values`.
+    values_end: usize,
+}
+
+pub(super) struct Splitter<'a> {
+    input: &'a Input<'a>,
+    split: &'a Split,
+    text: &'a Text,
+    /// The part of the text that the batch covers.
+    start: usize,
+    end: usize,
+    paths: Vec<&'a Path>,
+    seen_paths: Vec<bool>,
+    keys: Vec<Key<'a>>,
+    key_ids: HashMap<Cow<'a, str>, usize>,
+    /// Records mostly list their keys as the one before did.
+    last_ids: Vec<usize>,
+    /// Scratch for one record: its members, and the value of each path's first step.
+    members: Members<'a>,
+    roots: Vec<Option<&'a str>>,
+    parsed: Vec<Parsed>,
+    /// Each has a slot: a path's index, or a key's after those. Unescaped text lies past the end of the chunk.
+    values: Vec<(usize, Span)>,
+    unescaped: Vec<u8>,
+    bad: Vec<(Line, String, Option<&'static str>)>,
+}
+
+impl<'a> Splitter<'a> {
+    pub(super) fn new(input: &'a Input, split: &'a Split, text: &'a Text, start: usize) -> Splitter<'a> {
+        let paths: Vec<_> = input.demand.paths().iter().filter(|path| !is_added(&path.name, split)).collect();
+        Splitter {
+            input,
+            split,
+            text,
+            start,
+            end: start,
+            seen_paths: vec![false; paths.len()],
+            roots: vec![None; paths.len()],
+            paths,
+            keys: Vec::new(),
+            key_ids: HashMap::new(),
+            last_ids: Vec::new(),
+            members: Vec::new(),
+            parsed: Vec::new(),
+            values: Vec::new(),
+            unescaped: Vec::new(),
+            bad: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        let demand = self.input.demand;
+        if demand.takes_all() && demand.spreading() == Spreading::Never {
+            return self.is_sparse() || self.parsed.len() * (self.paths.len() + self.keys.len()) > MAX_BATCH_VALUES;
+        }
+        self.parsed.len() * self.paths.len() > MAX_BATCH_VALUES
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.parsed.len() * self.keys.len() > FEW_SPANS.max(SPARSE_RATIO * self.values.len())
+    }
+
+    fn spreads(&self) -> bool {
+        match self.input.demand.spreading() {
+            Spreading::Never => false,
+            Spreading::IfSparse => self.keys.len() > MAX_UNSPREAD_KEYS || self.is_sparse(),
+            Spreading::Always => true,
+        }
+    }
+
+    pub(super) fn add(&mut self, line: Line, validity: &Validity) {
+        let bytes = &self.text.bytes[line.start..line.end];
+        self.end = line.next;
+        if is_blank(bytes) {
+            return;
+        }
+        let Ok(record) = simdutf8::basic::from_utf8(bytes) else {
+            let (reason, help) = validity.describe();
+            return self.bad.push((line, reason, Some(help)));
+        };
+        let mut members = std::mem::take(&mut self.members);
+        match parse_record(record, &mut members).and_then(|()| self.add_values(line.number, &members)) {
+            Ok(()) => {
+                let source = Span::between(line.start - self.start, line.next - self.start);
+                self.parsed.push(Parsed { line: line.number, source, values_end: self.values.len() });
+            }
+            Err(reason) => {
+                self.values.truncate(self.parsed.last().map_or(0, |last| last.values_end));
+                let is_other_layout =
+                    record.trim_start().starts_with('[') || record.trim() == "{" || record.trim_end().ends_with("},");
+                self.bad.push((line, reason, is_other_layout.then_some(LAYOUT_HELP)));
+            }
+        }
+        self.members = members;
+    }
+
+    fn add_values(&mut self, line: u64, members: &Members<'a>) -> Result<(), String> {
+        let takes_all = self.input.demand.takes_all();
+        self.roots.fill(None);
+        for (position, (name, value)) in members.iter().enumerate() {
+            let id = self.id_of(position, name);
+            let key = &mut self.keys[id];
+            match std::mem::replace(&mut key.last, (line, value)) {
+                (last_line, last_value) if last_line == line && last_value != *value => return Err(repeated(name)),
+                (last_line, _) if last_line == line => continue,
+                _ => {}
+            }
+            for &(path, is_exact) in &key.paths {
+                self.roots[path] = self.roots[path].filter(|_| !is_exact).or(Some(value));
+            }
+            match key.from_folder {
+                Some(expected) if text_of(value)?.as_deref() != expected.as_deref() => {
+                    return Err(format!("the key `{name}` has another value than the file's folder gives it"));
+                }
+                None if takes_all => {
+                    key.is_used = true;
+                    self.add_value(self.paths.len() + id, value)?;
+                }
+                _ => {}
+            }
+        }
+        for index in 0..self.paths.len() {
+            let Some(root) = self.roots[index] else { continue };
+            if let Some(value) = reach(root, &self.paths[index].steps[1..])? {
+                self.seen_paths[index] = true;
+                self.add_value(index, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add_value(&mut self, slot: usize, value: &str) -> Result<(), String> {
+        let (start, len) = match text_of(value)? {
+            None => {
+                self.values.push((slot, Span::NULL));
+                return Ok(());
+            }
+            Some(Cow::Borrowed(text)) => (text.as_ptr().addr() - self.text.bytes.as_ptr().addr(), text.len()),
+            Some(Cow::Owned(text)) => {
+                self.unescaped.extend_from_slice(text.as_bytes());
+                (self.text.bytes.len() + self.unescaped.len() - text.len(), text.len())
+            }
+        };
+        self.values.push((slot, Span::between(start, start + len)));
+        Ok(())
+    }
+
+    #[inline]
+    #[allow(clippy::ptr_arg, reason = "a clone keeps borrowing from the text")]
+    fn id_of(&mut self, position: usize, name: &Cow<'a, str>) -> usize {
+        if let Some(&id) = self.last_ids.get(position).filter(|&&id| self.keys[id].name == *name) {
+            return id;
+        }
+        let id = *self.key_ids.entry(name.clone()).or_insert(self.keys.len());
+        if id == self.keys.len() {
+            let is_alike = |other: &str| lower_case(other).eq(lower_case(name));
+            let starts = |(index, path): (usize, &&Path)| match &path.steps[0] {
+                Step::Key(root) if is_alike(root) => Some((index, root == name)),
+                _ => None,
+            };
+            let paths = self.paths.iter().enumerate().filter_map(starts).collect();
+            let from_folder = self.split.partitions.iter().find(|(folder, _)| is_alike(folder)).map(|(_, value)| value);
+            self.keys.push(Key { name: name.clone(), paths, from_folder, last: (0, ""), is_used: false });
+        }
+        self.last_ids.truncate(position);
+        self.last_ids.push(id);
+        id
+    }
+
+    pub(super) fn finish(self) -> Result<Records> {
+        let Splitter { input, split, text, start, end, paths, keys, parsed, .. } = &self;
+        self.tell_of_sightings();
+        let spreads = self.spreads();
+        let spread_slot = paths.len() + keys.len();
+        let (slots, fields): (Vec<_>, _) = self.fields(spreads.then_some(spread_slot)).into_iter().unzip();
+        let projection = Projection::new(input, split, fields)?;
+        let reads: Vec<_> = projection.own_reads.iter().map(|&read| slots[read as usize]).collect();
+
+        let mut records = text.records(&projection);
+        // The batch's data is its own part of the text, then what was unescaped, and then what was spread.
+        let mut data = [&text.bytes[*start..*end], &self.unescaped].concat();
+        let mut by_slot = vec![Span::NULL; spread_slot + 1];
+        let mut spread = Vec::new();
+        let mut values_start = 0;
+        for &Parsed { line, source, values_end } in parsed {
+            let values = &self.values[values_start..values_end];
+            values_start = values_end;
+            for &(slot, span) in values {
+                by_slot[slot] = self.within_batch(span);
+                if spreads && let Some(id) = slot.checked_sub(paths.len()) {
+                    members::push(&mut spread, &keys[id].name, by_slot[slot].get(&data));
+                }
+            }
+            by_slot[spread_slot] = Span::between(data.len(), data.len() + spread.len());
+            data.append(&mut spread);
+            records.push(line, source, reads.iter().map(|&slot| by_slot[slot]));
+            values.iter().for_each(|&(slot, _)| by_slot[slot] = Span::NULL);
+        }
+        for (line, reason, help) in &self.bad {
+            records.reject(line.number, &text.bytes[line.start..line.next], reason.clone(), *help);
+        }
+        Ok(projection.complete(records, data))
+    }
+
+    fn tell_of_sightings(&self) {
+        let mut sightings = lock(&self.input.sightings);
+        sightings.add_records(self.parsed.len() as u64, self.keys.iter().map(|key| &*key.name));
+        for (path, is_seen) in self.paths.iter().zip(&self.seen_paths) {
+            sightings.look_for(&path.name);
+            if *is_seen {
+                sightings.find(&path.name);
+            }
+        }
+    }
+
+    /// Each with its slot: the paths, and then the keys, one by one or all in `spread_slot`.
+    fn fields(&self, spread_slot: Option<usize>) -> Vec<(usize, Field)> {
+        let field = |name: &str, ty, starred| Field { name: name.into(), ty, starred };
+        let mut fields: Vec<_> =
+            self.paths.iter().map(|path| field(&path.name, Type::Text, false)).enumerate().collect();
+        if let Some(slot) = spread_slot {
+            fields.push((slot, field("*", Type::Members, true)));
+            return fields;
+        }
+        let mut used: Vec<_> = self.keys.iter().enumerate().filter(|(_, key)| key.is_used).collect();
+        used.sort_by_key(|(_, key)| &key.name);
+        fields.extend(used.into_iter().map(|(id, key)| (self.paths.len() + id, field(&key.name, Type::Text, true))));
+        fields
+    }
+
+    #[inline]
+    fn within_batch(&self, span: Span) -> Span {
+        let text_len = self.text.bytes.len();
+        let left_out = match span.start as usize {
+            _ if span == Span::NULL => 0,
+            start if start >= text_len => text_len - (self.end - self.start),
+            _ => self.start,
+        };
+        Span { start: span.start - left_out as u32, ..span }
+    }
+}
+
+fn lower_case(text: &str) -> impl Iterator<Item = char> {
+    text.chars().flat_map(char::to_lowercase)
+}

@@ -1,0 +1,42 @@
+//! Turns input into batches of records.
+//!
+//! A [`Source`] lists its [`Split`]s and opens one as a [`Reader`]. That cuts the split into chunks of whole records,
+//! which is serial and does as little as it can. Any worker then splits a [`Chunk`] into fields, and gets [`Records`].
+
+mod batches;
+mod columnar;
+mod compression;
+mod decode;
+mod delimited;
+mod demand;
+mod examine;
+mod format;
+mod input;
+mod json;
+mod lines;
+mod listing;
+mod projection;
+mod reader;
+mod records;
+mod rejects;
+mod sightings;
+mod source;
+mod spec;
+mod split;
+mod stream;
+mod text;
+
+pub use batches::Batches;
+pub use columnar::is_decoding_untrusted_file;
+pub use demand::{Demand, MAX_BATCH_VALUES, Schema, Spreading};
+pub use examine::{Examined, examine};
+pub use format::Format;
+pub use input::Input;
+pub use listing::lies_within;
+pub use reader::{Chunk, Reader};
+pub use records::{BadRecord, Preamble, Records};
+pub use rejects::Rejects;
+pub use sightings::{Sightings, no_such_field};
+pub use source::Source;
+pub use spec::{Charset, InputSpec, Quote, Unmatched};
+pub use split::{MAX_SPLITS, Spelling, Split, describe, empty_input};

@@ -1,0 +1,123 @@
+//! A batch for the mapper, with what is needed to say where each record came from.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use hbulk_base::{Error, ErrorKind, excerpt};
+use hbulk_sandbox::Batch;
+use hbulk_wire::batch::Span;
+
+use crate::decode::Undecoded;
+use crate::demand::Schema;
+use crate::split::Split;
+
+pub struct Records {
+    pub schema: Arc<Schema>,
+    pub batch: Batch,
+    /// For each record of the batch, its first line and its own text within the batch's data.
+    pub sources: Vec<(u64, Span)>,
+    /// Records that never reach the mapper, in order.
+    pub bad: Vec<BadRecord>,
+    /// Lines that the job leaves out before mapping.
+    pub skipped: u64,
+    pub preamble: Preamble,
+    /// How much of the batch's data is from the records, and not from their place.
+    pub(crate) own_bytes: usize,
+    /// The file's own bytes, if they differ from the text.
+    pub(crate) undecoded: Option<Arc<Undecoded>>,
+    /// Of input that cannot be read again: the rows, and the number of the first.
+    pub(crate) rows: Option<(RecordBatch, u64)>,
+}
+
+/// What a file of rejected records needs, for the job to read it as it read their source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Preamble {
+    /// Both are in the source's encoding. `start` has the byte-order mark, the skipped lines and the header.
+    Text { start: Arc<[u8]>, line_end: &'static [u8] },
+    /// Rows are copied from the source by their number, unless the bad record has its own.
+    Columnar,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BadRecord {
+    pub line: u64,
+    pub reason: String,
+    pub help: Option<&'static str>,
+    /// Decoded, and without the line end.
+    pub text: Vec<u8>,
+    /// As in the file, with the line end if there is one.
+    pub exact: Vec<u8>,
+    /// If it came in a batch.
+    pub row: Option<RecordBatch>,
+}
+
+impl BadRecord {
+    pub fn error(&self, split: &Split) -> Error {
+        let mut error = Error::new(ErrorKind::BadRecords, &self.reason).at_line(split, self.line);
+        if !self.text.is_empty() {
+            error = error.quote(excerpt(&self.text));
+        }
+        error.help_if(self.help)
+    }
+}
+
+impl Records {
+    pub(crate) fn new(schema: Arc<Schema>, preamble: Preamble, undecoded: Option<Arc<Undecoded>>) -> Records {
+        let batch = Batch { count: 0, spans: Vec::new(), data: Vec::new() };
+        Records {
+            schema,
+            batch,
+            sources: Vec::new(),
+            bad: Vec::new(),
+            skipped: 0,
+            preamble,
+            own_bytes: 0,
+            undecoded,
+            rows: None,
+        }
+    }
+
+    /// `source` takes in the line end. `values` are those of the fields that are read.
+    #[inline]
+    pub(crate) fn push(&mut self, line: u64, source: Span, values: impl Iterator<Item = Span>) {
+        values.for_each(|value| self.batch.spans.extend_from_slice(&value.to_bytes()));
+        self.batch.count += 1;
+        self.sources.push((line, source));
+    }
+
+    /// `source` takes in the line end.
+    #[cold]
+    pub(crate) fn reject(&mut self, line: u64, source: &[u8], reason: String, help: Option<&'static str>) {
+        self.bad.push(self.bad_record(line, source, reason, help));
+    }
+
+    /// The same for the same records, whatever their file is called.
+    pub fn digest(&self) -> u64 {
+        twox_hash::XxHash64::oneshot(0, &self.batch.data[..self.own_bytes])
+    }
+
+    /// A record of the batch that the mapper rejected.
+    pub fn rejected(&self, index: u32, reason: String) -> BadRecord {
+        self.bad_record(self.sources[index as usize].0, self.source(index), reason, None)
+    }
+
+    /// A record of the batch as text, without its line end. Columnar input has none.
+    pub fn text(&self, index: u32) -> &[u8] {
+        without_line_end(self.source(index))
+    }
+
+    fn source(&self, index: u32) -> &[u8] {
+        self.sources[index as usize].1.get(&self.batch.data).unwrap_or_default()
+    }
+
+    fn bad_record(&self, line: u64, source: &[u8], reason: String, help: Option<&'static str>) -> BadRecord {
+        let exact = self.undecoded.as_ref().map_or(source, |undecoded| undecoded.lines_of(line, source));
+        let row = self.rows.as_ref().map(|(rows, first)| rows.slice((line - first) as usize, 1));
+        BadRecord { line, row, reason, help, text: without_line_end(source).into(), exact: exact.into() }
+    }
+}
+
+fn without_line_end(text: &[u8]) -> &[u8] {
+    let text = text.strip_suffix(b"\n").unwrap_or(text);
+    text.strip_suffix(b"\r").unwrap_or(text)
+}

@@ -1,0 +1,139 @@
+//! A piece of the input that one task can read, as a value.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use hbulk_base::{Error, ErrorKind, Result, counted};
+use hbulk_fs::{Address, Entry, Location, Storage};
+use serde::{Deserialize, Serialize};
+
+use crate::compression::Codec;
+use crate::format::Format;
+
+/// A record's origin has 24 bits for its split.
+pub const MAX_SPLITS: usize = 1 << 24;
+
+/// One file, or one stream of batches. It carries all that is needed to read it on any machine, and displays as its name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Split {
+    /// Its place in the input.
+    pub number: usize,
+    /// `None` goes by the first header that is read.
+    pub spelling: Option<Spelling>,
+    pub(crate) content: Content,
+    /// The folders named like `dt=2024-01-01`, as they are spelt and as fields.
+    pub(crate) partition_path: String,
+    pub(crate) partitions: Vec<(String, Option<String>)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Content {
+    File(Box<StoredFile>),
+    /// With its name.
+    Stream(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StoredFile {
+    pub(crate) address: Address,
+    /// As it was listed.
+    pub(crate) entry: Entry,
+    pub(crate) format: Format,
+    pub(crate) codec: Option<Codec>,
+}
+
+impl Split {
+    pub(crate) fn file(&self) -> Option<&StoredFile> {
+        match &self.content {
+            Content::File(file) => Some(file),
+            Content::Stream(_) => None,
+        }
+    }
+
+    /// `None` for a stream.
+    pub fn format(&self) -> Option<Format> {
+        self.file().map(|file| file.format)
+    }
+
+    /// The folders that give it its partition fields, such as `dt=2024-01-01/`.
+    pub fn partition_path(&self) -> &str {
+        &self.partition_path
+    }
+
+    /// As stored, and 0 if that is not known.
+    pub fn bytes(&self) -> u64 {
+        self.file().map_or(0, |file| file.entry.len)
+    }
+
+    /// Whether each of its records has the same fields. In JSON, a record may lack a key that another has.
+    pub fn has_fixed_fields(&self) -> bool {
+        self.format() != Some(Format::Jsonl)
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.content {
+            Content::File(file) => file.address.fmt(f),
+            Content::Stream(name) => f.write_str(name),
+        }
+    }
+}
+
+/// A split's file, on its file system.
+pub(crate) struct InputFile<'a> {
+    pub(crate) split: &'a Split,
+    pub(crate) stored: &'a StoredFile,
+    pub(crate) location: Location,
+}
+
+impl<'a> InputFile<'a> {
+    pub(crate) fn of(split: &'a Split, storage: &Storage) -> Result<InputFile<'a>> {
+        let stored =
+            split.file().ok_or_else(|| Error::job(format!("{split} is a stream, and cannot be opened again")))?;
+        Ok(InputFile { split, stored, location: storage.at(&stored.address)? })
+    }
+
+    pub(crate) fn is_pipe(&self) -> bool {
+        self.stored.entry.len == 0 && self.stored.entry.modified_ms == 0
+    }
+
+    /// A file that changes while it is read gives records that are cut, or from two states of it.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let has_no_content = self.is_pipe() && self.stored.entry.stamp.is_empty();
+        if has_no_content { Ok(()) } else { self.location.check_unchanged(&self.stored.entry) }
+    }
+
+    /// The change of this file, if there was one to cause `error`.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        if !matches!(error.kind(), ErrorKind::Input | ErrorKind::BadRecords | ErrorKind::Job) {
+            return error;
+        }
+        self.check_unchanged().err().filter(|change| change.kind() == ErrorKind::Input).unwrap_or(error)
+    }
+}
+
+/// The names in a header, by their lower case.
+///
+/// Names bind in any letter case, so `*` must not turn `Price` and `price` of two splits into two columns.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spelling(BTreeMap<String, String>);
+
+impl Spelling {
+    pub(crate) fn of<'a>(names: impl IntoIterator<Item = &'a str>) -> Spelling {
+        Spelling(names.into_iter().map(|name| (name.to_lowercase(), name.to_owned())).collect())
+    }
+
+    pub(crate) fn spell<'a>(&'a self, name: &'a str) -> &'a str {
+        self.0.get(&name.to_lowercase()).map_or(name, String::as_str)
+    }
+}
+
+/// The one split, or how many there are.
+pub fn describe(splits: &[Split]) -> String {
+    if let [only] = splits { only.to_string() } else { counted(splits.len(), "file") }
+}
+
+pub fn empty_input(input: &str) -> Error {
+    Error::new(ErrorKind::Input, format!("the input is empty: there is no record in {input}"))
+}

@@ -1,0 +1,211 @@
+//! Reads a text file, and cuts it into pieces that hold whole records.
+
+use std::io::{self, Read};
+
+use encoding_rs::{Encoding, UTF_8};
+use hbulk_base::{Error, ErrorKind, Result, Watch, excerpt};
+use hbulk_split::{count_line_ends, line_at, lines, whole_lines};
+
+use super::Text;
+use crate::decode::Decoding;
+use crate::demand::MAX_BATCH_VALUES;
+use crate::input::Input;
+use crate::records::Preamble;
+use crate::spec::Charset;
+use crate::split::{InputFile, Split};
+
+/// However short a record is, it takes memory, and far more if it is bad.
+const MAX_LINES: usize = 1 << 16;
+
+pub(crate) struct Cutter<'a> {
+    split: &'a Split,
+    source: Box<dyn Read + Send + 'a>,
+    charset: Charset,
+    decoding: Option<Decoding>,
+    /// Read and not yet given out, from the start of a record on.
+    buffer: Vec<u8>,
+    drained: bool,
+    /// Where `buffer` starts.
+    line: u64,
+    /// What a file of rejects must start with.
+    preamble: Vec<u8>,
+    batch_bytes: usize,
+    max_lines: usize,
+    max_record_size: usize,
+}
+
+/// The whole lines within the next `reach` bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Ahead<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) is_last: bool,
+    pub(crate) reach: usize,
+}
+
+impl<'a> Cutter<'a> {
+    /// Starts after the byte-order mark and the lines that the job skips.
+    pub(crate) fn open(input: &'a Input, file: &InputFile<'a>) -> Result<Cutter<'a>> {
+        let watch = input.watch;
+        let source: Box<dyn Read + Send> = match file.is_pipe() {
+            true => Box::new(file.location.open_pipe(|| watch.check_cancelled().is_err())?),
+            false => file.location.open_whole(&file.stored.entry)?,
+        };
+        let stored = Counted { source, watch };
+        let source = match file.stored.codec {
+            Some(codec) => codec.decompress(stored).map_err(|error| unreadable(file.split, error))?,
+            None => Box::new(stored),
+        };
+        let mut cutter = Cutter {
+            split: file.split,
+            source,
+            charset: input.spec.encoding,
+            decoding: None,
+            buffer: Vec::new(),
+            drained: false,
+            line: 1,
+            preamble: Vec::new(),
+            batch_bytes: input.batch_bytes,
+            max_lines: MAX_LINES,
+            max_record_size: input.spec.max_record_size,
+        };
+        cutter.start_decoding()?;
+        let first_wanted = u64::from(input.spec.skip_lines.unwrap_or(0)) + 1;
+        while let Some(wanted @ 1..) = first_wanted.checked_sub(cutter.line) {
+            let first_lines = |text: &[u8], _| (0..wanted.min(text.len() as u64)).fold(0, |at, _| line_at(text, at).1);
+            if cutter.cut(first_lines)?.is_none() {
+                break;
+            }
+        }
+        cutter.preamble.extend(cutter.line_end().repeat(cutter.line as usize - 1));
+        Ok(cutter)
+    }
+
+    /// A byte-order mark outranks the job's encoding.
+    fn start_decoding(&mut self) -> Result<()> {
+        self.fill(3)?;
+        let marked =
+            Encoding::for_bom(&self.buffer).filter(|(marked, _)| self.charset != Charset::Binary || *marked == UTF_8);
+        self.preamble = self.buffer.drain(..marked.map_or(0, |(_, len)| len)).collect();
+        let Charset::Text(named) = self.charset else { return Ok(()) };
+        let encoding = marked.map_or(named, |(marked, _)| marked);
+        self.charset = Charset::Text(encoding);
+        if encoding != UTF_8 {
+            let start = std::mem::take(&mut self.buffer);
+            self.decoding.insert(Decoding::new(encoding)).decode(&start, self.drained, &mut self.buffer);
+        }
+        Ok(())
+    }
+
+    fn line_end(&self) -> &'static [u8] {
+        self.decoding.as_ref().map_or(b"\n", Decoding::line_end)
+    }
+
+    pub(crate) fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// Makes pieces short enough for records that each become this many values.
+    pub(crate) fn fit_to_width(&mut self, values: usize) {
+        self.max_lines = (MAX_BATCH_VALUES / values.max(1)).clamp(1, MAX_LINES);
+    }
+
+    /// The next piece, or `None` at the end of the file.
+    ///
+    /// `whole` is given whole lines, and whether they end the file. It says how many bytes make whole records.
+    pub(crate) fn cut(&mut self, mut whole: impl FnMut(&[u8], bool) -> usize) -> Result<Option<Text>> {
+        let max_lines = self.max_lines;
+        let len = self.look(|Ahead { text, is_last, .. }| {
+            let len = within_few_lines(text, max_lines, &mut whole).unwrap_or_else(|| whole(text, is_last));
+            Ok(Some(len).filter(|&len| len > 0 || is_last))
+        })?;
+        Ok((len > 0).then(|| self.take(len)))
+    }
+
+    /// Shows `inspect` ever more of the lines ahead until it has an answer, which it must at the end of the file.
+    pub(crate) fn look<T>(&mut self, mut inspect: impl FnMut(Ahead) -> Result<Option<T>>) -> Result<T> {
+        // Room for CRLF after the longest record.
+        let limit = self.max_record_size + 2;
+        let mut size = self.batch_bytes.min(limit);
+        loop {
+            self.fill(size + 1)?;
+            let is_last = self.buffer.len() <= size;
+            let window = if is_last { &self.buffer[..] } else { whole_lines(&self.buffer[..size]) };
+            match inspect(Ahead { text: window, is_last, reach: size })? {
+                Some(answer) => return Ok(answer),
+                None if size == limit => return Err(self.too_long(!window.is_empty())),
+                None => size = limit.min(size * 2),
+            }
+        }
+    }
+
+    /// Passes over the first `len` bytes, of which the header is those from `start` on.
+    pub(crate) fn skip_header(&mut self, start: usize, len: usize) {
+        self.take(start);
+        let header = self.take(len - start);
+        self.preamble.extend_from_slice(header.undecoded.as_ref().map_or(&header.bytes, |undecoded| &undecoded.bytes));
+    }
+
+    fn take(&mut self, len: usize) -> Text {
+        let rest = self.buffer.split_off(len);
+        let (first_line, bytes) = (self.line, std::mem::replace(&mut self.buffer, rest));
+        self.line += count_line_ends(&bytes);
+        let undecoded = self.decoding.as_mut().map(|decoding| decoding.take(first_line, &bytes).into());
+        let preamble = Preamble::Text { start: self.preamble[..].into(), line_end: self.line_end() };
+        Text { first_line, bytes, charset: self.charset, undecoded, preamble }
+    }
+
+    fn fill(&mut self, len: usize) -> Result<()> {
+        while let Some(missing @ 1..) = len.checked_sub(self.buffer.len()).filter(|_| !self.drained) {
+            let mut undecoded = Vec::new();
+            let target = if self.decoding.is_some() { &mut undecoded } else { &mut self.buffer };
+            target.reserve_exact(missing);
+            let read = (&mut self.source).take(missing as u64).read_to_end(target);
+            self.drained = read.map_err(|error| unreadable(self.split, error))? < missing;
+            if let Some(decoding) = &mut self.decoding {
+                decoding.decode(&undecoded, self.drained, &mut self.buffer);
+            }
+        }
+        Ok(())
+    }
+
+    fn too_long(&self, spans_lines: bool) -> Error {
+        let limit = bytesize::ByteSize(self.max_record_size as u64);
+        Error::new(ErrorKind::BadRecords, format!("the record is longer than {limit}"))
+            .at_line(self.split, self.line)
+            .quote(excerpt(&self.buffer[..line_at(&self.buffer, 0).0]))
+            .help_if(spans_lines.then_some("it goes on over several lines: look for a quote that is never closed"))
+            .help("if records are this long, raise max_record_size in [input]")
+    }
+}
+
+/// The length of the whole records within about the first `count` lines. `None` if `text` has no more than those.
+fn within_few_lines(text: &[u8], mut count: usize, whole: &mut impl FnMut(&[u8], bool) -> usize) -> Option<usize> {
+    if count_line_ends(text) <= count as u64 {
+        return None;
+    }
+    loop {
+        let end = lines(text, 0).nth(count)?.start;
+        match whole(&text[..end], false) {
+            0 => count *= 2,
+            len => return Some(len),
+        }
+    }
+}
+
+fn unreadable(split: &Split, error: io::Error) -> Error {
+    let is_compressed = split.file().is_some_and(|file| file.codec.is_some());
+    let is_short = is_compressed && error.kind() == io::ErrorKind::UnexpectedEof;
+    Error::new(ErrorKind::Input, format!("cannot read {split}: {error}"))
+        .help_if(is_short.then_some("the file is truncated; fetch it again"))
+}
+
+struct Counted<'a, R> {
+    source: R,
+    watch: &'a Watch,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.read(buffer).inspect(|&len| self.watch.advance(len as u64))
+    }
+}

@@ -1,0 +1,192 @@
+//! `_manifest.json`: the files of a build, and the table that they are for. Only these files are ever loaded.
+
+use std::collections::BTreeSet;
+
+use hbulk_base::{Error, ErrorKind, RecordCounts, Result, Risk, random_name};
+use hbulk_fs::{Access, Draft, Location};
+use hbulk_hbase::{TableName, row_after};
+use serde::{Deserialize, Serialize};
+
+use crate::layout::{Layout, check_family_name};
+use crate::survey::{Ages, CellKey, Depths, Survey, Witness};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manifest {
+    format_version: u32,
+    /// Names the build. Copies of it keep the name.
+    pub id: String,
+    /// Whether loading takes the files from this directory, rather than from a copy of it.
+    pub staged: bool,
+    /// Whether the finished load is remembered, so that it is not repeated.
+    pub leaves_receipt: bool,
+    /// That of cells for which the job computes none.
+    pub timestamp: Option<i64>,
+    /// Whether that is this import's own reading of the clock.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_timestamp: bool,
+    /// The one that was taken before this load began.
+    pub snapshot: Option<String>,
+    /// Of an import, so that the run that finishes it can report them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<InputCounts>,
+    /// What the command that began this load went on in spite of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<Risk>,
+    pub table: Layout,
+    pub files: Vec<BuiltFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BuiltFile {
+    pub family: String,
+    pub name: String,
+    pub bytes: u64,
+    pub cells: u64,
+    pub first_cell: CellKey,
+    #[serde(with = "hbulk_base::printable")]
+    pub last_row: Vec<u8>,
+    #[serde(flatten)]
+    pub ages: Ages,
+    #[serde(default, skip_serializing_if = "Depths::is_empty")]
+    pub depths: Depths,
+    /// Without any, `first_cell` is asked for by its key alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<Witness>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InputCounts {
+    #[serde(flatten)]
+    pub records: RecordCounts,
+    pub rows: u64,
+    pub duplicates: u64,
+}
+
+impl BuiltFile {
+    /// `None` if the survey saw no cell.
+    pub fn new(family: String, name: String, bytes: u64, last_row: Vec<u8>, mut survey: Survey) -> Option<Self> {
+        Some(BuiltFile {
+            family,
+            name,
+            bytes,
+            cells: survey.cells,
+            first_cell: survey.witnesses.first()?.key.clone(),
+            last_row,
+            ages: survey.ages,
+            depths: survey.take_depths(),
+            witnesses: survey.witnesses,
+        })
+    }
+
+    /// The row to stop before.
+    pub fn end_row(&self) -> Vec<u8> {
+        row_after(&self.last_row)
+    }
+
+    pub fn within(&self, dir: &Location) -> Location {
+        dir.join(&self.family).join(&self.name)
+    }
+}
+
+impl Manifest {
+    pub const FILE_NAME: &str = "_manifest.json";
+
+    pub fn new(table: Layout, files: Vec<BuiltFile>, timestamp: Option<i64>) -> Manifest {
+        let mut manifest = Manifest {
+            format_version: FORMAT_VERSION,
+            id: random_name(),
+            staged: false,
+            leaves_receipt: false,
+            timestamp,
+            own_timestamp: false,
+            snapshot: None,
+            counts: None,
+            allowed: Vec::new(),
+            table,
+            files,
+        };
+        manifest.keep_every_version();
+        manifest
+    }
+
+    /// A family that names no number of versions gets as many as its files have.
+    pub fn keep_every_version(&mut self) {
+        self.table.keep_every_version(self.files.iter().map(|file| (file.family.as_str(), &file.depths)));
+    }
+
+    /// Those that get cells.
+    pub fn families(&self) -> BTreeSet<&str> {
+        self.files.iter().map(|file| file.family.as_str()).collect()
+    }
+
+    pub fn cells(&self) -> u64 {
+        self.files.iter().map(|file| file.cells).sum()
+    }
+
+    /// Whether no other load can have written any of its cells, so that one of them proves that a table has it all.
+    pub fn is_unique(&self, file: &BuiltFile) -> bool {
+        self.own_timestamp && self.timestamp.is_some_and(|own| file.ages == Ages { oldest_put: Some(own), newest: own })
+    }
+
+    pub fn is_in(dir: &Location) -> Result<bool> {
+        Ok(dir.join(Manifest::FILE_NAME).status()?.is_some())
+    }
+
+    /// `None` if the directory has no manifest.
+    pub fn read(dir: &Location) -> Result<Option<Manifest>> {
+        #[derive(Deserialize)]
+        struct Version {
+            format_version: u32,
+        }
+        let file = dir.join(Manifest::FILE_NAME);
+        if !Manifest::is_in(dir)? {
+            return Ok(None);
+        }
+        let bytes = file.read_all()?;
+        let damaged = |error: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Format, format!("{file} is damaged: {error}")).help("build the files again")
+        };
+        let Version { format_version } = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+        if format_version > FORMAT_VERSION {
+            let message = format!("{file} has format version {format_version}, and this hbulk reads {FORMAT_VERSION}");
+            return Err(
+                Error::new(ErrorKind::Format, message).help("load it with the hbulk that built it, or a later one")
+            );
+        }
+        let manifest: Manifest = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+        manifest.check_names().map_err(|error| damaged(&error))?;
+        Ok(Some(manifest))
+    }
+
+    /// Aims the files at `table`, if one is given.
+    pub fn retarget(&mut self, table: Option<&str>) -> Result<()> {
+        let Some(table) = table else { return Ok(()) };
+        let table = table.parse::<TableName>().map_err(Error::job)?.to_string();
+        if self.staged && table != self.table.name {
+            return Err(Error::job(format!(
+                "this is an unfinished load into {}, and cannot go to {table}",
+                self.table.name
+            )));
+        }
+        self.table.name = table;
+        Ok(())
+    }
+
+    /// These names become paths, so they must not lead out of the directory.
+    fn check_names(&self) -> Result<(), &'static str> {
+        let is_plain = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if !is_plain(&self.id) || !self.files.iter().all(|file| is_plain(&file.name)) {
+            return Err("a name holds more than letters and digits");
+        }
+        self.files.iter().try_for_each(|file| check_family_name(&file.family))
+    }
+
+    pub fn write(&self, dir: &Location, access: Access) -> Result<()> {
+        let file = dir.join(Manifest::FILE_NAME);
+        let mut json = serde_json::to_vec_pretty(self).map_err(|error| file.failed("write", error))?;
+        json.push(b'\n');
+        Draft::write_file(&file, &*json, access)
+    }
+}
