@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TypedDict
 
 from . import ClusterError, jars
+from .client import Call
 
 QUICK_START = "-XX:TieredStopAtLevel=1"
-ADMIN = (QUICK_START, "Oracle")
 DFS = (QUICK_START, "org.apache.hadoop.fs.FsShell")
 
 
@@ -56,6 +56,8 @@ class Cluster:
         cluster = Cluster.open(directory)
         if not any(map(cluster.is_running, cluster.state["daemons"])):
             raise ClusterError(f"the cluster in {directory} is not running")
+        if "client" not in cluster.state["ports"]:
+            raise ClusterError(f"the cluster in {directory} has no Java client: run `down`, and start a new one")
         return cluster
 
     @staticmethod
@@ -88,19 +90,14 @@ class Cluster:
             *args,
         ]
 
+    def call(self, program: str, user: str, *args: str) -> Call:
+        return Call(self.state["ports"]["client"], program, user, args)
+
     def admin(self, *args: str) -> str:
-        return self.output(*ADMIN, *args)
+        return self.call("admin", "etl", *args).output()
 
     def dfs(self, *args: str) -> str:
-        return self.output(*DFS, *args)
-
-    def output(self, *args: str) -> str:
-        done = subprocess.run(
-            self.java(*args), env=os.environ | self.env(), capture_output=True, text=True, check=False
-        )
-        if done.returncode != 0:
-            raise ClusterError(f"java {' '.join(args)} failed:\n{done.stdout}{done.stderr}")
-        return done.stdout
+        return self.call("dfs", "etl", *args).output()
 
     def log(self, name: str) -> Path:
         return self.dir / "logs" / f"{name}.log"

@@ -1,8 +1,10 @@
 """The configuration files of a cluster."""
 
 import shlex
+from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
+from . import ClusterError
 from .cluster import Cluster
 
 LOOPBACK = "127.0.0.1"
@@ -52,6 +54,20 @@ def write(cluster: Cluster, overrides: dict[str, str]) -> None:
     )
     exports = (f"export {key}={shlex.quote(value)}\n" for key, value in cluster.env().items())
     (cluster.dir / "env").write_text("".join(exports))
+
+
+def change(cluster: Cluster, key: str, value: str) -> bool:
+    """Gives whether hbase-site.xml had another value."""
+    path = cluster.conf / "hbase-site.xml"
+    site = ElementTree.parse(path)
+    setting = site.find(f"property[name='{key}']/value")
+    if setting is None:
+        raise ClusterError(f"{path} does not set {key}")
+    if setting.text == value:
+        return False
+    setting.text = value
+    site.write(path)
+    return True
 
 
 def site_of(key: str) -> str:

@@ -4,8 +4,8 @@ import contextlib
 import time
 from xml.etree import ElementTree
 
-from . import ClusterError, startup, zookeeper
-from .cluster import ADMIN, Cluster
+from . import ClusterError, conf, startup, zookeeper
+from .cluster import Cluster
 
 
 def restart(cluster: Cluster, name: str) -> None:
@@ -47,18 +47,26 @@ def failover(cluster: Cluster) -> None:
 def settle(cluster: Cluster) -> None:
     """Starts the daemons that have died, as a supervisor would, and waits until every region is served."""
     servers = str(len(cluster.named("regionserver")))
-    cluster.start("settle", "hbase", cluster.java(*ADMIN, "settle", servers))
-    step = cluster.children["settle"]
+    call = cluster.call("admin", "hbase", "settle", servers)
     supervised = [*cluster.named("datanode"), "master", *cluster.named("regionserver")]
     deadline = time.monotonic() + startup.STEP_SECONDS
-    try:
-        while step.poll() is None and time.monotonic() < deadline:
-            for name in supervised:
-                if not cluster.is_running(name):
-                    restart(cluster, name)
-            time.sleep(0.2)
-        if step.poll() != 0:
-            raise startup.failure(cluster, "settle", "failed")
-    finally:
-        cluster.kill("settle")
-        cluster.forget("settle")
+    while not call.has_ended():
+        if time.monotonic() > deadline:
+            raise startup.failure(cluster, "master", f"left regions unserved for {startup.STEP_SECONDS} s")
+        for name in supervised:
+            if not cluster.is_running(name):
+                restart(cluster, name)
+        time.sleep(0.1)
+    call.output()
+
+
+def reconfigure(cluster: Cluster, key: str, value: str) -> None:
+    """Restarts HBase with another value for one of its settings, unless it has that value."""
+    if not conf.change(cluster, key, value):
+        return
+    servers = [*cluster.named("regionserver"), "master"]
+    cluster.kill(*servers)
+    for name in servers:
+        restart(cluster, name)
+    startup.wait_for_port(cluster, "master")
+    settle(cluster)

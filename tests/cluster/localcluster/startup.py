@@ -9,11 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import ClusterError, conf, jars, tools
-from .cluster import ADMIN, QUICK_START, Cluster
+from .cluster import QUICK_START, Cluster
 
 # Generous, because a compiler may be using every core meanwhile.
 STEP_SECONDS = 300
 HADOOP = "org.apache.hadoop"
+# Daemons spend much of their start on verifying classes.
+BRIEF = [QUICK_START, "-XX:+UseSerialGC", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
 PRINCIPALS = {"hdfs": "hdfs/localhost", "hbase": "hbase/localhost", "HTTP": "HTTP/localhost", "etl": "etl"}
 
 
@@ -35,7 +37,8 @@ def up(
     jars.classpath(version)
     region_servers = numbered("regionserver", servers)
     namenodes = [*numbered("namenode", 2), *numbered("namenode-web", 2)] if ha else ["namenode"]
-    ports = free_ports([*namenodes, *numbered("datanode", datanodes), "zookeeper", "master", "kdc", *region_servers])
+    singles = ["zookeeper", "master", "kdc", "client"]
+    ports = free_ports([*namenodes, *numbered("datanode", datanodes), *singles, *region_servers])
     cluster = Cluster(directory, {"version": version, "kerberos": kerberos, "ports": ports, "daemons": {}})
     cluster.state["brief"] = brief
     try:
@@ -48,6 +51,7 @@ def up(
     try:
         if kerberos:
             start_kdc(cluster)
+        start_client(cluster)
         start_hadoop(cluster)
         start_hbase(cluster, region_servers)
     except BaseException:
@@ -77,6 +81,11 @@ def start_kdc(cluster: Cluster) -> None:
     run_step(cluster, "kerberos", "etl", [tool("kinit"), *expired, "-kt", f"{cluster.conf}/etl.keytab", "etl"])
 
 
+def start_client(cluster: Cluster) -> None:
+    port = str(cluster.state["ports"]["client"])
+    cluster.start("client", "etl", cluster.java(*BRIEF, "-Xms128m", "Resident", port, str(cluster.dir)))
+
+
 def start_hadoop(cluster: Cluster) -> None:
     zookeeper = "org.apache.zookeeper.server.ZooKeeperServerMain"
     namenode = "Setup$NameNodeWithLinks"
@@ -87,7 +96,7 @@ def start_hadoop(cluster: Cluster) -> None:
         identity = [f"-Ddfs.ha.namenode.id={name}"] if standbys else []
         return [namenode, *identity, f"-Ddfs.namenode.name.dir=file://{cluster.dir}/{name}"]
 
-    run_step(cluster, "format-hdfs", "hdfs", cluster.java(QUICK_START, *as_namenode(first), "-format", "-force"))
+    run_step(cluster, "format-hdfs", "hdfs", cluster.java(*BRIEF, *as_namenode(first), "-format", "-force"))
     for name in standbys:
         shutil.copytree(cluster.dir / first, cluster.dir / name)
     for name in cluster.named("namenode"):
@@ -99,12 +108,13 @@ def start_hadoop(cluster: Cluster) -> None:
     wait_for_port(cluster, first)
     if standbys:
         activate(cluster, first)
-    run_step(cluster, "prepare-hdfs", "hdfs", cluster.java(*ADMIN, "prepare-hdfs", str(len(cluster.named("datanode")))))
+    run_admin(cluster, "hdfs", "prepare-hdfs", str(len(cluster.named("datanode"))))
 
 
 def activate(cluster: Cluster, namenode: str) -> None:
     cluster.state["active"] = namenode
-    run_step(cluster, "activate", "hdfs", cluster.java(*ADMIN, "activate", namenode))
+    cluster.save()
+    run_admin(cluster, "hdfs", "activate", namenode)
 
 
 def start_hbase(cluster: Cluster, region_servers: list[str]) -> None:
@@ -116,11 +126,11 @@ def start_hbase(cluster: Cluster, region_servers: list[str]) -> None:
     for name in region_servers:
         start(name, "-Xmx3g", "regionserver.HRegionServer")
     wait_for_port(cluster, "master")
-    run_step(cluster, "prepare-hbase", "hbase", cluster.java(*ADMIN, "prepare-hbase", str(len(region_servers))))
+    run_admin(cluster, "hbase", "prepare-hbase", str(len(region_servers)))
 
 
 def start_jvm(cluster: Cluster, name: str, user: str, *args: str) -> None:
-    tuning = [QUICK_START, "-XX:+UseSerialGC"] if cluster.state.get("brief") else ["-XX:+UseParallelGC"]
+    tuning = BRIEF if cluster.state.get("brief") else ["-XX:+UseParallelGC"]
     cluster.start(name, user, cluster.java(*tuning, "-Dlog=INFO", *args))
 
 
@@ -131,6 +141,13 @@ def run_step(cluster: Cluster, name: str, user: str, command: list[str]) -> None
     cluster.forget(name)
 
 
+def run_admin(cluster: Cluster, user: str, *args: str) -> None:
+    wait_for_port(cluster, "client")
+    call = cluster.call("admin", user, *args)
+    wait_until(cluster, "client", call.has_ended, f"did not finish {args[0]} in")
+    call.output()
+
+
 def wait_for_port(cluster: Cluster, name: str) -> None:
     def is_listening() -> bool:
         with socket.socket() as probe:
@@ -139,7 +156,7 @@ def wait_for_port(cluster: Cluster, name: str) -> None:
     wait_until(cluster, name, is_listening)
 
 
-def wait_until(cluster: Cluster, awaited: str, is_ready: Callable[[], bool]) -> None:
+def wait_until(cluster: Cluster, awaited: str, is_ready: Callable[[], bool], late: str = "was not ready after") -> None:
     deadline = time.monotonic() + STEP_SECONDS
     while True:
         # Looked at first, so that a step which succeeds just now is not taken for dead.
@@ -149,7 +166,7 @@ def wait_until(cluster: Cluster, awaited: str, is_ready: Callable[[], bool]) -> 
         if dead:
             raise failure(cluster, dead[0], f"exited with status {cluster.children[dead[0]].returncode}")
         if time.monotonic() > deadline:
-            raise failure(cluster, awaited, f"was not ready after {STEP_SECONDS} s")
+            raise failure(cluster, awaited, f"{late} {STEP_SECONDS} s")
         time.sleep(0.05)
 
 

@@ -1,9 +1,8 @@
 //! The bank example on clusters of other kinds.
 
 use std::fs;
-use std::process::Command;
 
-use hbulk_test_support::Cluster;
+use hbulk_test_support::{Cluster, Special};
 
 use crate::bank::survives_compaction_and_disable;
 use crate::checks::BAD_INPUT;
@@ -28,14 +27,14 @@ fn loads_the_bank_example(cluster: &Cluster, dir: &Workdir, options: &str) {
 
 #[test]
 fn hbase_1_3_under_another_parent_node() {
-    let cluster = Cluster::start(&["--hbase", "1.3", "--set", "zookeeper.znode.parent=/hbase-unsecure"]);
+    let cluster = Cluster::special(Special::HBase1_3);
     loads_the_bank_example(&cluster, &Workdir::on(&cluster), "");
     truncating_is_noticed(&cluster);
 }
 
 #[test]
 fn hbase_2_1_on_a_file_system_without_access_lists() {
-    let cluster = Cluster::start(&["--hbase", "2.1", "--set", "dfs.namenode.acls.enabled=false"]);
+    let cluster = Cluster::special(Special::HBase2_1);
     loads_the_bank_example(&cluster, &Workdir::on(&cluster), "");
     assert!(cluster.dfs(&["-ls", "-R", "/hbase/data/ITCAST_BANK"]).contains("-rw-rw-rw-"));
     survives_compaction_and_disable(&cluster, TABLE, &bank_digest());
@@ -44,23 +43,8 @@ fn hbase_2_1_on_a_file_system_without_access_lists() {
 
 #[test]
 fn kerberos_with_privacy_and_an_encrypted_family() {
-    let keys = Workdir::new();
-    let mut keytool = Command::new("keytool");
-    keytool.args(
-        "-genseckey -alias hbase -keyalg AES -keysize 128 -storetype jceks -storepass secret -keypass secret"
-            .split(' '),
-    );
-    assert!(keytool.arg("-keystore").arg(keys.path("keys")).output().unwrap().status.success());
-    let settings = [
-        "hbase.rpc.protection=privacy",
-        "hadoop.rpc.protection=privacy",
-        "dfs.data.transfer.protection=privacy",
-        "dfs.encrypt.data.transfer.cipher.suites=AES/CTR/NoPadding",
-        "hbase.crypto.master.key.name=hbase",
-        &format!("hbase.crypto.keyprovider.parameters=jceks://{}?password=secret", keys.path("keys").display()),
-    ];
-    let options: Vec<_> = settings.iter().flat_map(|setting| ["--set", setting]).chain(["--kerberos"]).collect();
-    let cluster = Cluster::start(&options);
+    let cluster = Cluster::special(Special::Kerberos);
+    cluster.set("hbase.rpc.protection", "privacy");
     loads_the_bank_example(&cluster, &Workdir::on(&cluster), "");
 
     let dir = small_job(Workdir::on(&cluster).with_env("KRB5CCNAME", "FILE:absent"));

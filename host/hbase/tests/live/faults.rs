@@ -3,7 +3,7 @@ use std::thread;
 use std::time::Duration;
 
 use hbulk_hbase::{Client, Config, Durability, Scan};
-use hbulk_test_support::Cluster;
+use hbulk_test_support::{Cluster, Special};
 
 use crate::writes::{assert_filled, filled, put};
 use crate::{connect, java, new_table_name};
@@ -16,9 +16,7 @@ const VALUE_BYTES: usize = 100_000;
 
 #[test]
 fn scans_and_writes_outlast_whatever_happens_to_their_regions() {
-    let short_lease =
-        ["--set", "hbase.client.scanner.timeout.period=2000", "--set", "hbase.server.thread.wakefrequency=500"];
-    let cluster = &Cluster::start(&[&["--servers", "2"][..], &short_lease].concat());
+    let cluster = &Cluster::special(Special::Faults);
     a_scan_has_no_gap_or_repeat(cluster);
     writes_lose_nothing_unless_they_skip_the_log(cluster);
 }
@@ -40,7 +38,8 @@ fn a_scan_has_no_gap_or_repeat(cluster: &Cluster) {
             assert!(cell.value.starts_with(expected.as_bytes()) && cell.value.len() == VALUE_BYTES);
         }
         match row {
-            0 => thread::sleep(Duration::from_secs(4)),
+            // The scanner's lease is three seconds.
+            0 => thread::sleep(Duration::from_secs(5)),
             2 => drop(java(cluster, &name, "move T r")),
             4 => drop(java(cluster, &name, "split T r00009")),
             6 => drop(java(cluster, &name, "compact T + merge T r00009")),

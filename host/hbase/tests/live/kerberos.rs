@@ -10,7 +10,7 @@ use std::{env, fs, io, thread};
 
 use hbulk_hbase::Protection::{Authentication, Integrity, Privacy};
 use hbulk_hbase::{Client, Config, Error, FsToken, Kerberos, Protection, kerberos_principal};
-use hbulk_test_support::Cluster;
+use hbulk_test_support::{Cluster, Special};
 
 use crate::{loading, new_table_name, writes};
 
@@ -33,7 +33,8 @@ fn a_secured_cluster() {
 }
 
 fn run_each_case() {
-    let cluster = Cluster::start(&["--kerberos", "--set", &format!("hbase.rpc.protection={ALL}")]);
+    let cluster = Cluster::special(Special::Kerberos);
+    cluster.set("hbase.rpc.protection", ALL);
     let file = |name: &str| cluster.dir().join(name).display().to_string();
     let settings = fs::read_to_string(file("conf/krb5.conf")).unwrap();
     let short_lived = format!("[libdefaults]\n ticket_lifetime = {SHORT_TICKET_SECONDS}s");

@@ -1,14 +1,14 @@
-//! The checks of the other modules on old versions, each of which is started once.
+//! The checks of the other modules on old versions.
 
 use hbulk_hbase::{Client, Config, Error};
-use hbulk_test_support::Cluster;
+use hbulk_test_support::{Cluster, Special};
 
 use crate::{loading, scans, tables, writes};
 
 const PARENT: &str = "/hbase-unsecure";
 
-fn start_and_check(version: &str) -> (Cluster, Client) {
-    let cluster = Cluster::start(&["--hbase", version, "--set", &format!("zookeeper.znode.parent={PARENT}")]);
+fn check(version: Special) -> (Cluster, Client) {
+    let cluster = Cluster::special(version);
     let usual = Config::new(cluster.zookeeper(), "etl");
     let client = Client::connect(Config { znode_parent: PARENT.into(), ..usual.clone() }).unwrap();
     tables::check_creating(&cluster, &client);
@@ -28,14 +28,14 @@ fn start_and_check(version: &str) -> (Cluster, Client) {
 
 #[test]
 fn hbase_2_1() {
-    let (cluster, client) = start_and_check("2.1");
+    let (cluster, client) = check(Special::HBase2_1);
     assert_eq!(client.root_dir().unwrap(), format!("{}/hbase", cluster.hdfs()));
     loading::check_token_form(&cluster, &client, None);
 }
 
 #[test]
 fn hbase_1_3() {
-    let (_cluster, client) = start_and_check("1.3");
+    let (_cluster, client) = check(Special::HBase1_3);
     let error = client.root_dir().unwrap_err();
     assert!(matches!(error, Error::NeedsHBase2(..)) && error.to_string().contains("set hbase.rootdir"), "{error}");
 }

@@ -1,0 +1,103 @@
+//! The clusters of other kinds, and how the test binaries of one run take turns with them.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::cluster::PREFIX;
+use crate::{stdout_of, take_turn};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Special {
+    /// Under the parent node `/hbase-unsecure`.
+    HBase1_3,
+    /// Under the parent node `/hbase-unsecure`, on a file system without access lists.
+    HBase2_1,
+    /// With privacy in HDFS, and a key for encrypted families. Each test sets the `hbase.rpc.protection` that it needs.
+    Kerberos,
+    /// With two region servers, two DataNodes and two NameNodes. Scanners expire after three seconds.
+    Faults,
+}
+
+impl Special {
+    /// Puts what the cluster needs in its directory, and gives the options for `hbase-cluster up`.
+    pub(crate) fn prepare(self, dir: &Path) -> Vec<String> {
+        const OTHER_PARENT: &str = "zookeeper.znode.parent=/hbase-unsecure";
+        match self {
+            Special::HBase1_3 => options("--hbase 1.3", &[OTHER_PARENT]),
+            Special::HBase2_1 => options("--hbase 2.1", &[OTHER_PARENT, "dfs.namenode.acls.enabled=false"]),
+            Special::Kerberos => {
+                let keys = dir.join("keys");
+                make_master_key(&keys);
+                let settings = [
+                    "hbase.rpc.protection=privacy",
+                    "hadoop.rpc.protection=privacy",
+                    "dfs.data.transfer.protection=privacy",
+                    "dfs.encrypt.data.transfer.cipher.suites=AES/CTR/NoPadding",
+                    "hbase.crypto.master.key.name=hbase",
+                    &format!("hbase.crypto.keyprovider.parameters=jceks://{}?password=secret", keys.display()),
+                ];
+                options("--kerberos", &settings)
+            }
+            Special::Faults => {
+                let settings = [
+                    // The archive must keep every file that was ever loaded.
+                    "hbase.master.hfilecleaner.ttl=86400000",
+                    "hbase.client.scanner.timeout.period=3000",
+                    "hbase.server.thread.wakefrequency=500",
+                ];
+                options("--servers 2 --datanodes 2 --ha", &settings)
+            }
+        }
+    }
+}
+
+fn options(flags: &str, settings: &[&str]) -> Vec<String> {
+    let settings = settings.iter().flat_map(|setting| ["--set", setting]);
+    flags.split(' ').chain(settings).map(String::from).collect()
+}
+
+fn make_master_key(store: &Path) {
+    let mut keytool = Command::new("keytool");
+    keytool.args(["-genseckey", "-alias", "hbase", "-keyalg", "AES", "-keysize", "128"]);
+    keytool.args(["-storetype", "jceks", "-storepass", "secret", "-keypass", "secret"]);
+    keytool.arg("-keystore").arg(store);
+    stdout_of(keytool);
+}
+
+/// The sole use of a cluster's directory, which is empty unless an earlier test has given a cluster back.
+pub(crate) struct Loan {
+    dir: PathBuf,
+    /// A link to `dir`, which exists only between loans. So a test that fails or is killed passes nothing on.
+    shelf: PathBuf,
+    _turn: File,
+}
+
+impl Loan {
+    /// None outside `tests/run`, where nothing would stop the cluster after the last test.
+    pub(crate) fn take(kind: Special) -> Option<Loan> {
+        let pool = PathBuf::from(env::var_os("HBULK_TEST_POOL")?);
+        let turn = take_turn(&pool.join(format!("{kind:?}.lock")));
+        let shelf = pool.join(format!("{kind:?}"));
+        let dir = if shelf.exists() {
+            let dir = fs::read_link(&shelf).expect("a link");
+            fs::remove_file(&shelf).expect("the link to go");
+            dir
+        } else {
+            let dir = TempDir::with_prefix_in(format!("{PREFIX}{kind:?}-"), &pool).expect("a directory");
+            dir.keep().canonicalize().expect("its real path")
+        };
+        Some(Loan { dir, shelf, _turn: turn })
+    }
+
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub(crate) fn give_back(self) {
+        std::os::unix::fs::symlink(&self.dir, &self.shelf).expect("a link");
+    }
+}
