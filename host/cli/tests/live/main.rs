@@ -3,6 +3,7 @@
 mod bank;
 mod checks;
 mod clusters;
+mod dice;
 mod examples;
 mod export_faults;
 mod export_readers;
@@ -15,6 +16,7 @@ mod puts;
 mod remote_input;
 mod resuming;
 mod store_files;
+mod strikes;
 #[path = "../support/mod.rs"]
 mod support;
 mod undone;

@@ -66,6 +66,11 @@ impl Running {
         self.release();
     }
 
+    /// Whether it is alive, and has been stopped by a signal.
+    pub fn is_frozen(&self) -> bool {
+        fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap().contains("State:\tT")
+    }
+
     /// Waits until it has this thread, as it does once it handles signals and has begun its work.
     pub fn has_thread(&self, name: &str) {
         let is_named =
