@@ -24,13 +24,18 @@ PACKAGES = {
 }
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hbulk"
 VENV = CACHE / f"python-{zlib.crc32(repr(PACKAGES).encode()):08x}"
-SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 ON_LOOPBACK = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
 LOCAL = {
     "spark.master": "local[1]",
     "spark.driver.extraJavaOptions": f"{SHORT_LIVED_JVM} -Duser.language=en -Duser.country=US -Duser.timezone=UTC",
     "spark.sql.ansi.enabled": "true",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+}
+CLUSTER = {
+    "spark.master": "local-cluster[2,1,1024]",
+    "spark.driver.extraJavaOptions": SHORT_LIVED_JVM,
+    "spark.ui.showConsoleProgress": "false",
 }
 
 
@@ -57,7 +62,7 @@ def local_spark(with_hive: bool = False) -> contextlib.AbstractContextManager[An
 def cluster_spark(settings: dict[str, str]) -> contextlib.AbstractContextManager[Any]:
     """With two executor processes."""
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_SCALA_VERSION": "2.13"}
-    return running({"spark.master": "local-cluster[2,1,1024]", "spark.ui.showConsoleProgress": "false", **settings})
+    return running(CLUSTER | settings)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,15 @@ import pytest
 from localcluster.cluster import Cluster
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cluster: it uses the fixture of that name")
+
+
+def pytest_itemcollected(item):
+    if "cluster" in item.fixturenames:
+        item.add_marker("cluster")
+
+
 @pytest.fixture(scope="session")
 def cluster():
     return Cluster.open_running(Path(os.environ["HBULK_TEST_CLUSTER"]))

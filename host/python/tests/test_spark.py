@@ -1,6 +1,7 @@
 """With real executor processes. HBase's own client reads the tables."""
 
 import dataclasses
+import fcntl
 import os
 import shutil
 import signal
@@ -156,7 +157,10 @@ def test_values_are_spelt_as_spark_spells_them(spark, cluster, table):
 def test_a_custom_mapper_reaches_the_executors(spark, cluster, root, table, tmp_path):
     folder = shutil.copytree(root / "examples/mappers/telecom-rust", tmp_path / "mapper")
     environment = os.environ | {"CARGO_TARGET_DIR": str(session.CACHE / "mapper-target")}
-    subprocess.run([sys.executable, "-m", "hbulk", "mapper", "build", folder], env=environment, check=True)
+    # The command's tests build the same example in that directory.
+    with (session.CACHE / "mapper-target.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run([sys.executable, "-m", "hbulk", "mapper", "build", folder], env=environment, check=True)
     frame = spark.read.csv(f"file://{root}/examples/telecom/traffic.tsv", sep="\t", mode="DROPMALFORMED")
     bulk_load(frame, hbulk.Job(folder / "job.toml", table=table), timestamp=1000)
     assert cluster.admin("scan", table) == (folder / "expected.tsv").read_text()

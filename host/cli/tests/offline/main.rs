@@ -9,6 +9,7 @@ mod job_writing;
 mod json_and_logs;
 mod reading_back;
 mod rejects;
+mod s3;
 mod safeguards;
 mod saved_files;
 mod sources;

@@ -1,6 +1,7 @@
 //! Runs the `hbulk` binary as a user would, in a directory of its own.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod partitions;
 pub mod running;
 pub mod service;
 pub mod toolchains;

@@ -2,17 +2,17 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::process::{self, Command};
 
-use hbulk_test_support::{cache_dir, repository_root};
+use hbulk_test_support::{cache_dir, repository_root, take_turn};
 
 use super::{Ran, Workdir};
 
-/// Runs `hbulk mapper` with the toolchains in reach. Builds share a target directory, so they take turns.
+/// Runs `hbulk mapper` with the toolchains in reach. Rust's builds share a target directory, so they take turns.
 pub fn kit(dir: &Workdir, arguments: &str) -> Ran {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let folder = arguments.split(' ').nth(1).unwrap();
+    let is_rust = dir.path(folder).join("Cargo.toml").exists();
+    let _turn = is_rust.then(|| take_turn(&cache_dir().join("mapper-target.lock")));
     let mut command = dir.command(&format!("mapper {arguments}"));
     let inherited = std::env::vars().filter(|(name, _)| name != "XDG_CACHE_HOME");
     command.envs(inherited).env("CARGO_TARGET_DIR", cache_dir().join("mapper-target")).output().unwrap().into()
@@ -38,6 +38,9 @@ pub fn built(folder: &str) -> PathBuf {
     copy_in(&dir, folder);
     kit(&dir, &format!("build {folder}")).ok();
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.wasm"));
-    fs::copy(dir.path(folder).join("mapper.wasm"), &kept).unwrap();
+    // Another test binary may be reading the last one.
+    let draft = kept.with_extension(process::id().to_string());
+    fs::copy(dir.path(folder).join("mapper.wasm"), &draft).unwrap();
+    fs::rename(draft, &kept).unwrap();
     kept
 }

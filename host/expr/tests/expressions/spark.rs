@@ -109,22 +109,26 @@ fn disagreement(case: &Case, ours: &Answer, spark: &Value) -> Option<String> {
         .then(|| format!("the type is {our_type}, and in Spark {their_type}"))
 }
 
-#[test]
-fn expressions_mean_what_they_mean_in_spark() {
-    let cases = cases();
-    let ours: Vec<Answer> = cases.iter().map(|case| evaluate(&case.sql, &case.zone, b"")).collect();
-    let question = |(case, ours): (&Case, &Answer)| {
-        let sql = case.equivalent.as_ref().unwrap_or(&case.sql);
-        json!({ "zone": case.zone, "sql": sql, "alone": ours.is_err() && !case.refused })
-    };
-    let theirs = ask_spark(&cases.iter().zip(&ours).map(question).collect::<Vec<_>>());
-    assert_eq!(theirs.len(), cases.len());
-    let differing = cases.iter().zip(&ours).zip(&theirs).filter_map(|((case, ours), theirs)| {
-        Some(format!("{}: {}: {}", case.place, case.sql, disagreement(case, ours, theirs)?))
-    });
-    let differing: Vec<String> = differing.collect();
-    println!("{} expressions, of which {} fail", cases.len(), ours.iter().filter(|answer| answer.is_err()).count());
-    assert!(differing.is_empty(), "{} disagree:\n{}", differing.len(), differing.join("\n"));
+mod with_java {
+    use super::*;
+
+    #[test]
+    fn expressions_mean_what_they_mean_in_spark() {
+        let cases = cases();
+        let ours: Vec<Answer> = cases.iter().map(|case| evaluate(&case.sql, &case.zone, b"")).collect();
+        let question = |(case, ours): (&Case, &Answer)| {
+            let sql = case.equivalent.as_ref().unwrap_or(&case.sql);
+            json!({ "zone": case.zone, "sql": sql, "alone": ours.is_err() && !case.refused })
+        };
+        let theirs = ask_spark(&cases.iter().zip(&ours).map(question).collect::<Vec<_>>());
+        assert_eq!(theirs.len(), cases.len());
+        let differing = cases.iter().zip(&ours).zip(&theirs).filter_map(|((case, ours), theirs)| {
+            Some(format!("{}: {}: {}", case.place, case.sql, disagreement(case, ours, theirs)?))
+        });
+        let differing: Vec<String> = differing.collect();
+        println!("{} expressions, of which {} fail", cases.len(), ours.iter().filter(|answer| answer.is_err()).count());
+        assert!(differing.is_empty(), "{} disagree:\n{}", differing.len(), differing.join("\n"));
+    }
 }
 
 #[test]
