@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use support::Workdir;
-use support::toolchains::{built, copy_in, kit};
+use support::toolchains::{built, built_once, copy_in, kit};
 
 /// A job that gives `in.csv` to `module`, for the family `d`.
 fn with_module(module: &Path, csv: &str) -> Workdir {

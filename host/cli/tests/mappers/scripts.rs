@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::support::{brief, sample};
-use crate::{built, draws_new_numbers_for_each_batch, with_module};
+use crate::{built_once, draws_new_numbers_for_each_batch, with_module};
 
 const FAMILY_E: &str = "--set 'table.families.e={}'";
 
@@ -71,7 +71,7 @@ fn nested_numbers(module: &Path) -> String {
 
 #[test]
 fn python() {
-    let module = built("tests/mappers/python");
+    let module = built_once("tests/mappers/python");
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);
     stores_containers_as_json(&module);
@@ -96,7 +96,7 @@ fn python() {
 
 #[test]
 fn javascript() {
-    let module = built("tests/mappers/js");
+    let module = built_once("tests/mappers/js");
     assert_eq!(brief(&with_module(&module, "id,deed\nk,draw many\n").cells("")), ["k different=400000"]);
     writes_every_kind_of_cell(&module);
     stays_in_the_sandbox(&module);

@@ -1,6 +1,7 @@
 //! Builds mappers with the real toolchains.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 
@@ -34,13 +35,50 @@ pub fn copy_in(dir: &Workdir, folder: &str) {
 
 /// Builds a folder of the repository.
 pub fn built(folder: &str) -> PathBuf {
-    let (dir, name) = (Workdir::new(), folder.replace('/', "-"));
+    let kept = kept_as(&folder.replace('/', "-"));
+    build_to(folder, &kept);
+    kept
+}
+
+/// As [`built`], but an earlier run's module serves while all that goes into it is the same.
+///
+/// Python's and JavaScript's tools give other bytes each time, so each build would also miss the compile cache.
+pub fn built_once(folder: &str) -> PathBuf {
+    let mut hasher = DefaultHasher::new();
+    for source in [folder, "guest/python", "guest/js", "wit", "host/cli/src/mapper"] {
+        hash_tree(&repository_root().join(source), &mut hasher);
+    }
+    let kept = kept_as(&format!("{}-{:016x}", folder.replace('/', "-"), hasher.finish()));
+    if !kept.exists() {
+        build_to(folder, &kept);
+    }
+    kept
+}
+
+fn kept_as(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.wasm"))
+}
+
+fn build_to(folder: &str, module: &Path) {
+    let dir = Workdir::new();
     copy_in(&dir, folder);
     kit(&dir, &format!("build {folder}")).ok();
-    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.wasm"));
     // Another test binary may be reading the last one.
-    let draft = kept.with_extension(process::id().to_string());
+    let draft = module.with_extension(process::id().to_string());
     fs::copy(dir.path(folder).join("mapper.wasm"), &draft).unwrap();
-    fs::rename(draft, &kept).unwrap();
-    kept
+    fs::rename(draft, module).unwrap();
+}
+
+fn hash_tree(path: &Path, hasher: &mut DefaultHasher) {
+    path.file_name().hash(hasher);
+    if path.is_file() {
+        fs::read(path).unwrap().hash(hasher);
+        return;
+    }
+    let entries = fs::read_dir(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    for path in paths {
+        hash_tree(&path, hasher);
+    }
 }
