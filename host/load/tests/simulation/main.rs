@@ -33,7 +33,9 @@ fn play_all(histories: &[History]) -> BTreeMap<&'static str, u64> {
     if let Some((history, _)) = broken.first() {
         let Verdict { broken_rule, log, .. } = play(history, true);
         let (count, total) = (broken.len(), histories.len());
-        panic!("{}\n{history:?}\n{count} of {total} histories break a rule. This one: {broken_rule:?}", log.join("\n"));
+        let seeds: Vec<_> = broken.iter().take(10).map(|(history, _)| history.seed).collect();
+        println!("{}\n{history:?}", log.join("\n"));
+        panic!("{count} of {total} histories break a rule, first those of the seeds {seeds:?}: {broken_rule:?}");
     }
     let mut seen = BTreeMap::new();
     for event in verdicts.iter().flat_map(|verdict| &verdict.events) {
