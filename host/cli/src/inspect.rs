@@ -63,7 +63,8 @@ fn line(f: &mut Formatter, title: &str, text: impl Display) -> fmt::Result {
 fn file_table(f: &mut Formatter, files: &[FileFacts]) -> fmt::Result {
     writeln!(f, "{:>10} {:>13} {:>6}  file", "size", "cells", "ratio")?;
     for FileFacts { path, statistics, .. } in files {
-        let (size, cells) = (ByteSize(statistics.bytes).to_string(), HumanCount(statistics.cells).to_string());
+        let size = ByteSize(statistics.bytes).to_string();
+        let cells = HumanCount(statistics.cells).to_string();
         writeln!(
             f,
             "{size:>10} {cells:>13} {:>6.2}  {}",

@@ -30,7 +30,8 @@ impl fmt::Display for Summary<'_> {
         let verified = report.verification.as_ref().map(|found| counted(found.expected, "cell"));
         match goal {
             Goal::Check if report.hidden_versions > 0 => {
-                let (held, hidden) = (verified.unwrap_or_default(), HumanCount(report.hidden_versions));
+                let held = verified.unwrap_or_default();
+                let hidden = HumanCount(report.hidden_versions);
                 return write!(f, "{} holds the {held} that it can keep; {hidden} older ones are hidden", report.table);
             }
             Goal::Check => return write!(f, "{} holds all {}", report.table, verified.unwrap_or_default()),
@@ -59,7 +60,8 @@ impl fmt::Display for Summary<'_> {
         if report.duplicates > 0 {
             write!(f, ", after dropping {}", counted(report.duplicates, "duplicate"))?;
         }
-        let (files, regions) = (HumanCount(report.files), counted(report.regions, "region"));
+        let files = HumanCount(report.files);
+        let regions = counted(report.regions, "region");
         match report.stages.iter().any(|time| time.stage == Stage::Put) {
             true => writeln!(f, "\n  sent     as puts, to {regions}")?,
             false => writeln!(f, "\n  files    {files} for {regions}, {}", ByteSize(report.bytes))?,
@@ -82,7 +84,8 @@ impl fmt::Display for Summary<'_> {
         match report.records {
             0 => write!(f, "\n  rate     {}/s", ByteSize(per_second(report.bytes))),
             records => {
-                let (records, bytes) = (HumanCount(per_second(records)), ByteSize(per_second(report.input_bytes)));
+                let records = HumanCount(per_second(records));
+                let bytes = ByteSize(per_second(report.input_bytes));
                 write!(f, "\n  rate     {records} records/s, {bytes}/s of input")
             }
         }

@@ -47,7 +47,10 @@ impl Renamed {
         draft.fill(|dir| {
             dir.create_dirs(Access::Usual)?;
             // Whoever could not read the old files must not read the new ones.
-            target.status()?.map_or(Ok(()), |old| dir.set_mode(old.mode & 0o7777))
+            if let Some(old) = target.status()? {
+                dir.set_mode(old.mode & 0o7777)?;
+            }
+            Ok(())
         })?;
         Ok(Renamed { draft, target, may_replace })
     }

@@ -78,8 +78,10 @@ fn bootstrap(site: &Site) -> Vec<String> {
     let is_chosen = registry.ends_with("RpcConnectionRegistry")
         || registry.ends_with("MasterRegistry")
         || site.get("hbase.zookeeper.quorum").is_none();
-    let servers =
-        site.get("hbase.client.bootstrap.servers").or_else(|| site.get("hbase.masters")).filter(|_| is_chosen);
+    if !is_chosen {
+        return Vec::new();
+    }
+    let servers = site.get("hbase.client.bootstrap.servers").or_else(|| site.get("hbase.masters"));
     let port = site.get("hbase.master.port").unwrap_or_else(|| "16000".into());
     servers.iter().flat_map(|servers| servers.split(',')).map(|host| with_port(host, &port)).collect()
 }

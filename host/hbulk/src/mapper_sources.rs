@@ -49,7 +49,10 @@ fn recorded(wasm: &[u8]) -> Option<BTreeMap<String, String>> {
 
 fn first_newer(module: &Path) -> Option<PathBuf> {
     let modified = |path: &Path| fs::metadata(path).and_then(|status| status.modified()).ok();
-    let built = modified(module).filter(|_| module.ends_with(MODULE))? + COPY_SLACK;
+    if !module.ends_with(MODULE) {
+        return None;
+    }
+    let built = modified(module)? + COPY_SLACK;
     let dir = module.parent()?;
     sources(dir).into_iter().map(|name| dir.join(name)).find(|file| modified(file) > Some(built))
 }

@@ -47,7 +47,8 @@ fn as_number(value: &[u8]) -> Option<String> {
         [0xFF] => Some("boolean true, or tinyint -1".into()),
         [a, b] => Some(format!("smallint {}", i16::from_be_bytes([a, b]))),
         [a, b, c, d] => {
-            let (float, int) = (f32::from_be_bytes([a, b, c, d]), i32::from_be_bytes([a, b, c, d]));
+            let float = f32::from_be_bytes([a, b, c, d]);
+            let int = i32::from_be_bytes([a, b, c, d]);
             Some(if is_usual(float.into()) { format!("float {float:?}, or int {int}") } else { format!("int {int}") })
         }
         _ => {

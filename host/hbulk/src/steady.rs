@@ -32,7 +32,8 @@ pub(crate) struct Shown(Vec<Vec<u8>>);
 
 impl<'a> Steady<'a> {
     pub(crate) fn watch(client: &'a Client, table: &TableName) -> Result<Steady<'a>> {
-        let (epoch, regions) = (client.epoch(table)?, client.regions(table)?);
+        let epoch = client.epoch(table)?;
+        let regions = client.regions(table)?;
         Ok(Steady { client, table: table.clone(), epoch, regions, seen: Mutex::default() })
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use hbulk::arrow::array::{ArrayRef, RecordBatch, RecordBatchIterator, StringArray};
 use hbulk::arrow::error::ArrowError;
 use hbulk::stages::{Files, Part, Plan, Run, Stages, Tally};
-use hbulk::{Batches, Engine, Environment, ErrorKind, Job, MaxErrors, Monitor, Options, Overrides};
+use hbulk::{Batches, Engine, Environment, ErrorKind, Job, MaxErrors, Mode, Monitor, Options, Overrides};
 use hbulk_test_support::{Cluster, repository_root, unique_name};
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
@@ -167,6 +167,84 @@ fn a_file_is_a_part() {
     let files = vec![write(import.plan(), &runs)];
     assert_eq!(stages.load(import, &[tally], files).unwrap().records, 10);
     assert_eq!(Cluster::shared().admin(&["scan", &table]), std::fs::read_to_string(bank.join("expected.tsv")).unwrap());
+}
+
+/// Writes `files`, and imports each as a part, with the parts that `parts_of` makes.
+fn import_files(
+    files: &[(&str, &str)],
+    mapping: &str,
+    parts_of: impl Fn(&Stages, &Plan, Vec<String>) -> Vec<Part>,
+) -> hbulk::Result<String> {
+    let dir = tempfile::tempdir().unwrap();
+    let mut paths = Vec::new();
+    for (name, text) in files {
+        let path = dir.path().join("in").join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        paths.push(path.display().to_string());
+    }
+    let table = unique_name("stages");
+    let text = format!("input.paths = 'in'\ntable.name = '{table}'\nmap.key = 'id'\n{mapping}");
+    let job = Job::parse(&text, &dir.path().join("job.toml"), &Overrides::default()).unwrap();
+    let options = options();
+    let monitor = Monitor::new();
+    let stages = Stages::new(&ENGINE, &options, &monitor);
+    let import = stages.begin(&job)?;
+
+    let mut tallies = Vec::new();
+    let mut runs = Vec::new();
+    // The last first, each with a plan of its own, as on other machines.
+    for (number, part) in parts_of(&stages, import.plan(), paths).into_iter().enumerate().rev() {
+        tallies.push(sent(&stages.map(&sent(import.plan()), number, part, |run| runs.push(run))?));
+    }
+    let files = vec![write(import.plan(), &runs)];
+    stages.load(import, &tallies, files)?;
+    Ok(Cluster::shared().admin(&["scan", &table]).replace("\t1000\tPut\t", "=").replace(['\t', '\n'], " "))
+}
+
+fn by_path(_: &Stages, _: &Plan, paths: Vec<String>) -> Vec<Part> {
+    paths.into_iter().map(Part::File).collect()
+}
+
+fn by_split(stages: &Stages, plan: &Plan, _: Vec<String>) -> Vec<Part> {
+    stages.splits(plan).unwrap().iter().map(|split| Part::Split(sent(split))).collect()
+}
+
+#[test]
+fn parts_have_their_partition_fields_and_the_first_file_s_spelling() {
+    let files = [("day=1/a.csv", "id,Price\na,1\n"), ("day=2/b.csv", "PRICE,ID\n2,b\n")];
+    for parts_of in [by_path, by_split] {
+        let cells = import_files(&files, "map.cells.'d:*' = '* EXCEPT (id)'", parts_of).unwrap();
+        assert_eq!(cells, "a d:Price=1 a d:day=1 b d:Price=2 b d:day=2 ");
+    }
+}
+
+#[test]
+fn a_json_path_must_occur_in_some_part() {
+    let files = [("a.jsonl", r#"{"id": "a", "v": 1}"#), ("b.jsonl", r#"{"id": "b", "v": 2, "note": {"by": "x"}}"#)];
+    let cells = import_files(&files, "map.cells = { 'd:v' = 'v', 'd:by' = 'note.by' }", by_split).unwrap();
+    assert_eq!(cells, "a d:v=1 b d:by=x b d:v=2 ");
+    let error = import_files(&files, "map.cells = { 'd:v' = 'v', 'd:by' = 'note.bye' }", by_split).unwrap_err();
+    assert!(error.kind() == ErrorKind::Job && error.message().contains("note.bye"), "{error}");
+}
+
+#[test]
+fn stages_put_and_verify() {
+    for (mode, bulk_loaded) in [(Mode::Put, 0), (Mode::Bulk, 2)] {
+        let table = unique_name("stages");
+        let mut options = options();
+        options.mode = mode;
+        options.verify = true;
+        let report = import_in_stages(&job(&table, ""), &options, &["z=1", "a=2"]).unwrap();
+        assert_eq!(report.verification.unwrap().expected, 2);
+        let seen = Cluster::shared().admin_line(&format!("scan {table} + loaded {table}"));
+        assert_eq!(seen, format!("a\td:v\t1000\tPut\t2\nz\td:v\t1000\tPut\t1\n{bulk_loaded}\n"));
+        assert!(ENGINE.unfinished(None, &options).unwrap().is_empty());
+
+        Cluster::shared().admin_line(&format!("delete {table} hidden d 5000"));
+        let error = import_in_stages(&job(&table, ""), &options, &["hidden=3"]).unwrap_err();
+        assert!(error.kind() == ErrorKind::PartlyLoaded && error.message().contains("1 missing"), "{error}");
+    }
 }
 
 #[test]

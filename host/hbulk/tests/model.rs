@@ -178,6 +178,37 @@ fn check_files_fit_regions(out: &Path, splits: &[String]) {
     }
 }
 
+/// The regions of a new table, for records whose qualifiers are computed from a field.
+fn chosen_splits(dir: &Path, threads: usize, memory: usize) -> serde_json::Value {
+    let text = "input.paths = 'events.csv'
+        table.name = 't'
+        map = { key = 'sensor', cells = { 'd:{minute}' = 'reading' } }";
+    let job = Job::parse(text, &dir.join("job.toml"), &Overrides::default()).unwrap();
+    let mut options = Options::default();
+    options.threads = threads.try_into().unwrap();
+    options.memory = memory;
+    let out = dir.join(format!("out-{threads}-{memory}"));
+    ENGINE.build(&job, out.to_str().unwrap(), &options, &Monitor::new()).unwrap();
+    let manifest: serde_json::Value = serde_json::from_slice(&fs::read(out.join("_manifest.json")).unwrap()).unwrap();
+    manifest["table"]["splits"].clone()
+}
+
+#[test]
+fn splits_are_the_same_for_any_threads_and_memory() {
+    let dir = tempfile::tempdir().unwrap();
+    // Large enough for several regions, and each batch has qualifiers of its own.
+    let mut events = String::from("sensor,minute,reading\n");
+    for number in 0..300_000_u64 {
+        writeln!(events, "{:08},minute-{:040},{number:0200}", number * 7919 % 1_000_003, number / 1000).unwrap();
+    }
+    fs::write(dir.path().join("events.csv"), events).unwrap();
+    let alone = chosen_splits(dir.path(), 1, 1 << 30);
+    assert!(alone.as_array().unwrap().len() > 1, "{alone}");
+    for (threads, memory) in [(2, 1 << 30), (5, 1 << 30), (2, 64 << 20)] {
+        assert_eq!(chosen_splits(dir.path(), threads, memory), alone, "{threads} threads");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -6,13 +6,13 @@
 //!
 //! `_loaded/@<epoch>` records an epoch of the table in which it held every marked file.
 
-use hbulk_table::opening;
 use std::collections::{HashMap, HashSet};
 
 use hbulk_base::Result;
 use hbulk_fs::{Access, Location};
 use hbulk_hbase::Region;
 use hbulk_table::BuiltFile;
+use hbulk_table::opening;
 
 const DIR: &str = "_loaded";
 

@@ -57,7 +57,9 @@ fn survey(group: &[Checked], watch: &Watch) -> Result<(LoneSurvey, bool)> {
     let mut lone = LoneSurvey::default();
     let mut has_rivals = false;
     // The value, the tags and the file of the first cell with the current key.
-    let (mut value, mut tags, mut winner) = (Vec::new(), Vec::new(), (0, false));
+    let mut value = Vec::new();
+    let mut tags = Vec::new();
+    let mut winner = (0, false);
     while let Some((cell, from)) = merged.next_cell()? {
         watch.check_cancelled()?;
         if lone.add(&cell) != Step::SameKey {

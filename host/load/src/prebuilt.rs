@@ -102,7 +102,8 @@ impl Prebuilt {
         let Some(other) = table.families.iter().find(|family| self.deletes_rows && !was_known(&family.name)) else {
             return Ok(());
         };
-        let (table, family) = (&table.name, Printable(&other.name));
+        let table = &table.name;
+        let family = Printable(&other.name);
         let message = format!("these files delete rows, and were built without the family {family} that {table} has");
         Err(Error::new(ErrorKind::Cluster, message)
             .help("build them again with the cluster in reach, or with each of the table's families in [table]"))

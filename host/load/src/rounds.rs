@@ -74,7 +74,10 @@ impl<'a> Rounds<'a> {
             // To a call with a token, a server gives no reason.
             let may_be_framing =
                 cause == Cause::Unreadable || (cause == Cause::Unknown && self.loader.options.bulk_token);
-            if let Some(region) = region.filter(|_| may_try_framing && may_be_framing) {
+            if may_try_framing
+                && may_be_framing
+                && let Some(region) = region
+            {
                 let trial = self.try_other_framing(&region)?;
                 may_try_framing = trial == Trial::Undecided;
                 if trial != Trial::Refused {

@@ -109,6 +109,17 @@ def test_a_new_table_gets_even_regions_from_a_sample(spark, cluster, table):
     assert all(abs(start - 100_000 * index / len(starts)) < 8000 for index, start in enumerate(starts))
 
 
+@pytest.mark.parametrize(("mode", "bulk_loaded"), [("put", 0), ("bulk", 2)])
+def test_puts_and_verifying(spark, cluster, table, mode, bulk_loaded):
+    job = hbulk.Job(text=BY_ID, table=table)
+    bulk_load(partitions(spark, "b=1", "a=2"), job, mode=mode, verify=True, timestamp=1000)
+    cells = "a\td:v\t1000\tPut\t2\nb\td:v\t1000\tPut\t1\n"
+    assert cluster.admin("scan", table, "+", "loaded", table) == f"{cells}{bulk_loaded}\n"
+    cluster.admin("delete", table, "hidden", "d", "5000")
+    with pytest.raises(hbulk.PartlyLoadedError, match="1 missing"):
+        bulk_load(partitions(spark, "hidden=3"), job, mode=mode, verify=True, timestamp=1000)
+
+
 def test_partitions_are_the_order_of_the_input(spark, cluster, table):
     frame = partitions(spark, "a=1 b=1", "", "=bad a=2 c=skip", "b=2 =worse b=3")
     settings = {"map.where": "v <> 'skip'", "table.splits": '["b"]'}

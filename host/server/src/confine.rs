@@ -14,7 +14,8 @@ const SCHEMES: [&str; 3] = ["hdfs://", "s3://", "s3a://"];
 
 /// Everything but its paths.
 pub fn check_job(tenant: &Tenant, job: &Job) -> Result<()> {
-    let (table, namespace) = (job.table(), &tenant.namespace);
+    let table = job.table();
+    let namespace = &tenant.namespace;
     if table.split_once(':').is_none_or(|(own, _)| own != namespace) {
         let message = format!("the table {table} is outside your namespace: name it {namespace}:TABLE");
         return Err(Kind::Forbidden.because(message));

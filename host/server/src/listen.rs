@@ -62,7 +62,8 @@ impl Listener {
     }
 
     pub async fn run(self, router: Router) -> Result<()> {
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
         let mut open = Connections::default();
         loop {
             let accepted = tokio::select! {
@@ -76,7 +77,8 @@ impl Listener {
                 continue;
             };
             let Some(slot) = open.admit(peer.ip()) else { continue };
-            let (router, tls) = (router.clone(), self.tls.clone());
+            let router = router.clone();
+            let tls = self.tls.clone();
             let _ = stream.set_nodelay(true);
             tokio::spawn(async move {
                 let _slot = slot;

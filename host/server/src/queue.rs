@@ -71,7 +71,8 @@ fn dispatch(queue: &Arc<Queue>) {
 type End = (State, Option<Problem>, Option<Value>);
 
 fn run(queue: &Queue, tenant: &Tenant, import: &Import, watch: &Arc<Watch>) {
-    let (id, dir) = (&import.id, TenantFiles::of(&queue.config.data, tenant).import(&import.id));
+    let id = &import.id;
+    let dir = TenantFiles::of(&queue.config.data, tenant).import(&import.id);
     tracing::info!(tenant = tenant.name, import = id, attempt = import.attempts, "import started");
     let (state, error, report) = attempt(&queue.config, &queue.store, tenant, import, watch)
         .unwrap_or_else(|problem| (State::Stalled, Some(problem), None));
@@ -93,7 +94,8 @@ fn run(queue: &Queue, tenant: &Tenant, import: &Import, watch: &Arc<Watch>) {
 }
 
 fn attempt(config: &Config, store: &Store, tenant: &Tenant, import: &Import, watch: &Watch) -> Result<End> {
-    let (id, files) = (import.id.clone(), TenantFiles::of(&config.data, tenant));
+    let id = import.id.clone();
+    let files = TenantFiles::of(&config.data, tenant);
     let version = &store.version(tenant, &import.dataset, Some(&import.version))?;
     let mapper_dir = version.summary.mapper.as_ref().map(|hash| files.mapper(hash));
     let request = &import.dated_request();

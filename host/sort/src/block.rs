@@ -93,7 +93,8 @@ impl Block {
     pub(crate) fn with_columns_spelt_out(&self, sets: &[Columns], job_timestamp: i64) -> Block {
         let mut spelt = Block::default();
         for entry in &self.entries {
-            let (mut row, mut timestamp) = (self.row(entry), job_timestamp);
+            let mut row = self.row(entry);
+            let mut timestamp = job_timestamp;
             spelt.entries.push(Entry::new(entry.origin, spelt.bytes.len(), 0, entry.is_plain()));
             let columns = &sets[entry.columns() as usize];
             let mut open = OpenRow::new(&mut spelt.bytes, row.record, row.key, job_timestamp);

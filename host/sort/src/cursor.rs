@@ -82,7 +82,9 @@ impl<'a> Cursor<'a> {
 
     fn find_limit(&mut self) {
         self.limit = self.end.map_or(self.block.entries.len(), |end| self.block.count_below(end));
-        self.more = self.more.filter(|_| self.limit == self.block.entries.len());
+        if self.limit < self.block.entries.len() {
+            self.more = None;
+        }
     }
 
     #[inline]
@@ -109,7 +111,8 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub(crate) fn next_row(&mut self) -> Result<bool> {
-        (self.cell_offset, self.timestamp) = (0, self.context.timestamp);
+        self.cell_offset = 0;
+        self.timestamp = self.context.timestamp;
         self.index += 1;
         if self.index < self.limit { Ok(true) } else { self.next_block() }
     }
@@ -118,7 +121,8 @@ impl<'a> Cursor<'a> {
     pub(crate) fn next_cell(&mut self) -> bool {
         let HeldCell { cell: Cell { timestamp, .. }, rest, .. } = self.cell();
         if rest > 0 {
-            (self.cell_offset, self.timestamp) = (self.row().cells.len() - rest, timestamp);
+            self.cell_offset = self.row().cells.len() - rest;
+            self.timestamp = timestamp;
         }
         rest > 0
     }

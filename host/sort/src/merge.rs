@@ -129,7 +129,8 @@ impl<'a> CellHead<'a> {
         if self.rank != other.rank {
             return self.rank < other.rank;
         }
-        let (a, b) = (self.cursor.cell(), other.cursor.cell());
+        let a = self.cursor.cell();
+        let b = other.cursor.cell();
         (a.place, a.entry.origin) < (b.place, b.entry.origin)
     }
 }

@@ -127,13 +127,16 @@ impl Encoder {
         let (Streams { keys, shapes, key_lengths, lengths, values, .. }, mut digest) = (&mut self.streams, 0_u64);
         let mut last_key: &[u8] = b"";
         for mut row in block.entries.iter().map(|entry| block.row(entry)) {
-            let (shared, hash) = (common_prefix_len(last_key, row.key), hash(row.key));
+            let shared = common_prefix_len(last_key, row.key);
+            let hash = hash(row.key);
             [shared, row.key.len() - shared].into_iter().for_each(|length| write_number(key_lengths, length));
             keys.extend_from_slice(&row.key[shared..]);
             last_key = row.key;
-            let (mut shape, mut timestamp) = (OpenRow::new(shapes, 0, b"", job_timestamp), job_timestamp);
+            let mut shape = OpenRow::new(shapes, 0, b"", job_timestamp);
+            let mut timestamp = job_timestamp;
             while let Some(cell) = Cell::read(&mut row.cells, timestamp) {
-                (timestamp, digest) = (cell.timestamp, digest.wrapping_add(hash));
+                timestamp = cell.timestamp;
+                digest = digest.wrapping_add(hash);
                 shape.push(shapes, &Cell { value: b"", ..cell });
                 write_number(&mut lengths[lane(cell.column)], cell.value.len());
                 values[lane(cell.column)].extend_from_slice(cell.value);
@@ -160,18 +163,22 @@ impl Piece {
     pub(crate) fn decode(bytes: &[u8], families: usize, timestamp: i64) -> Option<Piece> {
         let (mut rest, _) =
             bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum)?;
-        let (mut owned, mut decompressor) = (Streams::<Vec<u8>>::default(), Decompressor::new().ok()?);
+        let mut owned = Streams::<Vec<u8>>::default();
+        let mut decompressor = Decompressor::new().ok()?;
         for stream in owned.all() {
-            let (length, packed) = (read_u32(&mut rest)?, read_u32(&mut rest)?);
+            let length = read_u32(&mut rest)?;
+            let packed = read_u32(&mut rest)?;
             if length > 0 {
                 *stream = decompressor.decompress(rest.split_off(..packed)?, length).ok()?;
             }
         }
-        let (size, mut streams) = (owned.all().map(|stream| stream.len()).sum(), Streams::<&[u8]>::default());
+        let size = owned.all().map(|stream| stream.len()).sum();
+        let mut streams = Streams::<&[u8]>::default();
         streams.all().zip(owned.all()).for_each(|(view, stream)| *view = stream);
 
         let column = |rest: &mut &[u8]| {
-            let (family, length) = (read_number(rest)? as u32, read_number(rest)?);
+            let family = read_number(rest)? as u32;
+            let length = read_number(rest)?;
             Some(PlannedColumn { family, qualifier: rest.split_off(..length)?.into() })
         };
         let set = |rest: &mut &[u8]| (0..read_number(rest)?).map(|_| column(rest)).collect::<Option<Columns>>();
@@ -179,10 +186,12 @@ impl Piece {
         let entries = std::mem::take(&mut streams.entries);
         let count = entries.len() / Entry::ENCODED_LEN;
         let block = Block { bytes: Vec::with_capacity(size), entries: Vec::with_capacity(count) };
-        let (mut piece, mut key) = (Piece { block, sets, cells: 0, has_ttl: false, digest: 0 }, Vec::new());
+        let mut piece = Piece { block, sets, cells: 0, has_ttl: false, digest: 0 };
+        let mut key = Vec::new();
         for index in 0..count {
             let entry = Entry::from_bytes(std::array::from_fn(|place| entries[place * count + index]));
-            let (shared, added) = (read_number(&mut streams.key_lengths)?, read_number(&mut streams.key_lengths)?);
+            let shared = read_number(&mut streams.key_lengths)?;
+            let added = read_number(&mut streams.key_lengths)?;
             let added =
                 streams.keys.split_off(..added).filter(|added| key.get(shared..).is_some_and(|old| old <= *added))?;
             key.truncate(shared);
@@ -208,8 +217,9 @@ impl Piece {
         mut timestamp: i64,
     ) -> Option<()> {
         let Piece { block: Block { bytes, entries }, sets, cells, has_ttl, digest } = self;
-        let (mut shape, columns, hash) =
-            (Row::read(&mut streams.shapes)?.cells, sets.get(entry.columns() as usize)?, hash(key));
+        let mut shape = Row::read(&mut streams.shapes)?.cells;
+        let columns = sets.get(entry.columns() as usize)?;
+        let hash = hash(key);
         let mut row = OpenRow::new(bytes, 0, key, timestamp);
         while !shape.is_empty() {
             let cell = Cell::read(&mut shape, timestamp)?;
@@ -234,7 +244,8 @@ mod tests {
     /// The checksum catches accidents, so the streams are damaged before it is taken.
     #[test]
     fn a_block_comes_back_as_it_was_and_no_damage_makes_the_decoder_panic() {
-        let (mut block, mut encoder) = (Block::default(), Encoder::new().unwrap());
+        let mut block = Block::default();
+        let mut encoder = Encoder::new().unwrap();
         let put = Cell { op: Op::Put, column: Column::Planned(0), timestamp: 9, ttl: None, value: &[7; 255] };
         let named = Cell {
             column: Column::Named { family: 0, qualifier: b"z" },

@@ -43,7 +43,8 @@ pub fn auto_splits(keys: &Keys) -> Vec<Vec<u8>> {
     let regions =
         keys.bytes.div_ceil(MAX_REGION_BYTES).max(keys.bytes.div_ceil(SMALL_REGION_BYTES).min(MAX_SMALL_REGIONS));
     let split = |index: usize| {
-        let (below, key) = (&keys.sample[index - 1], &keys.sample[index]);
+        let below = &keys.sample[index - 1];
+        let key = &keys.sample[index];
         key[..=common_prefix_len(below, key)].to_vec()
     };
     cuts(&keys.sample, regions).into_iter().map(split).collect()

@@ -135,7 +135,8 @@ impl Group {
 
     fn restart(&mut self, place: &Place) {
         place.qualifier.clone_into(&mut self.qualifier);
-        (self.family, self.timestamp) = (place.family, place.timestamp.0);
+        self.family = place.family;
+        self.timestamp = place.timestamp.0;
         (self.markers, self.put, self.is_conflict) = ([None; 4], None, false);
     }
 

@@ -1,11 +1,11 @@
 //! Takes runs from many threads, and spills them past the memory budget.
 
-use hbulk_sandbox::CheckedRun;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use hbulk_base::{Result, Watch, lock};
 use hbulk_fs::Location;
+use hbulk_sandbox::CheckedRun;
 use serde::{Deserialize, Serialize};
 
 use crate::block::{Block, Columns, Origin};

@@ -135,7 +135,8 @@ impl SpillWriter {
     }
 
     fn write_block(&mut self, Block { bytes, entries }: &mut Block) -> io::Result<()> {
-        let (rows_len, count) = (bytes.len(), entries.len());
+        let rows_len = bytes.len();
+        let count = entries.len();
         entries.drain(..).for_each(|entry| bytes.extend_from_slice(&entry.to_bytes()));
         let room = HEADER_LEN + lz4::block::compress_bound(bytes.len())?;
         self.packed.resize(self.packed.len().max(room), 0);

@@ -79,7 +79,8 @@ fn line_end(encoding: &'static Encoding) -> &'static [u8] {
 /// In every encoding but UTF-16, the bytes of CR and LF stand for nothing else.
 fn next_line(bytes: &[u8], start: usize, encoding: &'static Encoding) -> usize {
     let &[first, second] = line_end(encoding) else { return line_at(bytes, start).1 };
-    let (feed, carriage_return) = ([first, second], [first, second].map(|byte| if byte == 0 { 0 } else { b'\r' }));
+    let feed = [first, second];
+    let carriage_return = [first, second].map(|byte| if byte == 0 { 0 } else { b'\r' });
     let units = bytes[start..].as_chunks().0;
     match units.iter().position(|unit| *unit == feed || *unit == carriage_return) {
         Some(end) => start + 2 * (end + if units[end..].starts_with(&[carriage_return, feed]) { 2 } else { 1 }),

@@ -100,13 +100,16 @@ impl Shape<'_> {
     }
 
     fn split(&self, text: Text) -> Records {
-        let (mut records, validity) = (text.records(&self.projection), text.validity());
+        let mut records = text.records(&self.projection);
+        let validity = text.validity();
         let mut matcher = self.pattern.map(|pattern| (pattern, pattern.capture_locations()));
         // Records whose lines end with CR, joined with LF instead. They follow the text in the batch.
         let mut joined = Vec::new();
         let mut resume = 0;
         for line in lines(&text.bytes, text.first_line) {
-            let (start, mut end, mut next) = (line.start, line.end, line.next);
+            let start = line.start;
+            let mut end = line.end;
+            let mut next = line.next;
             if start < resume || is_blank(&text.bytes[start..end]) {
                 continue;
             }
@@ -114,7 +117,9 @@ impl Shape<'_> {
                 (end, next) = self.continued(&text.bytes, (end, next));
                 resume = next;
             }
-            let (source, mut record, mut offset) = (&text.bytes[start..next], &text.bytes[start..end], start);
+            let source = &text.bytes[start..next];
+            let mut record = &text.bytes[start..end];
+            let mut offset = start;
             if let Some((reason, help)) = validity.fault(record) {
                 records.reject(line.number, source, reason, Some(help));
                 continue;
@@ -124,7 +129,8 @@ impl Shape<'_> {
                 joined.extend(
                     lines(record, 0).map(|part| &record[part.start..part.end]).collect::<Vec<_>>().join(&b'\n'),
                 );
-                (record, offset) = (&joined[from..], text.bytes.len() + from);
+                record = &joined[from..];
+                offset = text.bytes.len() + from;
             }
             if matcher.as_mut().is_none_or(|(pattern, groups)| pattern.captures_read(groups, record).is_some()) {
                 let found =

@@ -99,7 +99,9 @@ impl<'a> Rejects<'a> {
         let open = match self.open.take() {
             Some(open) if open.source == source => open,
             other => {
-                other.map_or(Ok(()), Open::close)?;
+                if let Some(other) = other {
+                    other.close()?;
+                }
                 self.open_part(source, preamble)?
             }
         };
@@ -131,7 +133,11 @@ impl<'a> Rejects<'a> {
         }
         let path = self.parts.entry(key).or_insert(fresh).clone();
         let open = || {
-            path.parent().filter(|_| self.is_dir).map_or(Ok(()), fs::create_dir_all)?;
+            if self.is_dir
+                && let Some(parent) = path.parent()
+            {
+                fs::create_dir_all(parent)?;
+            }
             let mut file = OpenOptions::new().create(true).write(true).truncate(is_new).append(!is_new).open(&path)?;
             let Preamble::Text { start, line_end } = preamble else {
                 return Ok(Out::Rows(Box::new(RowWriter::new(input, self.source.file_of(input), file))));
@@ -154,7 +160,9 @@ impl<'a> Rejects<'a> {
 
     /// Says where the records are.
     pub fn finish(mut self) -> Result<String> {
-        self.open.take().map_or(Ok(()), Open::close)?;
+        if let Some(open) = self.open.take() {
+            open.close()?;
+        }
         attempt(self.path, self.reasons.flush())?;
         if let Some(dir) = self.destination {
             return Ok(format!("bad records and their reasons are in {dir}"));
@@ -208,7 +216,7 @@ fn check_is_no_input(path: &Path, inputs: &[Split]) -> Result<()> {
         false => fs::metadata(input).is_ok_and(|input| (input.dev(), input.ino()) == (own.dev(), own.ino())),
     };
     let mut paths = inputs.iter().filter_map(Split::file).filter_map(|file| match file.address.is_stdin() {
-        true => Some(Path::new("/dev/stdin")).filter(|_| own.is_file()),
+        true => own.is_file().then_some(Path::new("/dev/stdin")),
         false => file.address.local_path().map(Path::new),
     });
     if paths.any(is_hit) { Err(refusal(path, "this is input, and would be overwritten")) } else { Ok(()) }

@@ -29,7 +29,8 @@ pub fn region_bytes<'a>(splits: &[Vec<u8>], files: impl Iterator<Item = (&'a [u8
 /// The first rows of those ranges, but the lowest, that start above the end of all before them.
 pub fn gaps(mut ranges: Vec<(&[u8], &[u8])>) -> Vec<Vec<u8>> {
     ranges.sort_unstable();
-    let (mut splits, mut end) = (Vec::new(), None);
+    let mut splits = Vec::new();
+    let mut end = None;
     for (first, last) in ranges {
         splits.extend(end.filter(|&end| end < first).map(|_| first.to_vec()));
         end = end.max(Some(last));

@@ -56,7 +56,10 @@ impl Shadow {
     pub fn add(&mut self, cell: &Cell, retention: Retention, now: i64) -> bool {
         if cell.qualifier != self.qualifier {
             cell.qualifier.clone_into(&mut self.qualifier);
-            (self.column_deleted_until, self.version_deleted, self.visible, self.last_put) = (None, None, 0, None);
+            self.column_deleted_until = None;
+            self.version_deleted = None;
+            self.visible = 0;
+            self.last_put = None;
         }
         let timestamp = Some(cell.timestamp);
         self.is_surplus = false;

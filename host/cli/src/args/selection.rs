@@ -54,7 +54,8 @@ impl SelectionArgs {
             selection.columns = self.columns.iter().map(|column| Column::parse(column)).collect();
         }
         selection.max_rows = self.limit.or(selection.max_rows);
-        (selection.from, selection.to) = (self.from.or(selection.from), self.to.or(selection.to));
+        selection.from = self.from.or(selection.from);
+        selection.to = self.to.or(selection.to);
         selection.versions = self.versions.or(selection.versions);
     }
 }

@@ -24,7 +24,8 @@ const INSTALL_NODE: &str = "install Node.js 20 or later with npm, such as by: su
 pub fn build(dir: &Path) -> Result<()> {
     let no_source =
         || Usage(format!("{} has no Cargo.toml, mapper.py or mapper.js; `hbulk mapper new` writes one", dir.display()));
-    let (language, output) = (Language::of(dir).ok_or_else(no_source)?, dir.join(OUTPUT));
+    let language = Language::of(dir).ok_or_else(no_source)?;
+    let output = dir.join(OUTPUT);
     let dir = &dir.canonicalize()?;
     write_sdk(dir, language)?;
     // A build that fails leaves the last one in place.
@@ -76,7 +77,8 @@ fn build_rust(dir: &Path, output: &Path) -> Result<()> {
 }
 
 fn build_python(dir: &Path, output: &Path) -> Result<()> {
-    let (kit, venv) = (dir.join(KIT), dir.join(KIT).join("venv"));
+    let kit = dir.join(KIT);
+    let venv = dir.join(KIT).join("venv");
     let pip = || {
         if !venv.join("bin/pip").exists() {
             run(Command::new("python3").args(["-m", "venv"]).arg(&venv), INSTALL_PYTHON)?;
@@ -116,8 +118,10 @@ fn build_python(dir: &Path, output: &Path) -> Result<()> {
 }
 
 fn build_js(dir: &Path, output: &Path) -> Result<()> {
-    let (sdk, wit) = (dir.join(KIT).join("guest/js"), dir.join(KIT).join("wit/mapper.wit"));
-    let (wanted, installed) = (fs::read(sdk.join("package.json"))?, sdk.join("node_modules/.installed"));
+    let sdk = dir.join(KIT).join("guest/js");
+    let wit = dir.join(KIT).join("wit/mapper.wit");
+    let wanted = fs::read(sdk.join("package.json"))?;
+    let installed = sdk.join("node_modules/.installed");
     if fs::read(&installed).ok().as_ref() != Some(&wanted) {
         say(format_args!("fetching componentize-js into {}", sdk.display()));
         run(

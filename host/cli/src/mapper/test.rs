@@ -48,12 +48,14 @@ pub fn test(engine: &Engine, dir: &Path, accept: bool) -> Result<()> {
         report.accepted, report.rejected, report.filtered
     ));
 
-    let (mut cells, mut found) = (engine.scan(&out, &Selection::default())?, Vec::new());
+    let mut cells = engine.scan(&out, &Selection::default())?;
+    let mut found = Vec::new();
     while let Some(cell) = cells.next_cell()? {
         tsv_line(&cell, &mut found)?;
         found.push(b'\n');
     }
-    let (found, path) = (String::from_utf8(found)?, dir.join("expected.tsv"));
+    let found = String::from_utf8(found)?;
+    let path = dir.join("expected.tsv");
     if accept {
         fs::write(&path, &found).with_context(|| format!("cannot write {}", path.display()))?;
     }

@@ -158,7 +158,7 @@ fn a_misspelt_name_fails_the_job_and_not_each_record() {
     fails(&dir, &deed("misspell a field"), 2, &["asks for the field `vv`", "did you mean `v`"]);
     fails(&dir, &deed("misspell a family"), 1, &["no family `e`; it has d"]);
     dir.write("in.jsonl", "{\"id\":1,\"v\":2}\n").write("empty.jsonl", "{\"id\":2}\n");
-    fails(&dir, &format!("in.jsonl {}", deed("misspell a field")), 2, &["asks for the field `vv`"]);
+    fails(&dir, &format!("in.jsonl {}", deed("misspell a field")), 2, &["no field `vv`", "the mapper asks"]);
     assert_eq!(brief(&dir.cells(&format!("empty.jsonl in.jsonl --max-errors 1 {}", deed("none")))), ["1 v=2"]);
 }
 

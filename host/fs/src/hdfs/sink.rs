@@ -51,7 +51,8 @@ impl Upload {
     async fn send(&mut self, bytes: Bytes, is_last: bool) -> io::Result<()> {
         self.kept = self.kept.take().filter(|kept| kept.len() < KEPT_WRITES);
         self.kept.iter_mut().for_each(|kept| kept.push(bytes.clone()));
-        let (start, mut pause) = (Instant::now(), Duration::from_millis(20));
+        let start = Instant::now();
+        let mut pause = Duration::from_millis(20);
         let mut outcome = write_all(&mut self.file, &[bytes], is_last).await;
         while let Err(error @ (HdfsError::IOError(_) | HdfsError::DataTransferError(_))) = outcome {
             let Some(kept) = self.kept.as_ref().filter(|_| start.elapsed() < DATA_NODE_PATIENCE) else {

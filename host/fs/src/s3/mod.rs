@@ -132,12 +132,14 @@ impl FileSystem for S3 {
     }
 
     fn open(&self, path: &str) -> io::Result<Box<dyn Readable>> {
-        let (store, object) = (self.store.clone(), self.wait(self.store.head(&key(path)?))?);
+        let store = self.store.clone();
+        let object = self.wait(self.store.head(&key(path)?))?;
         Ok(StreamSource::boxed(object.size, self.runtime.clone(), move |range| {
             // An object that is replaced meanwhile must not be read half old and half new.
             let options =
                 GetOptions { range: Some(range.into()), if_match: object.e_tag.clone(), ..GetOptions::default() };
-            let (store, key) = (store.clone(), object.location.clone());
+            let store = store.clone();
+            let key = object.location.clone();
             let body = async move { store.get_opts(&key, options).await.map(|response| response.into_stream()) };
             stream::once(body).try_flatten().map_err(to_io).boxed()
         }))

@@ -12,7 +12,8 @@
 //! use hbulk::{Engine, Environment, Monitor};
 //!
 //! let request: Load = serde_json::from_str(r#"{"dir": "hfiles", "options": {"snapshot": true}}"#).unwrap();
-//! let (engine, monitor) = (Engine::new(Environment::from_process()), Monitor::new());
+//! let engine = Engine::new(Environment::from_process());
+//! let monitor = Monitor::new();
 //! let running = engine.start(request, &monitor)?;
 //! let report = loop {
 //!     match running.wait_for(Duration::from_secs(1)) {

@@ -1,10 +1,10 @@
 //! The commands that run for a while, as values.
 
-use super::Running;
 use hbulk_base::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Running;
 use super::{Engine, Monitor};
 use crate::export::Export;
 use crate::job::Job;

@@ -1,10 +1,10 @@
 //! Cells as a stream of Arrow batches.
 
-use super::Running;
 use arrow::array::{ArrayBuilder, ArrayRef, BinaryBuilder, Int64Builder, RecordBatch, StringBuilder};
 use hbulk_base::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Running;
 use super::{Engine, Monitor};
 use crate::scan::{Cells, Selection};
 

@@ -267,7 +267,8 @@ impl Node {
 }
 
 fn fill(text: &str, span: &Span, variables: &BTreeMap<String, String>) -> Result<String> {
-    let (mut filled, mut rest) = (String::new(), text);
+    let mut filled = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once("${") {
         if let Some(before) = before.strip_suffix('$') {
             filled.extend([before, "${"]);

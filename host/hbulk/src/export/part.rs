@@ -35,7 +35,8 @@ impl<'a> Part<'a> {
             ExportFormat::Parquet => Format::Parquet.extension(),
         };
         let is_text = export.format != ExportFormat::Parquet;
-        let codec = match export.compression.filter(|_| is_text) {
+        let codec = match export.compression {
+            _ if !is_text => "",
             Some(Compression::Gzip) => ".gz",
             Some(Compression::Zstd) => ".zst",
             Some(Compression::Bzip2) => ".bz2",

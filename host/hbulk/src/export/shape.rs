@@ -61,8 +61,10 @@ impl<'a> Lines<'a> {
             fields.extend(export.timestamps.then(|| field(&format!("{title}_ts"), ValueType::BigInt)));
         }
         // A column keeps its own name before a timestamp does.
-        for placed in columns.iter().filter(|_| export.timestamps) {
-            fields[placed.field + 1].name = unused_name(&fields[placed.field + 1].name, &mut taken);
+        if export.timestamps {
+            for placed in &columns {
+                fields[placed.field + 1].name = unused_name(&fields[placed.field + 1].name, &mut taken);
+            }
         }
         columns.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Lines { export, fields, columns, zone })

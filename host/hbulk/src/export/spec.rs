@@ -1,13 +1,13 @@
 //! What to export, and how.
 
-use hbulk_base::parse_key;
-use hbulk_table::parse_time;
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::str::FromStr;
 
+use hbulk_base::parse_key;
 use hbulk_base::{Command, Error, Result, Setting, by_name};
+use hbulk_table::parse_time;
 use serde::{Deserialize, Serialize};
 
 use super::{Formulas, ValueType};

@@ -24,7 +24,8 @@ pub(super) fn create_table(table: &TableName, fields: &[Field], format: ExportFo
         ExportFormat::Parquet => ("STORED AS PARQUET", ""),
     };
     let uri = uri.strip_prefix("s3://").map_or(uri.into(), |rest| format!("s3a://{rest}"));
-    let (name, columns) = (identifier(table.to_string().as_bytes()), columns.join(",\n"));
+    let name = identifier(table.to_string().as_bytes());
+    let columns = columns.join(",\n");
     format!("CREATE EXTERNAL TABLE `{name}` (\n{columns}\n)\n{storage}\nLOCATION {}{properties};", literal(&uri))
 }
 

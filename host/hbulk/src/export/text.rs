@@ -81,7 +81,8 @@ impl<'a> TextWriter<'a> {
             Value::Double(number) if number.is_finite() => write!(self.buffer, "{number:?}"),
             Value::Double(number) => self.text(&number.to_string().replace("inf", "Infinity")),
             Value::Decimal(digits, scale) => {
-                let (sign, scale) = (if digits < 0 { "-" } else { "" }, usize::from(scale));
+                let sign = if digits < 0 { "-" } else { "" };
+                let scale = usize::from(scale);
                 let digits = format!("{:0>1$}", digits.unsigned_abs(), scale + 1);
                 let (whole, fraction) = digits.split_at(digits.len() - scale);
                 write!(self.buffer, "{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" })

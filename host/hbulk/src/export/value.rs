@@ -184,7 +184,8 @@ fn decimal(bytes: &[u8], scale: u8) -> Option<i128> {
     let (stored_scale, digits) = bytes.split_first_chunk()?;
     let mut wide = [if *digits.first()? < 0x80 { 0 } else { 0xFF }; 16];
     wide[16_usize.checked_sub(digits.len())?..].copy_from_slice(digits);
-    let (digits, shift) = (i128::from_be_bytes(wide), i32::from(scale).checked_sub(i32::from_be_bytes(*stored_scale))?);
+    let digits = i128::from_be_bytes(wide);
+    let shift = i32::from(scale).checked_sub(i32::from_be_bytes(*stored_scale))?;
     let factor = 10_i128.checked_pow(shift.unsigned_abs())?;
     if shift >= 0 { digits.checked_mul(factor) } else { (digits % factor == 0).then(|| digits / factor) }
 }

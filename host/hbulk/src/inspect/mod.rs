@@ -73,7 +73,8 @@ pub(crate) fn inspect(location: &Location, threads: usize) -> Result<Inspection>
 }
 
 fn inspect_file(location: &Location, listed: Option<&BuiltFile>) -> Result<FileFacts> {
-    let (mut cells, mut counter) = (FileCells::open(location)?, Counter::default());
+    let mut cells = FileCells::open(location)?;
+    let mut counter = Counter::default();
     let verified = cells.verify(|cell| counter.add(cell))?;
     let Description {
         version,
@@ -89,8 +90,8 @@ fn inspect_file(location: &Location, listed: Option<&BuiltFile>) -> Result<FileF
     } = cells.description();
     let statistics = counter.finish(bytes, &verified);
     if let Some(listed) = listed.filter(|listed| (listed.bytes, listed.cells) != (bytes, statistics.cells)) {
-        let (found, expected) =
-            (format!("{} cells in {bytes} bytes", statistics.cells), format!("{} in {}", listed.cells, listed.bytes));
+        let found = format!("{} cells in {bytes} bytes", statistics.cells);
+        let expected = format!("{} in {}", listed.cells, listed.bytes);
         return Err(Error::new(
             ErrorKind::Format,
             format!("{location}: it has {found}, and its manifest says {expected}"),

@@ -135,7 +135,8 @@ impl Counter {
         if self.row.cells > 0 {
             self.total.rows += 1;
             keep_largest(&mut self.total.largest_rows, |row| row.bytes, self.row.bytes, || self.row.clone());
-            (self.row.cells, self.row.bytes) = (0, 0);
+            self.row.cells = 0;
+            self.row.bytes = 0;
         }
     }
 

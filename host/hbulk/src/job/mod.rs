@@ -14,7 +14,7 @@ use hbulk_base::{Error, Result, fingerprint, random_name};
 use hbulk_hbase::TableName;
 use hbulk_source::{Batches, Format, InputSpec};
 pub(crate) use logic::{Logic, unplaced};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use spec::{Expressions, MapSpec, MapperSpec, Module, Splits, TableSpec};
 
 use crate::document::{Node, Spans};
@@ -33,6 +33,7 @@ pub struct Overrides {
 
 /// A job whose keys and values are all valid. Its field names are checked against each input file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Job {
     pub(crate) input: InputSpec,
     pub(crate) table: TableSpec,
@@ -43,6 +44,18 @@ pub struct Job {
     /// They replace the paths.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub(crate) batches: Option<Batches>,
+}
+
+impl Serialize for Job {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Job::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Job {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Job, D::Error> {
+        Job::deserialize(deserializer)?.checked().map_err(serde::de::Error::custom)
+    }
 }
 
 impl Job {

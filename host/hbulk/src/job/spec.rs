@@ -1,9 +1,9 @@
 //! A job's `[table]` and `[map]`, as data. The fields are their keys.
 
-use hbulk_base::{Error, Result};
-use hbulk_hbase::TableName;
 use std::path::PathBuf;
 
+use hbulk_base::{Error, Result};
+use hbulk_hbase::TableName;
 use hbulk_sandbox::Limits;
 use hbulk_sort::Duplicates;
 use hbulk_table::{Family, Framing};

@@ -39,7 +39,7 @@ impl Scheduler<'_> {
 
     /// Returns false if the import has no files on record.
     pub(crate) fn resume(&mut self, job: &Job) -> Result<bool> {
-        let Some(id) = self.options.id.as_ref().filter(|_| !self.options.verify) else {
+        let (Some(id), false) = (&self.options.id, self.options.verify) else {
             return Err(Error::job("resuming needs the import's id, and cannot verify"));
         };
         self.report.table = job.table();

@@ -1,8 +1,8 @@
 //! A plan on its way through map and write.
 
-use hbulk_base::random_name;
 use std::path::Path;
 
+use hbulk_base::random_name;
 use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch, fingerprint};
 use hbulk_fs::{Access, Location};
 use hbulk_sort::{Sorted, Sorter};

@@ -99,7 +99,7 @@ fn read_module(module: &Module, spans: &Spans) -> Result<Vec<u8>> {
 
 /// Fails if its source has changed since it was built.
 fn check_is_current(module: &Module, wasm: &[u8], spans: &Spans) -> Result<()> {
-    let linked = module.path.canonicalize().ok().filter(|_| module.path.is_symlink());
+    let linked = if module.path.is_symlink() { module.path.canonicalize().ok() } else { None };
     let path = linked.as_ref().unwrap_or(&module.path);
     let Some(source) = mapper_sources::first_changed(path, wasm) else { return Ok(()) };
     let dir = path.parent().filter(|dir| *dir != Path::new("")).unwrap_or(Path::new("."));

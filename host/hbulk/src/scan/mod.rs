@@ -83,7 +83,9 @@ impl<'a> Cells<'a> {
                 self.rows += 1;
                 self.puts = 0;
             }
-            if let Some(Versions(versions)) = self.selection.versions.filter(|_| cell.kind == CellKind::Put) {
+            if let Some(Versions(versions)) = self.selection.versions
+                && cell.kind == CellKind::Put
+            {
                 if (cell.family, cell.qualifier) != (&self.column.0, &self.column.1) {
                     self.column = (cell.family.into(), cell.qualifier.into());
                     self.puts = 0;

@@ -9,7 +9,9 @@
 //! use hbulk::stages::{Part, Stages};
 //! use hbulk::{Engine, Environment, Job, Monitor, Options, Overrides};
 //!
-//! let (engine, options, monitor) = (Engine::new(Environment::from_process()), Options::default(), Monitor::new());
+//! let engine = Engine::new(Environment::from_process());
+//! let options = Options::default();
+//! let monitor = Monitor::new();
 //! let stages = Stages::new(&engine, &options, &monitor);
 //! let import = stages.begin(&Job::open("job.toml".as_ref(), &Overrides::default())?)?;
 //! let plan = import.plan();

@@ -91,7 +91,8 @@ pub async fn receive<E: Display>(
     path: &Path,
 ) -> Result<Received> {
     let mut received = Received { share: service.gate.share(Some(tenant)), bytes: 0, sha256: String::new() };
-    let (room, mut hash) = (service.store.room(tenant)?, Sha256::new());
+    let room = service.store.room(tenant)?;
+    let mut hash = Sha256::new();
     let mut file = tokio::io::BufWriter::with_capacity(256 << 10, tokio::fs::File::create(path).await?);
     while let Some(chunk) = next(&mut body).await? {
         let len = chunk.len() as u64;

@@ -74,7 +74,9 @@ impl Gate {
     }
 
     fn admit(&self, tenant: Option<&Tenant>) -> Result<OwnedSemaphorePermit> {
-        let (share, now, rate) = (self.share(tenant), Instant::now(), self.rate);
+        let share = self.share(tenant);
+        let now = Instant::now();
+        let rate = self.rate;
         let (allowed, since) = &mut *lock(&share.allowance);
         *allowed = (*allowed + rate * now.duration_since(*since).as_secs_f64()).min(rate * BURST_SECONDS);
         *since = now.max(*since);
@@ -95,9 +97,11 @@ pub async fn guard(State(service): Shared, request: Request, next: Next) -> Resp
         .into_iter()
         .find(|known| request.method() == *known)
         .unwrap_or("other");
-    let (start, mut tenant) = (Instant::now(), None);
+    let start = Instant::now();
+    let mut tenant = None;
     let response = as_json_if_refused(authorized(&service, request, next, &mut tenant).await.into_response()).await;
-    let (status, seconds) = (response.status().as_u16(), start.elapsed().as_secs_f64());
+    let status = response.status().as_u16();
+    let seconds = start.elapsed().as_secs_f64();
     tracing::info!(method, route, status, tenant, seconds, "request");
     let mut served = lock(&service.gate.served);
     let (count, total) = served.entry((route, status)).or_default();
@@ -111,7 +115,8 @@ async fn authorized(
     next: Next,
     name: &mut Option<String>,
 ) -> Result<Response> {
-    let (is_api, is_metrics) = (request.uri().path().starts_with("/api/"), request.uri().path() == "/metrics");
+    let is_api = request.uri().path().starts_with("/api/");
+    let is_metrics = request.uri().path() == "/metrics";
     if !is_api && !is_metrics {
         return Ok(next.run(request).await);
     }

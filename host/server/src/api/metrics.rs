@@ -7,9 +7,12 @@ use crate::error::Result;
 use crate::sync::lock;
 
 pub async fn metrics(State(service): Shared) -> Result<String> {
-    let (store, served) = (&service.store, lock(&service.gate.served).clone());
+    let store = &service.store;
+    let served = lock(&service.gate.served).clone();
     let tenants = store.tenants()?.into_iter().map(|tenant| Ok((store.stored_bytes(&tenant)?, tenant)));
-    let (tenants, imports, mut text) = (tenants.collect::<Result<Vec<_>>>()?, store.count_imports()?, String::new());
+    let tenants = tenants.collect::<Result<Vec<_>>>()?;
+    let imports = store.count_imports()?;
+    let mut text = String::new();
     let mut family = |name: &str, kind: &str, help: &str, samples: &mut dyn Iterator<Item = (String, f64)>| {
         text += &format!("# HELP hbulk_{name} {help}\n# TYPE hbulk_{name} {kind}\n");
         samples.for_each(|(labels, value)| text += &format!("hbulk_{name}{labels} {value}\n"));

@@ -53,7 +53,8 @@ pub async fn as_json_if_refused(response: Response) -> Response {
 
 /// No browser shows it as a page. The file's name is one that hbulk chose.
 pub async fn download(path: &Path) -> Result<Response> {
-    let (file, name) = (tokio::fs::File::open(path).await?, path.file_name().unwrap_or_default().to_string_lossy());
+    let file = tokio::fs::File::open(path).await?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".into()),
         (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")),

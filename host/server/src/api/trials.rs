@@ -58,7 +58,8 @@ pub async fn add_version(
     }
     check_size(FORM, announced_bytes(request.headers()), MAX_FORM_BYTES)?;
     // A malformed form is held in memory, so the turn comes first.
-    let (turn, seen) = (service.gate.own_turn(&tenant).await?, Arc::new(AtomicU64::new(0)));
+    let turn = service.gate.own_turn(&tenant).await?;
+    let seen = Arc::new(AtomicU64::new(0));
     let new = read_form(&service, &tenant, request.map(|body| limited(body, seen.clone()))).await;
     let new = check_size(FORM, seen.load(Ordering::Relaxed), MAX_FORM_BYTES).and(new)?;
     let added = in_turn(service, tenant, turn, move |service, tenant, watch| {
@@ -79,7 +80,9 @@ fn limited(body: Body, seen: Arc<AtomicU64>) -> Body {
 async fn read_form(service: &Service, tenant: &Tenant, request: Request) -> Result<NewVersion> {
     let expected = "send a form with job, and if need be mapper and variables: curl -F job=@job.toml";
     let mut form = Multipart::from_request(request, &()).await.map_err(|_| Kind::BadRequest.because(expected))?;
-    let (mut job, mut mapper, mut variables) = (None, None, BTreeMap::new());
+    let mut job = None;
+    let mut mapper = None;
+    let mut variables = BTreeMap::new();
     while let Some(field) = in_time(form.next_field()).await? {
         match field.name() {
             Some("job") => job = Some(bodies::text("a job", field).await?),
@@ -104,8 +107,10 @@ fn check_and_add(service: &Service, tenant: &Tenant, dataset: &str, new: NewVers
         sent.as_ref().map(|(dir, _)| dir.path().to_owned()).filter(|_| !home.iter().any(|home| home.exists()));
 
     let summary = VersionSummary { hash: String::new(), table: String::new(), mapper, created_ms: now_ms() };
-    let (mut version, scratch) = (Version { summary, job, variables }, files.scratch()?);
-    let (mapper_dir, request) = (arrived.clone().or(home.clone()), &ImportRequest::default());
+    let mut version = Version { summary, job, variables };
+    let scratch = files.scratch()?;
+    let mapper_dir = arrived.clone().or(home.clone());
+    let request = &ImportRequest::default();
     let task = Task {
         config: &service.config,
         store: &service.store,
@@ -161,8 +166,10 @@ pub async fn preview(
     }
     let turn = service.gate.own_turn(&tenant).await?;
     let previewed = in_turn(service, tenant, turn, move |service, tenant, watch| {
-        let (store, files) = (&service.store, TenantFiles::of(&service.config.data, tenant));
-        let (mut version, scratch) = (store.version(tenant, &dataset, input.version.as_deref())?, files.scratch()?);
+        let store = &service.store;
+        let files = TenantFiles::of(&service.config.data, tenant);
+        let mut version = store.version(tenant, &dataset, input.version.as_deref())?;
+        let scratch = files.scratch()?;
         version.job = job.unwrap_or(version.job);
         let mapper_dir = version.summary.mapper.as_ref().map(|hash| files.mapper(hash));
         let task = Task {
@@ -199,7 +206,8 @@ async fn in_turn<T: Send + 'static>(
             self.0.cancel.store(true, Ordering::Relaxed);
         }
     }
-    let (turn, watch) = ([own_turn, service.gate.turn_for_trial().await?], Arc::new(Watch::default()));
+    let turn = [own_turn, service.gate.turn_for_trial().await?];
+    let watch = Arc::new(Watch::default());
     let _waiting = Waiting(watch.clone());
     tokio::task::spawn_blocking(move || {
         let _turn = turn;

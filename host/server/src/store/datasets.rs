@@ -40,7 +40,9 @@ pub struct Version {
 
 impl VersionSummary {
     fn from_row(row: &Row) -> rusqlite::Result<VersionSummary> {
-        let (hash, table, mapper) = (row.get("hash")?, row.get("table_name")?, row.get("mapper")?);
+        let hash = row.get("hash")?;
+        let table = row.get("table_name")?;
+        let mapper = row.get("mapper")?;
         Ok(VersionSummary { hash, table, mapper, created_ms: row.get("created")? })
     }
 }

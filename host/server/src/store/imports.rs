@@ -162,7 +162,8 @@ impl Store {
             }
             let version = datasets::version(db, tenant, dataset, request.version.as_deref())?.summary.hash;
             request.upload.as_ref().map(|id| uploads::upload(db, tenant, id)).transpose()?;
-            let (id, text) = (random_id(), serde_json::to_string(request)?);
+            let id = random_id();
+            let text = serde_json::to_string(request)?;
             let last = number(db, "SELECT coalesce((SELECT created FROM imports ORDER BY number DESC LIMIT 1), 0)", [])?;
             let created = now_ms().max(last + 1);
             db.execute(
@@ -279,7 +280,8 @@ impl Store {
         report: Option<&Value>,
         file_bytes: u64,
     ) -> Result<()> {
-        let (error, report) = (error.map(serde_json::to_string).transpose()?, report.map(Value::to_string));
+        let error = error.map(serde_json::to_string).transpose()?;
+        let report = report.map(Value::to_string);
         let bytes = file_bytes as i64 + error.iter().chain(&report).map(|text| text.len() as i64).sum::<i64>();
         let sql =
             "UPDATE imports SET (state, ended, error, report, bytes) = (?, ?, ?, ?, ? + length(request)) WHERE id = ?";

@@ -85,8 +85,8 @@ impl Store {
 
 fn migrate(db: &mut Connection, migrations: &[&str]) -> anyhow::Result<()> {
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let (found, known) =
-        (transaction.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))?, migrations.len());
+    let found = transaction.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))?;
+    let known = migrations.len();
     ensure!(
         found as usize <= known,
         "its database has format version {found}, and this hbulk reads {known}: use a later hbulk"

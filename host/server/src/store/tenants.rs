@@ -115,8 +115,8 @@ impl Store {
 
     /// It takes the token's id, or the token itself.
     pub fn revoke_token(&self, id: &str) -> Result<()> {
-        let (sql, id) =
-            ("UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE id = ?", id.split('_').nth(1).unwrap_or(id));
+        let sql = "UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE id = ?";
+        let id = id.split('_').nth(1).unwrap_or(id);
         self.write(|db| match db.execute(sql, params![now_ms(), id])? {
             0 => Err(Kind::NotFound.because("there is no such token; `hbulk token list` shows their ids")),
             _ => Ok(()),

@@ -59,8 +59,10 @@ impl Previewed {
             let cells = cells.iter().take(MAX_CELLS_SHOWN).map(cell).collect();
             Record { file: record.file, line: record.line, text: record.text, rejected, cells, cells_left_out }
         });
-        let (records, faults) = (records.collect(), faults.into_iter().map(Problem::from).collect());
-        let (notes, log) = (report.notes, report.mapper.map(|mapper| mapper.log).unwrap_or_default());
+        let records = records.collect();
+        let faults = faults.into_iter().map(Problem::from).collect();
+        let notes = report.notes;
+        let log = report.mapper.map(|mapper| mapper.log).unwrap_or_default();
         Previewed { records, examined, is_complete, rejected, filtered, faults, would_fail, notes, log }
     }
 }

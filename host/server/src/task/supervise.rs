@@ -82,7 +82,8 @@ impl Task<'_> {
             Work::Import { .. } => self.tenant.seconds,
             Work::Settle { .. } => SETTLE_SECONDS,
         };
-        let (order, room) = (serde_json::to_string(&self.prepare(work)?)?, self.store.room(self.tenant)?);
+        let order = serde_json::to_string(&self.prepare(work)?)?;
+        let room = self.store.room(self.tenant)?;
         let mut child = self.command()?.spawn()?;
         let progress = child.stdout.take().map(BufReader::new);
         let stopped = thread::scope(|scope| {
@@ -178,7 +179,9 @@ impl Task<'_> {
 
     /// Returns once the child has ended, or else with why it must.
     fn hold_to_limits(&self, child: &mut Child, seconds: u64, room: u64, watch: &Watch) -> Option<Problem> {
-        let (start, process, mut cancelled) = (Instant::now(), PathBuf::from(format!("/proc/{}", child.id())), None);
+        let start = Instant::now();
+        let process = PathBuf::from(format!("/proc/{}", child.id()));
+        let mut cancelled = None;
         let rejects_before = files::size(&self.dir.join(REJECTS));
         for tick in (0..TICKS_PER_DISK_CHECK).cycle() {
             if !matches!(child.try_wait(), Ok(None)) {

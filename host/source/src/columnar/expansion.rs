@@ -62,7 +62,8 @@ fn content(array: &dyn Array) -> Measure<'_> {
         }
         DataType::Dictionary(..) if !array.as_any_dictionary().values().is_empty() => {
             let dictionary = array.as_any_dictionary();
-            let (keys, values) = (dictionary.normalized_keys(), content(dictionary.values()));
+            let keys = dictionary.normalized_keys();
+            let values = content(dictionary.values());
             Box::new(move |rows| keys[rows].iter().map(|&key| values(key..key + 1)).sum())
         }
         DataType::RunEndEncoded(ends, _) => match ends.data_type() {

@@ -95,7 +95,8 @@ impl<'a> ColumnarFile<'a> {
         let sum = |of: fn(&parquet::file::metadata::RowGroupMetaData) -> i64| {
             groups.iter().fold(0_u64, |sum, group| sum.saturating_add(of(group) as u64))
         };
-        let (rows, data_bytes) = (sum(|group| group.num_rows()), sum(|group| group.total_byte_size()));
+        let rows = sum(|group| group.num_rows());
+        let data_bytes = sum(|group| group.total_byte_size());
         Ok(ColumnarFile {
             split,
             schema: metadata.schema().clone(),
@@ -109,7 +110,8 @@ impl<'a> ColumnarFile<'a> {
         const USUAL_RATIO: u64 = 4;
         let builder =
             OrcBuilder::try_new(ranges)?.with_timestamp_precision(orc_rust::schema::TimestampPrecision::Microsecond);
-        let (schema, rows) = (builder.schema(), builder.file_metadata().number_of_rows());
+        let schema = builder.schema();
+        let rows = builder.file_metadata().number_of_rows();
         Ok(ColumnarFile {
             split,
             schema,
@@ -173,7 +175,9 @@ fn gathered(
 ) -> impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send {
     const ENOUGH_BYTES: u64 = 2 << 20;
     let mut next = move || {
-        let (mut parts, mut gathered_rows, mut bytes) = (Vec::new(), 0, 0);
+        let mut parts = Vec::new();
+        let mut gathered_rows = 0;
+        let mut bytes = 0;
         while gathered_rows < rows
             && bytes < ENOUGH_BYTES
             && let Some(part) = small.next().transpose()?

@@ -26,7 +26,8 @@ pub(super) fn with_json_writer<T>(
 ) -> Result<T, ArrowError> {
     let fault = Fault::default();
     let factory = Arc::new(Faithful { fault: fault.clone() });
-    let (field, options) = (Arc::new(field.clone()), EncoderOptions::default().with_encoder_factory(factory));
+    let field = Arc::new(field.clone());
+    let options = EncoderOptions::default().with_encoder_factory(factory);
     let mut encoder = make_encoder(&field, array, &options)?;
     Ok(fill(&mut |row, out| {
         encoder.encode(row, out);
@@ -117,7 +118,8 @@ struct Map<'a> {
 
 impl<'a> Map<'a> {
     fn new(field: &'a FieldRef, map: &'a MapArray, options: &'a EncoderOptions) -> Result<Map<'a>, ArrowError> {
-        let (keys, values) = (make_encoder(field, map.keys(), options)?, make_encoder(field, map.values(), options)?);
+        let keys = make_encoder(field, map.keys(), options)?;
+        let values = make_encoder(field, map.values(), options)?;
         if keys.has_nulls() {
             return Err(ArrowError::InvalidArgumentError(format!("a key in `{}` is NULL", field.name())));
         }

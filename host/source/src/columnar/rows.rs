@@ -41,7 +41,9 @@ impl<'a, W: Write + Send> RowWriter<'a, W> {
 
     pub(crate) fn finish(mut self) -> Result<()> {
         let numbers = std::mem::take(&mut self.numbers);
-        if let Some(file) = self.file.take().filter(|_| !numbers.is_empty()) {
+        if let Some(file) = self.file.take()
+            && !numbers.is_empty()
+        {
             self.copy_from(&file, &numbers)?;
         }
         if let Some(writer) = self.writer {

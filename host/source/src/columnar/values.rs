@@ -61,7 +61,8 @@ impl Values {
         }
         let cast = |to: &DataType| cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() });
         let fixed = |to: DataType| {
-            let (data, width) = (cast(&to)?.to_data(), to.primitive_width().unwrap_or(0));
+            let data = cast(&to)?.to_data();
+            let width = to.primitive_width().unwrap_or(0);
             Ok(Values::of(array, data.buffers()[0].slice(data.offset() * width), Layout::Fixed(width)))
         };
         let decoded = |to: &DataType| Values::new(&field.clone().with_data_type(to.clone()), &cast(to)?, zone);
@@ -101,7 +102,10 @@ impl Values {
     }
 
     fn written(array: &ArrayRef, mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<(), &'static str>) -> Values {
-        let (nulls, mut bytes, mut offsets, mut faults) = (array.logical_nulls(), Vec::new(), vec![0], Vec::new());
+        let nulls = array.logical_nulls();
+        let mut bytes = Vec::new();
+        let mut offsets = vec![0];
+        let mut faults = Vec::new();
         for row in 0..array.len() {
             if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
                 && let Err(fault) = write(row, &mut bytes)

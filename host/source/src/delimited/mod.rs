@@ -90,8 +90,10 @@ impl Chunk for DelimitedChunk {
 
 impl Shape {
     fn split(&self, text: Text) -> Records {
-        let (mut records, validity) = (text.records(&self.projection), text.validity());
-        let (mut line, mut text) = (text.first_line, text.bytes);
+        let mut records = text.records(&self.projection);
+        let validity = text.validity();
+        let mut line = text.first_line;
+        let mut text = text.bytes;
         let mut scanner = Scanner::new(&text, &self.dialect, self.unnamed.len());
         // Follows the text in the batch.
         let mut unescaped = Vec::new();
@@ -141,7 +143,8 @@ impl Shape {
     fn describe(&self, record: &Scanned, line: u64) -> (String, &'static str) {
         const QUOTE_HELP: &str =
             "a quote inside a quoted field is written twice; if quotes are plain data, set quote = \"\"";
-        let (expected, found) = (self.unnamed.len(), record.count);
+        let expected = self.unnamed.len();
+        let found = record.count;
         let count_help = match found > expected {
             true if self.dialect.quote.is_some() => "a field that holds the separator must be quoted",
             true => "a field holds the separator; if such fields are quoted or escaped, set quote or escape in [input]",

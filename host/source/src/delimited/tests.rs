@@ -79,7 +79,8 @@ proptest! {
 
     #[test]
     fn the_splitter_agrees_with_its_twin((text, spec) in text_and_spec(), batch_bytes in prop_oneof![1..200_usize, Just(1 << 20)]) {
-        let (separator, quote) = (spec.separator.clone().unwrap().into(), (spec.quote == Quote::Usual).then_some(b'"'));
+        let separator = spec.separator.clone().unwrap().into();
+        let quote = (spec.quote == Quote::Usual).then_some(b'"');
         let dialect = Dialect { separator, quote, escape: None, trim: spec.trim, null: Some(b"N".into()) };
         prop_assert_eq!(split(&text, &spec, batch_bytes).unwrap(), Twin::records(&text, &dialect));
     }

@@ -62,7 +62,8 @@ impl Twin<'_> {
     }
 
     pub fn records(text: &[u8], dialect: &Dialect) -> Vec<Record> {
-        let (mut twin, mut found) = (Twin { rest: text, dialect }, Vec::new());
+        let mut twin = Twin { rest: text, dialect };
+        let mut found = Vec::new();
         while !twin.rest.is_empty() {
             let start = twin.rest;
             let before = String::from_utf8_lossy(&text[..text.len() - start.len()]).replace("\r\n", "\n");

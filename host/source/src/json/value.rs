@@ -20,7 +20,8 @@ pub(super) fn parse_record<'a>(record: &'a str, members: &mut Members<'a>) -> Re
         return Err(format!("the JSON is nested more than {MAX_DEPTH} levels deep"));
     }
     parse_object(record, members).map_err(|error| {
-        let (text, column) = (error.to_string(), error.column());
+        let text = error.to_string();
+        let column = error.column();
         let what = text.rsplit_once(" at line ").map_or(&*text, |(what, _)| what);
         format!("the line is no JSON object: {what}, at byte {column}")
     })
@@ -37,7 +38,9 @@ fn is_too_deep(record: &[u8]) -> bool {
     if memchr::memchr2_iter(b'{', b'[', record).nth(MAX_DEPTH).is_none() {
         return false;
     }
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut escaped = false;
     record.iter().any(|byte| {
         match byte {
             _ if std::mem::take(&mut escaped) => {}

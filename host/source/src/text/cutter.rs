@@ -147,7 +147,8 @@ impl<'a> Cutter<'a> {
 
     fn take(&mut self, len: usize) -> Text {
         let rest = self.buffer.split_off(len);
-        let (first_line, bytes) = (self.line, std::mem::replace(&mut self.buffer, rest));
+        let first_line = self.line;
+        let bytes = std::mem::replace(&mut self.buffer, rest);
         self.line += count_line_ends(&bytes);
         let undecoded = self.decoding.as_mut().map(|decoding| decoding.take(first_line, &bytes).into());
         let preamble = Preamble::Text { start: self.preamble[..].into(), line_end: self.line_end() };

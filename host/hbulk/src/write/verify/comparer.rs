@@ -136,7 +136,8 @@ impl<'a> Comparer<'a> {
                     "should be deleted, and is there",
                 );
             }
-            (self.passed, passed) = (Some(held), passed + 1);
+            self.passed = Some(held);
+            passed += 1;
             self.advance()?;
         }
     }

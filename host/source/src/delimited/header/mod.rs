@@ -124,7 +124,8 @@ impl<'a> Head<'a> {
                 dialect.separator != self.readings[0].0.separator || lines[index].values.len() < 2
             });
             for (dialect, lines) in choices {
-                let (above, header) = (&lines[..index], &lines[index]);
+                let above = &lines[..index];
+                let header = &lines[index];
                 let titles_only = above.iter().all(Line::could_be_title) && (index == 0 || !header.could_be_title());
                 match self.names(header).and_then(|names| self.bind(dialect, names, Some(header))) {
                     Ok(shape) if titles_only => {
@@ -168,7 +169,8 @@ impl<'a> Head<'a> {
     }
 
     fn bind(&self, dialect: &Dialect, names: Vec<String>, header: Option<&Line>) -> Result<Shape> {
-        let (spec, unnamed) = (self.input.spec, names.iter().map(String::is_empty).collect());
+        let spec = self.input.spec;
+        let unnamed = names.iter().map(String::is_empty).collect();
         let field = |(index, name): (usize, String)| Field {
             name: if name.is_empty() { format!("_c{index}") } else { name },
             ty: spec.text_type(),
@@ -232,7 +234,8 @@ fn candidates(spec: &InputSpec, format: Format) -> Vec<Dialect> {
 fn first_lines(text: &[u8], is_last: bool, dialect: &Dialect) -> Vec<Line> {
     let dialect = Dialect { trim: true, null: None, ..dialect.clone() };
     let mut scanner = Scanner::new(text, &dialect, MAX_COLUMNS);
-    let (mut lines, mut start) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut start = 0;
     while start < text.len() && lines.len() < MAX_LINES {
         let record = scanner.record(start);
         if record.is_open && !is_last {
