@@ -60,7 +60,12 @@ impl Loader<'_> {
             // The old manifest stays until the new one replaces it, so that any later run starts over in the same way.
             Err(lack) if lack.kind() == ErrorKind::Mismatch => {
                 self.watch.note(format!("an unfinished load was started over, because {}", lack.message()));
-                let written = caught(|| self.seal(supply.write(&lease.dir)?, &lease.dir));
+                let written = caught(|| {
+                    let mut manifest = supply.write(&lease.dir)?;
+                    // A snapshot can hold its cells from the first time, when they were in other files.
+                    manifest.own_timestamp = false;
+                    self.seal(manifest, &lease.dir)
+                });
                 written.map_err(|error| lease.stopped(error, true))?
             }
             Err(error) => return Err(error),

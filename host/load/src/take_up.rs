@@ -65,10 +65,24 @@ impl Loader<'_> {
 
     /// Asks the table for the witnesses of the marked files that it may have lost, and gives those files.
     pub(crate) fn audit<'m>(&self, manifest: &'m Manifest, marks: &Marks) -> Result<Vec<&'m BuiltFile>> {
-        let present = Present::of(self.servers, self.host, &manifest.table.table_name()?)?;
-        let in_doubt = marks.in_doubt(&manifest.files, &present.regions);
-        try_map(self.options.calls, &in_doubt, |file, _| present.check_witnesses(file))?;
-        Ok(in_doubt)
+        self.within_one_epoch(&manifest.table.table_name()?, |present| {
+            let in_doubt = marks.in_doubt(&manifest.files, &present.regions);
+            try_map(self.options.calls, &in_doubt, |file, _| present.check_witnesses(file))?;
+            Ok(in_doubt)
+        })
+    }
+
+    /// A table that is restored while `ask` reads it may show some files before, and the others after.
+    fn within_one_epoch<T>(&self, table: &TableName, ask: impl Fn(&Present) -> Result<T>) -> Result<T> {
+        let mut epoch = self.servers.epoch(table)?;
+        loop {
+            let answer = ask(&Present::of(self.servers, self.host, table)?)?;
+            let after = self.servers.epoch(table)?;
+            if after == epoch {
+                return Ok(answer);
+            }
+            epoch = after;
+        }
     }
 
     /// A snapshot can have every witness of a file, and differ elsewhere. A table is disabled to restore one.
@@ -84,13 +98,14 @@ impl Loader<'_> {
 
     /// Fails with [`ErrorKind::Mismatch`] unless the table holds every cell of `files`.
     pub(crate) fn compare(&self, table: &TableName, files: &[BuiltFile], originals: Originals) -> Result<()> {
-        let present = Present::of(self.servers, self.host, table)?;
-        self.watch.stage(Stage::Check, files.len() as u64, || {
-            try_map(self.options.workers, files, |file, _| {
-                self.watch.check_cancelled()?;
-                present.check_every_cell(file, &originals)?;
-                self.watch.advance(1);
-                Ok(())
+        self.within_one_epoch(table, |present| {
+            self.watch.stage(Stage::Check, files.len() as u64, || {
+                try_map(self.options.workers, files, |file, _| {
+                    self.watch.check_cancelled()?;
+                    present.check_every_cell(file, &originals)?;
+                    self.watch.advance(1);
+                    Ok(())
+                })
             })
         })?;
         Ok(())

@@ -110,6 +110,13 @@ impl History {
         pairs.map(clean).into()
     }
 
+    pub fn with_many_restores(seed: u64) -> History {
+        let kinds = [Fault::Crash, Fault::Truncate, Fault::Restore, Fault::Merge, Fault::Split];
+        let mut random = Random(seed);
+        let faults = (0..8).map(|number| (40 + number * 25 + random.below(25), random.pick(&kinds))).collect();
+        History { command: Command::Import, faults, ..History::of_seed(seed) }
+    }
+
     pub fn of_seed(seed: u64) -> History {
         // A clean run has about a hundred steps, so later faults strike the runs that go on after it.
         const STEPS_PER_FAULT: u64 = 70;

@@ -77,6 +77,15 @@ fn seeded_histories_keep_the_rules() {
 }
 
 #[test]
+fn seeded_histories_with_many_restores_keep_the_rules() {
+    // In these, a restore falls between two questions to the table, or brings back what was loaded before a new start.
+    let rare = [6796, 7293, 7886, 11732, 13828, 19753];
+    let seeds = (0..number_in("HBULK_HISTORIES").unwrap_or(HISTORIES) / 10).chain(rare);
+    let seen = play_all(&seeds.map(History::with_many_restores).collect::<Vec<_>>());
+    assert!(seen["started over"] >= 20, "{seen:#?}");
+}
+
+#[test]
 fn a_seed_gives_the_same_history_every_time() {
     for seed in 0..100 {
         let [first, second] = [(); 2].map(|()| play(&History::of_seed(seed), true).log);
