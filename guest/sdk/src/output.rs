@@ -77,6 +77,14 @@ impl Output {
         self.bytes.reserve(bytes);
     }
 
+    /// A run must depend on its batch alone, not on which batches this instance happened to get before.
+    pub(crate) fn forget_learnt_columns(&mut self) {
+        if self.ranks.is_empty() {
+            self.plan.clear();
+            self.finder = Finder::default();
+        }
+    }
+
     /// The plan must be empty, as the rows so far are left as they are.
     #[cold]
     pub(crate) fn learn_columns(&mut self) -> &[PlannedColumn] {

@@ -89,7 +89,9 @@ impl<M: Map> Session<M> {
 
     fn stage(&mut self, count: u32, spans: &[u8], data: &[u8]) -> Result<Mapped, String> {
         let (mut spans, _) = spans.as_chunks::<{ Span::ENCODED_LEN }>();
-        let (mut rejects, mut columns) = (Vec::new(), Vec::new());
+        let mut rejects = Vec::new();
+        let mut columns = Vec::new();
+        self.output.forget_learnt_columns();
         self.output.reserve(data.len() + 4 * spans.len());
         for index in 0..count {
             if index == learn::RECORDS && self.output.plan.is_empty() {

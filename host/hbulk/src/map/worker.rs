@@ -165,8 +165,7 @@ impl<'a> Worker<'a> {
         let rejects = mapped.rejects.into_iter();
         done.bad.extend(rejects.map(|(index, reason)| records.rejected(range.start + index, reason)));
         let columns = instance.columns().clone();
-        // With no column declared it learns some from its first batch, and which that is depends on the threads.
-        if !bindings.is_custom() && binding.columns > 0 {
+        if !bindings.is_custom() {
             self.kept = Some((records.schema.clone(), instance));
         }
         Ok(Call::Mapped(MappedRun { first: range.start, run: mapped.run, columns }))
