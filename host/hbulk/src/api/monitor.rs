@@ -36,7 +36,7 @@ impl Monitor {
         Monitor { on_loaded: Some(Arc::new(handler)), ..self }
     }
 
-    /// Makes the run clean up and return [`ErrorKind::Cancelled`] soon.
+    /// Makes the run clean up and return [`Cancelled`](crate::ErrorKind::Cancelled) soon.
     pub fn cancel(&self) {
         self.cancel_switch().store(true, Ordering::Relaxed);
     }
