@@ -49,10 +49,6 @@ impl Location {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    pub fn is_stdin(&self) -> bool {
-        self.fs.prefix() == Stdin.prefix()
-    }
-
     pub fn local_path(&self) -> Option<&path::Path> {
         self.fs.prefix().is_empty().then_some(self.path.as_ref())
     }

@@ -1,5 +1,7 @@
 //! The cells to write to one row, held as the cell-block bytes that will be sent.
 
+use serde::{Deserialize, Serialize};
+
 use crate::proto;
 
 const PUT: u8 = 4;
@@ -10,7 +12,8 @@ const MAX_PART_BYTES: usize = 4 << 20;
 const OPEN_PARTS: usize = 8;
 
 /// When the server acknowledges a write, relative to its write-ahead log.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Durability {
     /// The table's own setting.
     #[default]

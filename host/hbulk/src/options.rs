@@ -36,7 +36,6 @@ pub struct Options {
     pub id: Option<String>,
     pub mode: Mode,
     /// Of writes in [`Mode::Put`].
-    #[serde(with = "DurabilityName")]
     pub durability: Durability,
     /// Makes an import read its cells back.
     pub verify: bool,
@@ -85,16 +84,6 @@ pub enum Mode {
     Bulk,
     /// As ordinary writes.
     Put,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Durability", rename_all = "lowercase")]
-enum DurabilityName {
-    Table,
-    Skip,
-    Async,
-    Sync,
-    Fsync,
 }
 
 /// What decides the cells, and is therefore fixed in the plan.

@@ -1,5 +1,7 @@
 //! Merges any range of keys from all the runs that a sorter took.
 
+use std::sync::OnceLock;
+
 use hbulk_base::{Error, ErrorKind, Result};
 
 use crate::checksum::{Checksum, Summing};
@@ -8,7 +10,7 @@ use crate::merge::merge;
 use crate::pack::pack;
 use crate::piece::Encoder;
 use crate::ranges::KeyRange;
-use crate::sample::Sample;
+use crate::sample::{Keys, Sample};
 use crate::settle::{CellSink, Duplicates, Settled, Settler};
 
 /// Every cell of a job. Threads can read different ranges at once.
@@ -16,6 +18,7 @@ pub struct Sorted {
     pub(crate) runs: Vec<Run>,
     pub(crate) context: Context,
     pub sample: Sample,
+    pub(crate) keys: OnceLock<Keys>,
     /// Before duplicates are settled.
     pub cells: u64,
     pub has_ttl: bool,
@@ -24,6 +27,11 @@ pub struct Sorted {
 }
 
 impl Sorted {
+    /// The sample is sorted once, for the regions and for every sink.
+    pub fn keys(&self) -> &Keys {
+        self.keys.get_or_init(|| self.sample.keys())
+    }
+
     /// Of the range's cells as the merge gives them, before duplicates are settled.
     pub fn checksum_of(&self, range: KeyRange) -> Result<Checksum> {
         let mut summing = Summing { sum: Checksum::default(), timestamp: self.context.timestamp };

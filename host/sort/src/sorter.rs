@@ -186,6 +186,7 @@ impl Sorter {
             runs: state.held.into_iter().map(Run::Held).chain(spills).collect(),
             context: Context { columns: state.columns, timestamp: self.timestamp },
             sample: state.sample,
+            keys: Default::default(),
             cells: state.cells,
             has_ttl: state.has_ttl,
             checksum: state.checksum,

@@ -93,7 +93,7 @@ impl<'a> Pipeline<'a> {
         drop(task);
 
         let sorted = sorter.finish();
-        self.plan.choose_regions(&sorted.sample.keys());
+        self.plan.choose_regions(sorted.keys());
         self.sorted = Some(sorted);
         Ok(tally)
     }
@@ -136,7 +136,7 @@ impl<'a> Pipeline<'a> {
     }
 
     pub(super) fn cells(&self) -> Result<SortedCells<'_>> {
-        Ok(SortedCells::of_runs(self.sorted()?, self.plan.output()?))
+        Ok(SortedCells::Runs { sorted: self.sorted()?, output: self.plan.output()? })
     }
 
     /// Frees their memory.

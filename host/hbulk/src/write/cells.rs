@@ -3,7 +3,7 @@
 use hbulk_base::Result;
 use hbulk_fs::Location;
 use hbulk_hfile::{Cell, CellKind, ttl_tag};
-use hbulk_sort::{CellSink, KeyRange, Keys, Sorted, for_workers};
+use hbulk_sort::{CellSink, KeyRange, Sorted, for_workers};
 use hbulk_store::read_rows;
 use hbulk_table::{Layout, Manifest};
 use hbulk_wire::run::{Op, Place};
@@ -16,7 +16,6 @@ pub(crate) enum SortedCells<'a> {
     Runs {
         sorted: &'a Sorted,
         output: &'a Output,
-        keys: Keys,
     },
     /// The work is divided at some of `splits`. `cells` is 0 if that is not known.
     Files {
@@ -27,10 +26,6 @@ pub(crate) enum SortedCells<'a> {
 }
 
 impl<'a> SortedCells<'a> {
-    pub(crate) fn of_runs(sorted: &'a Sorted, output: &'a Output) -> Self {
-        SortedCells::Runs { sorted, output, keys: sorted.sample.keys() }
-    }
-
     pub(crate) fn of_files(manifest: &'a Manifest, dir: &Location) -> Self {
         let files = manifest.files.iter().map(|file| file.within(dir)).collect();
         SortedCells::Files { files, splits: &manifest.table.splits, cells: manifest.cells() }
@@ -47,7 +42,7 @@ impl<'a> SortedCells<'a> {
     /// They cover all keys, and keep this many workers busy.
     pub(super) fn ranges(&self, workers: usize, resources: &Resources) -> Vec<KeyRange<'_>> {
         match self {
-            SortedCells::Runs { keys, output, .. } => ranges_of(keys, output, workers, resources),
+            SortedCells::Runs { sorted, output } => ranges_of(sorted, output, workers, resources),
             SortedCells::Files { splits, .. } => {
                 let step = (splits.len() + 1).div_ceil(4 * workers);
                 KeyRange::between(splits.iter().skip(step - 1).step_by(step).map(Vec::as_slice))
@@ -57,7 +52,7 @@ impl<'a> SortedCells<'a> {
 
     pub(crate) fn read(&self, range: KeyRange, mut take: impl FnMut(&Cell) -> Result<()>) -> Result<()> {
         match self {
-            SortedCells::Runs { sorted, output, .. } => {
+            SortedCells::Runs { sorted, output } => {
                 sorted.read(range, output.map.duplicates, &mut sink_of(&output.layout, take)).map(drop)
             }
             SortedCells::Files { files, .. } => read_rows(files, range.start, range.end, &mut take),
@@ -66,12 +61,12 @@ impl<'a> SortedCells<'a> {
 }
 
 pub(super) fn ranges_of<'a>(
-    keys: &'a Keys,
+    sorted: &'a Sorted,
     output: &'a Output,
     workers: usize,
     resources: &Resources,
 ) -> Vec<KeyRange<'a>> {
-    for_workers(keys, &output.layout.splits, workers, resources.batch_bytes)
+    for_workers(sorted.keys(), &output.layout.splits, workers, resources.batch_bytes)
 }
 
 #[inline]

@@ -27,8 +27,7 @@ pub(crate) fn write_files(
     resources: &Resources,
     watch: &Watch,
 ) -> Result<Written> {
-    let keys = sorted.sample.keys();
-    let ranges = ranges_of(&keys, output, resources.workers, resources);
+    let ranges = ranges_of(sorted, output, resources.workers, resources);
     let write_ranges = |dir: &Directory| {
         let writing = Writing { output, dir, has_tags: sorted.has_ttl, given_up: AtomicBool::new(false), watch };
         try_map(resources.workers, &ranges, |&range, go_on| {

@@ -11,8 +11,7 @@ use crate::plan::Output;
 use crate::resources::Resources;
 
 pub(crate) fn survey(sorted: &Sorted, output: &Output, resources: &Resources, watch: &Watch) -> Result<Written> {
-    let keys = sorted.sample.keys();
-    let ranges = ranges_of(&keys, output, resources.workers, resources);
+    let ranges = ranges_of(sorted, output, resources.workers, resources);
     let parts = watch.stage(Stage::Check, 0, || {
         try_map(resources.workers, &ranges, |&range, _| survey_range(sorted, output, range, watch))
     })?;
