@@ -32,7 +32,7 @@ pub use demand::{Demand, MAX_BATCH_VALUES, Schema, Spreading};
 pub use examine::{Examined, examine};
 pub use format::Format;
 pub use input::Input;
-pub use listing::lies_within;
+pub use listing::{Listing, lies_within};
 pub use reader::{Chunk, Reader};
 pub use records::{BadRecord, Preamble, Records};
 pub use rejects::Rejects;

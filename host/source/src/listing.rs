@@ -15,20 +15,38 @@ use crate::split::{Content, MAX_SPLITS, Split, StoredFile};
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
-/// In input order. A file that is named twice is read once.
-pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Vec<Split>> {
+/// What a job's paths name.
+#[derive(Default)]
+pub struct Listing {
+    /// In input order. A file that is named twice is read once.
+    pub splits: Vec<Split>,
+    /// They tell of files that are left out.
+    pub notes: Vec<String>,
+    /// An error for each path that gives no file.
+    pub unmatched: Vec<Error>,
+}
+
+impl Listing {
+    /// Fails if a path gives no file.
+    pub fn into_splits(self) -> Result<Vec<Split>> {
+        self.unmatched.into_iter().next().map_or(Ok(self.splits), Err)
+    }
+}
+
+pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Listing> {
     if spec.paths.is_empty() {
         let help = "add paths = [\"FILE\"] to [input], or name files after the job";
         return Err(Error::job("the job names no input").help(help));
     }
     let mut splits = Vec::new();
+    let mut unmatched = Vec::new();
     let mut seen = HashSet::new();
     for path in &spec.paths {
         let (base, found) = expand(&storage.locate_input(path)?)?;
         if found.is_empty() {
             let help =
                 "paths in a job file are relative to it; below a directory, names that start with _ or . are skipped";
-            return Err(Error::new(ErrorKind::Input, format!("no input file is at {path}")).help(help));
+            unmatched.push(Error::new(ErrorKind::Input, format!("no input file is at {path}")).help(help));
         }
         for (location, entry) in found {
             if seen.insert(location.to_string()) {
@@ -39,7 +57,7 @@ pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Vec<Split>> {
     if splits.len() > MAX_SPLITS {
         return Err(Error::job(format!("the input has {} files, and a job takes {MAX_SPLITS}", splits.len())));
     }
-    Ok(splits)
+    Ok(Listing { splits, notes: Vec::new(), unmatched })
 }
 
 /// Folders count as partitions from `base` bytes into the path on.

@@ -9,10 +9,10 @@ use crate::batches::Batches;
 use crate::demand::Demand;
 use crate::format::Format;
 use crate::input::Input;
-use crate::listing::list;
+use crate::listing::{Listing, list};
 use crate::reader::{Chunk, Reader};
 use crate::spec::InputSpec;
-use crate::split::{Content, InputFile, Spelling, Split};
+use crate::split::{InputFile, Spelling, Split};
 use crate::{columnar, delimited, json, lines, stream};
 
 #[derive(Clone)]
@@ -23,18 +23,18 @@ pub enum Source {
 }
 
 impl Source {
-    /// In input order.
-    pub fn splits(&self, spec: &InputSpec) -> Result<Vec<Split>> {
+    pub fn list(&self, spec: &InputSpec) -> Result<Listing> {
         match self {
             Source::Files(storage) => list(spec, storage),
-            Source::Stream(batches) => Ok(vec![Split {
-                number: 0,
-                spelling: None,
-                content: Content::Stream(batches.name().into()),
-                partition_path: String::new(),
-                partitions: Vec::new(),
-            }]),
+            Source::Stream(batches) => {
+                Ok(Listing { splits: vec![Split::of_stream(batches.name())], ..Listing::default() })
+            }
         }
+    }
+
+    /// In input order. It fails if a path gives no file.
+    pub fn splits(&self, spec: &InputSpec) -> Result<Vec<Split>> {
+        self.list(spec)?.into_splits()
     }
 
     /// Open the first split before any other, so that its header decides how names are spelt.

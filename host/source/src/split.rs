@@ -43,6 +43,16 @@ pub(crate) struct StoredFile {
 }
 
 impl Split {
+    pub(crate) fn of_stream(name: &str) -> Split {
+        Split {
+            number: 0,
+            spelling: None,
+            content: Content::Stream(name.into()),
+            partition_path: String::new(),
+            partitions: Vec::new(),
+        }
+    }
+
     pub(crate) fn file(&self) -> Option<&StoredFile> {
         match &self.content {
             Content::File(file) => Some(file),

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod exporting;
+mod init;
 mod loading;
 mod mapper;
 mod selection;
@@ -12,6 +13,7 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use exporting::{CountArgs, ExportArgs};
 use hbulk::{Environment, Job, MaxErrors, Options, Overrides, Risk};
+pub use init::InitArgs;
 pub use loading::{ImportingArgs, ModeName, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
 pub use mapper::{Language, MapperCommand};
 pub use selection::SelectionArgs;
@@ -204,21 +206,6 @@ pub struct PreviewArgs {
     /// Accepted as for import; a preview uses one
     #[arg(long, value_name = "N", hide = true)]
     threads: Option<u16>,
-}
-
-#[derive(Args)]
-pub struct InitArgs {
-    /// A file, a directory or a glob
-    pub input: String,
-    /// The table [default: named after the input]
-    #[arg(long, value_name = "NAME")]
-    pub table: Option<String>,
-    /// csv, tsv, jsonl, lines, parquet or orc [default: by name and content]
-    #[arg(long)]
-    pub format: Option<String>,
-    /// The input's encoding, if not UTF-8
-    #[arg(long)]
-    pub encoding: Option<String>,
 }
 
 #[derive(Args)]

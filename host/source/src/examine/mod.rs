@@ -40,7 +40,7 @@ pub struct Examined {
 pub fn examine(known: &InputSpec, storage: &Arc<Storage>) -> Result<Examined> {
     let mut spec = known.clone();
     let any_format = InputSpec { format: known.format.or(Some(Format::Csv)), ..known.clone() };
-    let splits = list(&any_format, storage)?;
+    let splits = list(&any_format, storage)?.into_splits()?;
     let first = splits.iter().find(|split| split.bytes() > 0).unwrap_or(&splits[0]);
     guess_layout(&mut spec, &InputFile::of(first, storage)?)?;
 
