@@ -9,6 +9,15 @@ use crate::system::Access;
 
 const MARK: &str = ".hbulk-";
 
+/// Puts a file at `target` on any file system, whole or not at all, with the directories that it needs.
+pub fn publish_file(target: &Location, mut content: impl Read) -> Result<()> {
+    if let Some(objects) = target.system().objects() {
+        return target.attempt("write", objects.put(target.path(), &mut content));
+    }
+    target.parent().create_dirs(Access::Usual)?;
+    Draft::write_file(target, content, Access::Usual)
+}
+
 /// A file or a directory under a name that Hadoop, Hive and HBase's tools skip, on its way to its own.
 pub struct Draft {
     location: Location,

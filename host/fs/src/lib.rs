@@ -18,9 +18,9 @@ mod storage;
 mod stream;
 mod system;
 
-pub use draft::Draft;
+pub use draft::{Draft, publish_file};
 pub use location::{Address, Location};
 pub use output::start_output;
 pub use site::{AwsVariables, Settings, Site};
 pub use storage::{Storage, split_scheme};
-pub use system::{Access, Closing, Entry, FileSystem, Output, Readable, Scratch, Sink, Writable};
+pub use system::{Access, Closing, Entry, FileSystem, Objects, Output, Readable, Scratch, Sink, Writable};

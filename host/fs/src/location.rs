@@ -53,6 +53,11 @@ impl Location {
         self.fs.prefix().is_empty().then_some(self.path.as_ref())
     }
 
+    /// False where a directory is only a prefix of some keys.
+    pub fn has_directories(&self) -> bool {
+        self.fs.objects().is_none()
+    }
+
     fn writable(&self) -> Result<&dyn Writable> {
         self.fs
             .writable()
@@ -75,7 +80,8 @@ impl Location {
 
     pub fn join(&self, name: &str) -> Location {
         let separator = if self.path.is_empty() || self.path.ends_with('/') { "" } else { "/" };
-        self.with_path(&format!("{}{separator}{name}", self.path))
+        let path = format!("{}{separator}{name}", self.path);
+        if name == Entry::UNNAMED { Location { fs: self.fs.clone(), path } } else { self.with_path(&path) }
     }
 
     /// The form that another process understands, whatever its directory and default file system.
@@ -128,11 +134,13 @@ impl Location {
     }
 
     pub fn open(&self) -> Result<Box<dyn Readable>> {
+        tracing::debug!("reading {self}");
         self.attempt("read", self.fs.open(&self.path))
     }
 
     /// Fails for a file whose end cannot be read yet.
     pub fn open_whole(&self, listed: &Entry) -> Result<Box<dyn Readable>> {
+        tracing::debug!("reading {self}");
         self.attempt("read", self.fs.open_whole(&self.path, listed)).map_err(|error| error.with_kind(ErrorKind::Input))
     }
 
@@ -159,6 +167,7 @@ impl Location {
     }
 
     pub fn create(&self, access: Access) -> Result<Box<dyn Sink>> {
+        tracing::debug!("writing {self}");
         self.attempt("create", self.writable()?.create(&self.path, access))
     }
 
@@ -194,6 +203,9 @@ impl Location {
 
     /// Removes a file or an empty directory, if it exists.
     pub fn remove(&self) -> Result<()> {
+        if let Some(objects) = self.fs.objects() {
+            return self.attempt("remove", unless_missing(objects.delete(&self.path))).map(drop);
+        }
         self.attempt("remove", unless_missing(self.writable()?.remove(&self.path, false))).map(drop)
     }
 

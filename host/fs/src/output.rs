@@ -13,8 +13,8 @@ pub(crate) const SUCCESS: &str = "_SUCCESS";
 /// Without `may_replace`, nothing may be at `target` but an empty directory.
 pub fn start_output(target: &Location, may_replace: bool) -> Result<Box<dyn Output>> {
     check_target(target, may_replace)?;
-    match target.system().own_output(target.path(), may_replace) {
-        Some(own) => Ok(own),
+    match target.system().objects() {
+        Some(objects) => Ok(objects.output(target.path(), may_replace)),
         None => Ok(Box::new(Renamed::start(target, may_replace)?)),
     }
 }

@@ -1,4 +1,5 @@
-//! A remote file as a blocking reader. It reads from one range request until a seek.
+//! A remote file as a blocking reader. It reads from one range request until a seek, and asks again for the rest of
+//! one that breaks off.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -17,27 +18,54 @@ pub(crate) struct StreamSource<F> {
     request: F,
     len: u64,
     position: u64,
-    stream: Option<Packets>,
-    /// What the stream has delivered beyond `position`.
+    download: Option<Download>,
+    /// What the download has delivered beyond `position`.
     packet: Bytes,
     runtime: Arc<Runtime>,
 }
 
 impl<F: FnMut(Range<u64>) -> Packets + Send + 'static> StreamSource<F> {
     pub(crate) fn boxed(len: u64, runtime: Arc<Runtime>, request: F) -> Box<dyn Readable> {
-        Box::new(StreamSource { request, len, position: 0, stream: None, packet: Bytes::new(), runtime })
+        Box::new(StreamSource { request, len, position: 0, download: None, packet: Bytes::new(), runtime })
     }
 }
 
-fn next_packet(runtime: &Runtime, stream: &mut Packets) -> io::Result<Bytes> {
-    runtime.wait(async { stream.next().await.unwrap_or_else(|| Err(io::Error::other("the data ended early"))) })
+struct Download {
+    rest: Range<u64>,
+    /// The open request, and where it began.
+    stream: Option<(Packets, u64)>,
+}
+
+impl Download {
+    fn of(range: Range<u64>) -> Download {
+        Download { rest: range, stream: None }
+    }
+
+    /// A client's own retries count from the start of a request, so a long download has none left. This gives up only
+    /// when a request has brought nothing.
+    fn next_packet(&mut self, runtime: &Runtime, mut request: impl FnMut(Range<u64>) -> Packets) -> io::Result<Bytes> {
+        loop {
+            let (mut stream, start) =
+                self.stream.take().unwrap_or_else(|| (request(self.rest.clone()), self.rest.start));
+            let next = async { stream.next().await.unwrap_or_else(|| Err(io::Error::other("the data ended early"))) };
+            match runtime.wait(next) {
+                Ok(packet) => {
+                    self.rest.start += packet.len() as u64;
+                    self.stream = Some((stream, start));
+                    return Ok(packet);
+                }
+                Err(error) if self.rest.start == start => return Err(error),
+                Err(error) => tracing::debug!("resuming a download at byte {}, after: {error}", self.rest.start),
+            }
+        }
+    }
 }
 
 impl<F: FnMut(Range<u64>) -> Packets> Read for StreamSource<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.packet.is_empty() && self.position < self.len {
-            let stream = self.stream.get_or_insert_with(|| (self.request)(self.position..self.len));
-            self.packet = next_packet(&self.runtime, stream)?;
+            let download = self.download.get_or_insert_with(|| Download::of(self.position..self.len));
+            self.packet = download.next_packet(&self.runtime, &mut self.request)?;
         }
         let len = buffer.len().min(self.packet.len());
         self.packet.copy_to_slice(&mut buffer[..len]);
@@ -56,7 +84,7 @@ impl<F> Seek for StreamSource<F> {
         let target = target.ok_or(io::ErrorKind::InvalidInput)?;
         match target.checked_sub(self.position).filter(|&ahead| ahead <= self.packet.len() as u64) {
             Some(ahead) => self.packet.advance(ahead as usize),
-            None => (self.stream, self.packet) = (None, Bytes::new()),
+            None => (self.download, self.packet) = (None, Bytes::new()),
         }
         self.position = target;
         Ok(target)
@@ -67,10 +95,9 @@ impl<F: FnMut(Range<u64>) -> Packets + Send> Readable for StreamSource<F> {
     fn read_range(&mut self, offset: u64, len: usize) -> io::Result<Bytes> {
         let end = Some(offset + len as u64).filter(|&end| end <= self.len).ok_or(io::ErrorKind::UnexpectedEof)?;
         let mut bytes = Vec::with_capacity(len);
-        let mut stream = None;
+        let mut download = Download::of(offset..end);
         while bytes.len() < len {
-            let stream = stream.get_or_insert_with(|| (self.request)(offset..end));
-            bytes.extend_from_slice(&next_packet(&self.runtime, stream)?);
+            bytes.extend_from_slice(&download.next_packet(&self.runtime, &mut self.request)?);
         }
         Ok(bytes.into())
     }

@@ -26,6 +26,9 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The name of the directory between the two slashes of a key such as `a//b`, which only S3 has.
+    pub const UNNAMED: &str = "/";
+
     /// Whether a file was left alone between two looks at it.
     pub fn is_same_content(&self, other: &Entry) -> bool {
         let is_same_time = self.modified_ms == other.modified_ms;
@@ -101,14 +104,22 @@ pub trait FileSystem: Send + Sync {
     fn writable(&self) -> Option<&dyn Writable> {
         None
     }
-    /// `None` if an output can simply be renamed into place.
-    fn own_output(&self, _target: &str, _may_replace: bool) -> Option<Box<dyn Output>> {
+    /// `None` if files can be renamed into place.
+    fn objects(&self) -> Option<&dyn Objects> {
         None
     }
     /// 32 hex digits that no other file has, and that nobody can guess.
     fn fresh_name(&self) -> String {
         random_name()
     }
+}
+
+/// How a store is written that has no directories, and cannot rename.
+pub trait Objects {
+    /// It appears whole or not at all, and replaces any other.
+    fn put(&self, path: &str, content: &mut dyn Read) -> io::Result<()>;
+    fn delete(&self, path: &str) -> io::Result<()>;
+    fn output(&self, target: &str, may_replace: bool) -> Box<dyn Output>;
 }
 
 pub trait Writable {

@@ -4,6 +4,7 @@
 
 mod client;
 mod cluster;
+mod odd_s3;
 mod s3;
 mod special;
 
@@ -15,6 +16,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, process};
 
 pub use cluster::Cluster;
+pub use odd_s3::{OddS3, OddState, S3Request};
 pub use s3::S3Server;
 pub use special::Special;
 

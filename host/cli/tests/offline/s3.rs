@@ -1,4 +1,7 @@
-//! Input on S3.
+//! Files on S3.
+
+mod odd_server;
+mod settings;
 
 use hbulk_test_support::S3Server;
 

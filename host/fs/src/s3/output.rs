@@ -1,13 +1,13 @@
 //! An output on S3, which cannot rename. Its files are multipart uploads, which nobody sees until they are completed.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 
-use futures::TryStreamExt;
 use hbulk_base::{Error, Result, lock, random_name};
 use object_store::path::Path;
-use object_store::{MultipartUpload, ObjectStore, ObjectStoreExt, PutPayload};
+use object_store::{MultipartUpload, ObjectStoreExt, PutPayload};
 
+use super::listing::Extent;
 use super::{S3, key};
 use crate::location::Location;
 use crate::output::{SUCCESS, check_target};
@@ -38,9 +38,13 @@ impl Uploads {
 
     fn complete(&self) -> io::Result<()> {
         let (S3 { store, .. }, success) = (&self.s3, key(self.target.join(SUCCESS).path())?);
-        let old: Vec<_> = self.s3.wait(store.list(Some(&key(self.target.path())?)).try_collect())?;
+        let old = self.s3.list_below(self.target.path(), Extent::AllLevels)?.objects;
+        let key_of = |name: &str| key(&format!("{}/{name}", self.target.path()));
+        let is_file = |name: &&str| !name.is_empty() && !name.ends_with('/');
+        let old =
+            old.iter().map(|(name, _)| name.as_str()).filter(is_file).map(key_of).collect::<io::Result<Vec<_>>>()?;
         let mark = || self.s3.wait(store.put(&success, PutPayload::new())).map(drop);
-        let was_whole = old.iter().any(|object| object.location == success);
+        let was_whole = old.contains(&success);
         if was_whole {
             self.delete(&success)?;
         }
@@ -52,7 +56,7 @@ impl Uploads {
         completed?;
         // From here on the new files may be the only ones.
         lock(&self.open).clear();
-        old.iter().filter(|object| object.location != success).try_for_each(|object| self.delete(&object.location))?;
+        old.iter().filter(|&file| *file != success).try_for_each(|file| self.delete(file))?;
         mark()
     }
 }
@@ -82,6 +86,22 @@ impl Output for Uploads {
             std::mem::take(&mut *lock(&self.open)).into_iter().map(remove).fold(Ok(()), io::Result::and),
         )
     }
+}
+
+/// Writes one object, which appears whole or not at all.
+pub(super) fn upload(s3: &S3, key: &Path, content: &mut dyn Read) -> io::Result<()> {
+    let mut buffer = Vec::new();
+    if content.take(PART_BYTES as u64).read_to_end(&mut buffer)? < PART_BYTES {
+        return s3.wait(s3.store.put(key, buffer.into())).map(drop);
+    }
+    let upload = Arc::new(Mutex::new(s3.wait(s3.store.put_multipart(key))?));
+    let mut parts = Parts { s3: s3.clone(), upload: upload.clone(), buffer, sent: 0 };
+    let mut send_all = || {
+        io::copy(content, &mut parts)?;
+        parts.send()?;
+        s3.wait(lock(&upload).complete()).map(drop)
+    };
+    send_all().inspect_err(|_| drop(s3.wait(lock(&upload).abort())))
 }
 
 struct Parts {
