@@ -14,6 +14,7 @@ mod watch;
 
 pub use counts::{MaxErrors, RecordCounts};
 pub use error::{Error, ErrorKind, Place, Result};
+pub use hbulk_hbase::KeyText;
 pub use names::{fingerprint, random_name};
 pub use printable::parse_key;
 pub use remedy::{Command, Remedy, Setting, Term};

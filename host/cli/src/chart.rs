@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bytesize::ByteSize;
-use hbulk::{Printable, RegionBytes};
+use hbulk::{KeyText, RegionBytes};
 
 const MAX_BARS: usize = 20;
 const BAR_WIDTH: u128 = 30;
@@ -18,7 +18,7 @@ impl fmt::Display for RegionChart<'_> {
             (start, regions.iter().map(|region| region.bytes).sum::<u64>())
         };
         let bars: Vec<_> = self.0.chunks(per_bar).map(bar).collect();
-        let width = bars.iter().map(|(start, _)| start.len()).max().unwrap_or(0);
+        let width = bars.iter().map(|(start, _)| start.chars().count()).max().unwrap_or(0);
         let largest = bars.iter().map(|(_, bytes)| *bytes).max().unwrap_or(0).max(1);
         match per_bar {
             1 => write!(f, "bytes per region")?,
@@ -31,9 +31,9 @@ impl fmt::Display for RegionChart<'_> {
     }
 }
 
-/// A key as the shell prints it, cut to fit a line.
+/// Cut to fit a line.
 pub fn short_key(key: &[u8]) -> String {
     const MAX_LEN: usize = 48;
-    let text = Printable(key).to_string();
-    if text.len() > MAX_LEN { format!("{}...", &text[..MAX_LEN]) } else { text }
+    let cut = |bytes: usize| format!("{:.bytes$}", KeyText(key));
+    (1..=MAX_LEN).rev().map(cut).find(|text| text.trim_end_matches("...").len() <= MAX_LEN).unwrap_or_else(|| cut(1))
 }

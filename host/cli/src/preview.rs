@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use hbulk::api::PreviewJob;
-use hbulk::{Engine, Inert, Monitor, Options, Outcome, Preview, PreviewedRecord, readable};
+use hbulk::{Engine, Inert, KeyText, Monitor, Options, Outcome, Preview, PreviewedRecord};
 use indicatif::HumanCount;
 
 use crate::args::PreviewArgs;
@@ -49,9 +49,9 @@ fn show(out: &mut impl Write, record: &PreviewedRecord, usual_timestamp: Option<
         Outcome::Cells(cells) => {
             for row in cells.chunk_by(|a, b| a.row == b.row) {
                 let columns: Vec<_> =
-                    row.iter().map(|cell| format!("{}:{}", cell.family, readable(&cell.qualifier))).collect();
+                    row.iter().map(|cell| format!("{}:{}", cell.family, KeyText(&cell.qualifier))).collect();
                 let width = columns.iter().map(|column| column.chars().count().min(40)).max().unwrap_or(0);
-                writeln!(out, "  row {}", readable(&row[0].row))?;
+                writeln!(out, "  row {}", KeyText(&row[0].row))?;
                 for (column, cell) in columns.iter().zip(row) {
                     writeln!(out, "    {column:width$}  {}", cell.content(usual_timestamp))?;
                 }

@@ -87,6 +87,7 @@ impl Connection {
 
     /// `cells` are the pieces of the cell block.
     pub fn send(&mut self, call: Call, request: &impl Message, cells: &[&[u8]]) -> Result<(), Error> {
+        tracing::debug!("calling {} on {}", call.method, call.server);
         self.in_step = false;
         self.channel.socket.allow(call.timeout);
         // Java reads both numbers as signed.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{fmt, io};
 
+use crate::key_text::KeyText;
 use crate::{Server, TableName};
 
 /// The first line of a message says where and what. Lines that start with `=` say what to do.
@@ -96,18 +97,18 @@ pub enum Error {
     SnapshotUnfinished { name: String, timeout: Duration },
 
     /// Retries are over. Other rows of the call may or may not have been written.
-    #[error("cannot write row \"{}\" to table {table}: {cause}", abridged(row))]
+    #[error("cannot write row \"{}\" to table {table}: {cause}", KeyText(row))]
     RowNotWritten { table: TableName, row: Vec<u8>, cause: Box<Error> },
 
     #[error(
         "table {table} gave cells out of order at row {}\n  = one of its store files may be unsorted",
-        row.escape_ascii()
+        KeyText(row)
     )]
     OutOfOrder { table: TableName, row: Vec<u8> },
 
     #[error(
         "row \"{}\" of table {table} was written to while it was read, and its scanner was lost\n  = read it again",
-        abridged(row)
+        KeyText(row)
     )]
     RowChanged { table: TableName, row: Vec<u8> },
 }
@@ -170,11 +171,6 @@ impl Error {
             _ => Reaction::Fail,
         }
     }
-}
-
-fn abridged(row: &[u8]) -> String {
-    const SHOWN: usize = 200;
-    format!("{}{}", row[..row.len().min(SHOWN)].escape_ascii(), if row.len() > SHOWN { "..." } else { "" })
 }
 
 impl Exception {

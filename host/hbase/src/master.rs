@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use prost::Message;
 
 use crate::connection::Service;
+use crate::key_text::KeyText;
 use crate::{Client, Error, Exception, Server, TableDescriptor, TableName, proto};
 
 const PROCEDURE_RUNNING: u32 = 1;
@@ -189,7 +190,7 @@ fn check_families(table: &TableDescriptor) -> Result<(), String> {
         } else {
             continue;
         };
-        return Err(format!("family \"{}\" {problem}", name.escape_ascii()));
+        return Err(format!("family \"{}\" {problem}", KeyText(name)));
     }
     Ok(())
 }
@@ -203,8 +204,8 @@ fn check_splits(table: &TableName, splits: &[Vec<u8>]) -> Result<(), String> {
     match splits.array_windows().find(|[before, after]| before >= after) {
         Some([before, after]) => Err(format!(
             "split keys must be in strictly ascending order, but \"{}\" follows \"{}\"",
-            after.escape_ascii(),
-            before.escape_ascii()
+            KeyText(after),
+            KeyText(before)
         )),
         None => Ok(()),
     }

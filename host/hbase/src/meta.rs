@@ -7,6 +7,7 @@
 use prost::Message;
 
 use crate::connection::Service;
+use crate::key_text::KeyText;
 use crate::master::TableState;
 use crate::region_scan::RegionScan;
 use crate::{Cell, Client, Error, Region, Scan, Server, TableName, proto};
@@ -102,7 +103,7 @@ impl Client {
 fn decode_entry(row: &[Cell], table: &TableName) -> Result<Option<Entry>, String> {
     let [info, server, state] = COLUMNS.map(|column| row.iter().find(|cell| cell.qualifier == column));
     let Some(Cell { row: name, value, .. }) = info else { return Ok(None) };
-    let unreadable = |column| format!("row {} of hbase:meta has an unreadable info:{column}", name.escape_ascii());
+    let unreadable = |column| format!("row {} of hbase:meta has an unreadable info:{column}", KeyText(name));
     let info = value.strip_prefix(b"PBUF").and_then(|message| proto::RegionInfo::decode(message).ok());
     let info = info.ok_or_else(|| unreadable("regioninfo"))?;
     if info.split() || info.offline() || info.table != table.to_proto() {
@@ -126,14 +127,14 @@ fn chain(entries: Vec<Entry>) -> Result<Vec<Region>, String> {
     for Entry { name, start, end, server, opened_ms } in entries {
         let follows = regions.last().map_or(start.is_empty(), |last| !last.end.is_empty() && last.end == start);
         if !follows || (!end.is_empty() && end <= start) {
-            return Err(format!("its regions have a hole or an overlap at \"{}\"", start.escape_ascii()));
+            return Err(format!("its regions have a hole or an overlap at \"{}\"", KeyText(&start)));
         }
-        let server = server.ok_or_else(|| format!("region {} is on no server", name.escape_ascii()))?;
+        let server = server.ok_or_else(|| format!("region {} is on no server", KeyText(&name)))?;
         regions.push(Region { name, start, end, server, opened_ms });
     }
     match regions.last() {
         Some(last) if last.end.is_empty() => Ok(regions),
-        Some(last) => Err(format!("no region starts at \"{}\"", last.end.escape_ascii())),
+        Some(last) => Err(format!("no region starts at \"{}\"", KeyText(&last.end))),
         None => Err("it has no regions".into()),
     }
 }

@@ -47,8 +47,8 @@ pub use arrow;
 pub use environment::Environment;
 pub use export::{Compression, Export, ExportFormat, Formulas, Shape, ValueType};
 pub use hbulk_base::{
-    Command, Error, ErrorKind, Inert, MaxErrors, Place, Progress, Rejected, Remedy, Result, Risk, Setting, Stage,
-    StageTime, Term, Terms, parse_key, usual_words,
+    Command, Error, ErrorKind, Inert, KeyText, MaxErrors, Place, Progress, Rejected, Remedy, Result, Risk, Setting,
+    Stage, StageTime, Term, Terms, parse_key, usual_words,
 };
 pub use hbulk_fs::AwsVariables;
 pub use hbulk_hbase::Durability;

@@ -3,9 +3,9 @@
 //! A cell counts as held if the table has it, or has what would hide it anyway: a delete marker, newer versions, or a
 //! TTL that it has outlived. Every lack is an error of the kind [`ErrorKind::Mismatch`].
 
-use hbulk_base::{Error, ErrorKind, Result};
+use hbulk_base::{Error, ErrorKind, KeyText, Result};
 use hbulk_hbase::{Region, Scan, TableDescriptor, TableName, row_after};
-use hbulk_hfile::{Cell, CellKind, Printable, ttl_tag};
+use hbulk_hfile::{Cell, CellKind, ttl_tag};
 use hbulk_store::TakeCell;
 use hbulk_table::{BuiltFile, CellKey, LastKey, Retention, Servers, Shadow, Step, TableCells, Witness, as_file_cell};
 
@@ -123,7 +123,7 @@ impl Search<'_> {
         if cell.kind == CellKind::Put && !self.shadow.add(cell, self.retention, self.now) {
             return Ok(());
         }
-        let [row, family, qualifier] = [cell.row, cell.family, cell.qualifier].map(Printable);
+        let [row, family, qualifier] = [cell.row, cell.family, cell.qualifier].map(KeyText);
         let table = &self.present.table.name;
         let message = format!("table {table} lacks a cell that was loaded, in row {row}, column {family}:{qualifier}");
         Err(Error::new(ErrorKind::Mismatch, message))

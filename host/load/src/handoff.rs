@@ -16,10 +16,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use hbulk_base::{Error, ErrorKind, Result, Setting};
+use hbulk_base::{Error, ErrorKind, KeyText, Result, Setting};
 use hbulk_fs::{Access, Draft, Location};
 use hbulk_hbase::{FsToken, Region, TableName};
-use hbulk_hfile::Printable;
 use hbulk_store::FileCells;
 use hbulk_table::{BuiltFile, Token};
 
@@ -153,7 +152,7 @@ impl<'a> Handoff<'a> {
     }
 
     fn unexplained_refusal(&self, region: &Region) -> Refusal {
-        let message = format!("the region of {} at row \"{}\" refused its files", self.table, Printable(&region.start));
+        let message = format!("the region of {} at row \"{}\" refused its files", self.table, KeyText(&region.start));
         let error = Error::new(ErrorKind::Cluster, message)
             .help(format!("the log of {} says why", region.server))
             .advise("if it takes only loads with a token, pass {}", Setting::BulkToken);

@@ -3,7 +3,7 @@
 //! Of equal keys, a reader of the store sees the one with the highest sequence id. Loaded files get new ids, and those of
 //! one call the same. So files that disagree about a cell are merged into one first.
 
-use hbulk_base::{Error, ErrorKind, Result, Watch, excerpt};
+use hbulk_base::{Error, ErrorKind, KeyText, Result, Watch, excerpt};
 use hbulk_hfile::WriterOptions;
 use hbulk_store::FileCells;
 use hbulk_store::{Directory, Merged};
@@ -68,7 +68,7 @@ fn survey(group: &[Checked], watch: &Watch) -> Result<(LoneSurvey, bool)> {
             winner = (from.position, from.has_sequence_id);
         } else if from.position != winner.0 && (cell.value, cell.tags) != (&value, &tags) {
             if !from.has_sequence_id || !winner.1 {
-                let [row, qualifier] = [cell.row, cell.qualifier].map(excerpt);
+                let [row, qualifier] = [cell.row, cell.qualifier].map(KeyText);
                 let family = &group[0].file.family;
                 let message = format!("two files give different values to row {row}, column {family}:{qualifier}");
                 return Err(Error::new(ErrorKind::Conflicts, message)

@@ -7,13 +7,13 @@ use hbulk::{Column, Selection, Versions, parse_key, parse_time};
 #[command(next_help_heading = "Selection (keys may hold \\xHH)")]
 pub struct SelectionArgs {
     /// The first row
-    #[arg(long, visible_alias = "start-row", value_name = "KEY")]
+    #[arg(long, visible_alias = "start-row", value_name = "KEY", allow_hyphen_values = true)]
     start: Option<String>,
     /// The row to stop before
-    #[arg(long, visible_alias = "stop-row", value_name = "KEY")]
+    #[arg(long, visible_alias = "stop-row", value_name = "KEY", allow_hyphen_values = true)]
     stop: Option<String>,
     /// Only rows that start with this
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     prefix: Option<String>,
     /// Only these families and columns
     #[arg(long, visible_alias = "column", value_name = "FAMILY[:QUALIFIER],...", value_delimiter = ',')]

@@ -154,3 +154,22 @@ fn the_zstd_framing_follows_the_configuration_unless_the_job_sets_it() {
         assert_eq!(file[33..37] == [0x28, 0xB5, 0x2F, 0xFD], framing == "hadoop", "{codec}");
     }
 }
+
+#[test]
+fn a_key_in_a_message_selects_its_row() {
+    let dir = Workdir::new();
+    dir.write("job.toml", crate::support::job("paths = 'in.csv'", "key = 'unhex(id)'\ncells.'d:v' = 'v'"));
+    let long = "FF".repeat(300);
+    // A long, line ends, the text \x41, quotes and a hyphen, spaces at the ends, letters, and a space without width.
+    for key in ["0000000000000107", "610A090D", "5C783431", "2D2722", "206120", "E58C97E4BAAC", "61E2808B", &long] {
+        dir.write("in.csv", format!("id,v\n{key},wanted\n{key},rival\n41,other\n61,other\n"));
+        let conflict = dir.run("build job.toml --out failed").ends(3, &[]).stderr;
+        let spelt = conflict.split_once("| row ").unwrap().1.split_once(", column").unwrap().0;
+        let previewed = dir.run("preview job.toml -n 1").stdout;
+        assert!(previewed.contains(&format!("  row {spelt}\n")), "{previewed}");
+
+        dir.cells("--set map.duplicates=first");
+        let found = dir.run(&format!("scan out --format tsv --prefix '{}'", spelt.trim_end_matches("..."))).ok().stdout;
+        assert!(found.lines().count() == 1 && found.ends_with("wanted\n"), "{spelt} gives {found}");
+    }
+}

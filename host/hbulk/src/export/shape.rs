@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
-use hbulk_base::{Error, ErrorKind, Remedy, Result, Setting, Stage, excerpt};
+use hbulk_base::{Error, ErrorKind, KeyText, Remedy, Result, Setting, Stage, excerpt};
 use hbulk_hbase::Cell;
 use jiff::tz::TimeZone;
 
@@ -135,7 +135,8 @@ impl<'a> Lines<'a> {
     #[cold]
     fn refusal(&self, cell: &Cell, field: usize, bytes: &[u8], why: &str) -> Error {
         let part = if self.is_column(field) { "value" } else { &self.fields[field].name };
-        Error::new(ErrorKind::BadRecords, format!("{}: the {part} {why}", place(cell))).quote(excerpt(bytes))
+        let shown = if field == 0 { KeyText(bytes).to_string() } else { excerpt(bytes) };
+        Error::new(ErrorKind::BadRecords, format!("{}: the {part} {why}", place(cell))).quote(shown)
     }
 
     fn is_column(&self, field: usize) -> bool {
@@ -145,7 +146,7 @@ impl<'a> Lines<'a> {
     #[cold]
     fn unfit(&self, cell: &Cell, field: usize, bytes: &[u8], why: &str) -> Error {
         let setting = match self.is_column(field) {
-            true => format!("{}:{}", excerpt(&cell.family), excerpt(&cell.qualifier)),
+            true => format!("{}:{}", KeyText(&cell.family), KeyText(&cell.qualifier)),
             false => self.fields[field].name.clone(),
         };
         let error = self.refusal(cell, field, bytes, why);
@@ -171,7 +172,7 @@ impl<'a> Lines<'a> {
 }
 
 fn place(cell: &Cell) -> String {
-    let [row, family, qualifier] = [&cell.row, &cell.family, &cell.qualifier].map(|part| excerpt(part));
+    let [row, family, qualifier] = [&cell.row, &cell.family, &cell.qualifier].map(|part| KeyText(part));
     format!("row {row}, column {family}:{qualifier}, timestamp {}", cell.timestamp)
 }
 

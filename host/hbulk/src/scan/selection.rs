@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::str::FromStr;
 
-use hbulk_base::{Error, Result, excerpt, parse_key};
+use hbulk_base::{Error, KeyText, Result, parse_key};
 use hbulk_hbase::Scan;
 use hbulk_hfile::{Cell, CellKind};
 use serde::{Deserialize, Serialize};
@@ -69,8 +69,8 @@ impl Column {
 
 impl fmt::Display for Column {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", excerpt(&self.family))?;
-        self.qualifier.as_ref().map_or(Ok(()), |qualifier| write!(f, ":{}", excerpt(qualifier)))
+        write!(f, "{}", KeyText(&self.family))?;
+        self.qualifier.as_ref().map_or(Ok(()), |qualifier| write!(f, ":{}", KeyText(qualifier)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the merge of some ranges gave, and whether the job may go on with that.
 
-use hbulk_base::{Error, ErrorKind, Remedy, Result, counted, excerpt};
+use hbulk_base::{Error, ErrorKind, KeyText, Remedy, Result, counted, excerpt};
 use hbulk_sort::{Conflict, Settled};
 use hbulk_table::{BuiltFile, Layout, Manifest, check_computed_timestamps};
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ fn conflict_error(settled: &Settled, layout: &Layout, name_of: &dyn Fn(usize) ->
     let mut error = Error::new(ErrorKind::Conflicts, message);
     for Conflict { key, family, qualifier, rivals } in &settled.shown {
         let family = layout.families.get(*family as usize).map_or("", |family| &family.name);
-        error = error.quote(format!("row {}, column {family}:{}", excerpt(key), excerpt(qualifier)));
+        error = error.quote(format!("row {}, column {family}:{}", KeyText(key), KeyText(qualifier)));
         for (origin, value) in rivals {
             let what = match value {
                 Some(value) => format!("has \"{}\"", excerpt(value)),

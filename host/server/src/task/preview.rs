@@ -1,6 +1,6 @@
 //! A preview as the API shows it: as text, and of bounded size.
 
-use hbulk::{Outcome, OwnedCell, Preview, Report, readable};
+use hbulk::{KeyText, Outcome, OwnedCell, Preview, Report};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -45,8 +45,8 @@ impl Previewed {
     pub(super) fn of(preview: Preview, report: Report) -> Previewed {
         let Preview { records, examined, is_complete, rejected, filtered, faults, would_fail, .. } = preview;
         let cell = |cell: &OwnedCell| Cell {
-            row: readable(&cell.row),
-            column: format!("{}:{}", cell.family, readable(&cell.qualifier)),
+            row: KeyText(&cell.row).to_string(),
+            column: format!("{}:{}", cell.family, KeyText(&cell.qualifier)),
             content: cell.content(report.timestamp),
         };
         let records = records.into_iter().map(|record| {
