@@ -9,6 +9,7 @@ mod risk;
 mod terms;
 mod text;
 mod threads;
+mod throttle;
 mod time;
 mod watch;
 

@@ -1,7 +1,8 @@
-//! Progress and cancelling.
+//! Progress, cancelling and pace.
 //!
 //! The work gets a [`Watch`], which can be written to and not read. Whoever shows the progress reads the [`Board`].
 
+use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::counts::RecordCounts;
 use crate::error::{Error, ErrorKind, Result};
 use crate::threads::{caught, lock};
+use crate::throttle::Throttle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct StageTime {
@@ -117,7 +119,7 @@ pub struct Board(Arc<State>);
 
 impl Board {
     pub fn watch(&self, on_reject: Option<RejectHandler>) -> Watch {
-        Watch { state: self.0.clone(), on_reject }
+        Watch { state: self.0.clone(), on_reject, throttle: None }
     }
 
     pub fn cancel_switch(&self) -> Arc<AtomicBool> {
@@ -140,13 +142,38 @@ impl Board {
 pub struct Watch {
     state: Arc<State>,
     on_reject: Option<RejectHandler>,
+    throttle: Option<Arc<Throttle>>,
 }
 
 impl Watch {
     /// Is cancelled with this one, and tells it nothing.
     pub fn aside(&self) -> Watch {
         let state = State { cancelled: self.cancel_switch(), ..State::default() };
-        Watch { state: Arc::new(state), on_reject: None }
+        Watch { state: Arc::new(state), on_reject: None, throttle: None }
+    }
+
+    /// All that pay it, or a clone of it, are together held to this many bytes a second.
+    pub fn at_rate(&self, rate: Option<NonZeroU64>) -> Watch {
+        Watch { throttle: rate.map(|rate| Arc::new(Throttle::new(rate))), ..self.clone() }
+    }
+
+    /// How many bytes each of these workers should move at once to keep an even pace. `None` if there is no limit.
+    pub fn portion(&self, workers: usize) -> Option<u64> {
+        const PORTIONS_PER_SECOND: u64 = 4;
+        Some(self.throttle.as_ref()?.bytes_per_second.get() / PORTIONS_PER_SECOND / workers as u64)
+    }
+
+    /// Waits until the rate allows these bytes. It fails once the run is cancelled, or `go_on` fails.
+    pub fn pay(&self, bytes: u64, go_on: impl Fn() -> Result<()>) -> Result<()> {
+        let check = || {
+            self.check_cancelled()?;
+            go_on()
+        };
+        check()?;
+        match &self.throttle {
+            Some(throttle) => throttle.pay(bytes, check),
+            None => Ok(()),
+        }
     }
 
     pub fn cancel_switch(&self) -> Arc<AtomicBool> {

@@ -48,7 +48,7 @@ pub fn verify(engine: &Engine, args: &VerifyArgs) -> Result<()> {
 pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
     let export = args.export()?;
     let out = export.out.clone();
-    let options = args.reading.options();
+    let options = args.reading.run.options();
     let run = Run::new(&args.reading.run, &options)?;
     let outcome = run.call(engine, Ok(ExportTable { export, options }))?;
     if let Some(statement) = run.end(outcome, Goal::Export(&out))?.statement {
@@ -59,7 +59,7 @@ pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
 
 pub fn count(engine: &Engine, args: &CountArgs) -> Result<()> {
     let CountArgs { table, by_column, reading } = args;
-    let options = reading.options();
+    let options = reading.run.options();
     let run = Run::new(&reading.run, &options)?;
     let selection = reading.selection.selection();
     let outcome =

@@ -62,7 +62,7 @@ pub use inspect::{BloomFacts, FileFacts, Inspection, LargeCell, LargeRow, Statis
 pub use job::{Expressions, Job, MapSpec, MapperSpec, Module, Overrides, Splits, TableSpec};
 pub use local::{Outcome, OwnedCell, Preview, PreviewedRecord};
 pub use map::MapperUsage;
-pub use options::{Mode, Options};
+pub use options::{Mode, Options, parse_rate};
 pub use readable::readable;
 pub use report::Report;
 pub use scan::{Cells, Column, ColumnCount, Count, Selection, Versions};

@@ -5,6 +5,7 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use hbulk_base::{MaxErrors, Risk};
 use hbulk_fs::Site;
 use hbulk_hbase::Durability;
@@ -46,7 +47,7 @@ pub struct Options {
     pub allow: Vec<Risk>,
     /// Makes a build go by the job alone, though a cluster is configured.
     pub offline: bool,
-    /// The most bytes of cells that an export or a count reads in a second.
+    /// The most bytes in a second: of files that are written, of puts, and of cells that are read from a table.
     pub rate: Option<NonZeroU64>,
     /// How much input goes to the mapper at once.
     pub batch_bytes: usize,
@@ -74,6 +75,12 @@ impl Default for Options {
             batch_bytes: 1 << 20,
         }
     }
+}
+
+/// Reads bytes a second, such as `20MiB` or `20MiB/s`. A small bare number is more likely meant as something else.
+pub fn parse_rate(text: &str) -> Result<NonZeroU64, &'static str> {
+    let size = text.trim_end_matches("/s").parse::<ByteSize>().ok().filter(|size| size.0 >= 1000);
+    size.and_then(|size| NonZeroU64::new(size.0)).ok_or("expected a size with a unit, such as 20MiB")
 }
 
 /// How an import's cells reach the table.

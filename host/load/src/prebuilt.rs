@@ -122,7 +122,7 @@ impl Prebuilt {
         };
         let bytes = self.manifest.files.iter().map(|file| file.bytes).sum();
         watch.stage(Stage::Copy, bytes, || {
-            Directory::fill(dir, Access::Private, |target| {
+            Directory::fill(dir, Access::Private, watch, |target| {
                 try_map(workers, &files, |(file, origins), _| {
                     watch.check_cancelled()?;
                     let copied = copy(file, origins, target);

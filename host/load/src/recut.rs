@@ -21,7 +21,7 @@ impl Recut<'_> {
         workers: usize,
         watch: &Watch,
     ) -> Result<Vec<BuiltFile>> {
-        let pieces = Directory::fill(dir, Access::Private, |target| {
+        let pieces = Directory::fill(dir, Access::Private, watch, |target| {
             try_map(workers, files, |file, _| {
                 watch.check_cancelled()?;
                 self.cut(FileCells::open(&file.within(dir))?, &file.family, target)

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
 
     threads: int | None
     memory: int | str | None
+    rate: int | str | None
     timestamp: int | None
     max_errors: int | str | None
     rejects: StrPath | None

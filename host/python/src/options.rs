@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use bytesize::ByteSize;
-use hbulk::{Mode, Options};
+use hbulk::{Mode, Options, parse_rate};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -34,6 +34,7 @@ fn set(options: &mut Options, name: &str, value: &Bound<PyAny>) -> PyResult<()> 
             let bytes = parsed::<ByteSize>(value).ok().map(|size| size.0 as usize).filter(|&bytes| bytes >= 1000);
             options.memory = bytes.ok_or_else(|| refuse("a number of bytes, or a size such as '512MiB'"))?;
         }
+        "rate" => options.rate = Some(parse_rate(&value.str()?.to_cow()?).map_err(PyValueError::new_err)?),
         "timestamp" => options.timestamp = value.extract()?,
         "max_errors" => options.max_errors = Some(parsed(value)?),
         "rejects" => options.rejects = value.extract()?,

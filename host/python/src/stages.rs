@@ -40,6 +40,11 @@ impl Import {
         self.with(|begun| Ok((to_json(begun.plan())?, begun.plan().ranges())))?
     }
 
+    /// In bytes a second.
+    fn rate(&self) -> Option<u64> {
+        self.options.rate.map(u64::from)
+    }
+
     fn wants_sample(&self, workers: usize) -> PyResult<bool> {
         self.with(|begun| begun.wants_sample(workers))
     }

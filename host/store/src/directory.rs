@@ -4,10 +4,12 @@ use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::sync::Mutex;
 
-use hbulk_base::{Result, lock, now_ms};
+use hbulk_base::{Result, Watch, lock, now_ms};
 use hbulk_fs::{Access, Closing, Location, Sink};
 use hbulk_hfile::{Cell, Experience, Writer, WriterOptions};
 use hbulk_table::{BuiltFile, Survey};
+
+use crate::paced::Paced;
 
 /// Each holds a descriptor or a connection.
 const MAX_CLOSING: usize = 64;
@@ -15,6 +17,7 @@ const MAX_CLOSING: usize = 64;
 pub struct Directory {
     location: Location,
     access: Access,
+    watch: Watch,
     /// Those that have a directory, each with what its closed files left to the next ones.
     families: Mutex<HashMap<String, Vec<Experience>>>,
     closing: Mutex<VecDeque<(Location, Closing)>>,
@@ -37,8 +40,8 @@ impl OpenFile {
 
 impl Directory {
     /// `location` is never created, so that a run which has lost its directory cannot bring it back.
-    fn new(location: Location, access: Access) -> Directory {
-        Directory { location, access, families: Mutex::default(), closing: Mutex::default() }
+    fn new(location: Location, access: Access, watch: Watch) -> Directory {
+        Directory { location, access, watch, families: Mutex::default(), closing: Mutex::default() }
     }
 
     pub fn create(&self, family: &str, options: WriterOptions) -> Result<OpenFile> {
@@ -56,7 +59,7 @@ impl Directory {
             lock(&self.families).entry(family.into()).or_default();
         }
         let location = dir.join(name);
-        location.create(self.access).map(|sink| (location, sink))
+        location.create(self.access).map(|sink| (location, Paced::around(sink, &self.watch)))
     }
 
     /// The file must have a cell.
@@ -90,11 +93,17 @@ impl Directory {
     }
 
     /// Has `write` make files in `location`, and returns once they are durable. It also waits for them after a failure.
-    pub fn fill<T>(location: &Location, access: Access, write: impl FnOnce(&Directory) -> Result<T>) -> Result<T> {
-        let directory = Directory::new(location.clone(), access);
+    pub fn fill<T>(
+        location: &Location,
+        access: Access,
+        watch: &Watch,
+        write: impl FnOnce(&Directory) -> Result<T>,
+    ) -> Result<T> {
+        let directory = Directory::new(location.clone(), access, watch.clone());
         let written = write(&directory);
         let durable = directory.wait_until_durable();
-        let value = written?;
+        // A cancel that ends a wait for the rate shows as a failed write.
+        let value = written.map_err(|error| watch.check_cancelled().err().unwrap_or(error))?;
         durable?;
         Ok(value)
     }

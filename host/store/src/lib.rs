@@ -3,6 +3,7 @@
 mod directory;
 mod file;
 mod merged;
+mod paced;
 
 pub use directory::{Directory, OpenFile};
 pub use file::{FileCells, HFiles};

@@ -1,8 +1,5 @@
 //! The options of `export` and `count`.
 
-use std::num::NonZeroU64;
-
-use bytesize::ByteSize;
 use clap::Args;
 use hbulk::{Compression, Export, ExportFormat, Formulas, Shape, ValueType};
 
@@ -89,30 +86,14 @@ pub struct CountArgs {
 
 #[derive(Args)]
 pub struct ReadingArgs {
-    /// Read at most this much in a second, such as 20MiB
-    #[arg(long, visible_alias = "rate-limit", value_name = "SIZE", value_parser = rate, help_heading = "Resources")]
-    rate: Option<NonZeroU64>,
     #[command(flatten)]
     pub run: RunArgs,
     #[command(flatten)]
     pub selection: SelectionArgs,
 }
 
-impl ReadingArgs {
-    pub fn options(&self) -> hbulk::Options {
-        let mut options = self.run.options();
-        options.rate = self.rate;
-        options
-    }
-}
-
 /// A qualifier may hold `=`, and a type does not.
 fn name_and_type(text: &str) -> Result<(String, ValueType), String> {
     let (name, kind) = text.rsplit_once('=').ok_or("expected NAME=TYPE")?;
     Ok((name.into(), kind.parse()?))
-}
-
-fn rate(text: &str) -> Result<NonZeroU64, &'static str> {
-    let size = text.trim_end_matches("/s").parse::<ByteSize>().ok().filter(|size| size.0 >= 1000);
-    size.and_then(|size| NonZeroU64::new(size.0)).ok_or("expected a size with a unit, such as 20MiB")
 }

@@ -6,7 +6,7 @@ mod loading;
 mod mapper;
 mod selection;
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
@@ -319,6 +319,9 @@ pub struct RunArgs {
     /// Worker threads, as far as --memory has room for them [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Resources")]
     threads: Option<u16>,
+    /// Write, send or scan at most this much in a second, such as 20MiB
+    #[arg(long, visible_alias = "rate-limit", value_name = "SIZE", value_parser = hbulk::parse_rate, help_heading = "Resources")]
+    rate: Option<NonZeroU64>,
     /// Write the counts as JSON, also on failure
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub report: Option<PathBuf>,
@@ -331,6 +334,7 @@ impl RunArgs {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.threads = self.threads.and_then(|threads| NonZeroUsize::new(threads.into())).unwrap_or(options.threads);
+        options.rate = self.rate;
         options
     }
 }

@@ -50,7 +50,10 @@ impl Engine {
         work: impl FnOnce(&mut Scheduler) -> Result<T>,
     ) -> Result<T> {
         let on_loaded = &|report: &Report| monitor.tell_of_load(report);
-        monitor.run(|watch, report| work(&mut Scheduler { connections: &self.0, options, watch, on_loaded, report }))
+        monitor.run(|watch, report| {
+            let watch = &watch.at_rate(options.rate);
+            work(&mut Scheduler { connections: &self.0, options, watch, on_loaded, report })
+        })
     }
 
     /// Puts the job's cells in its table, which is created if there is none. It goes on with an unfinished import of the
@@ -139,8 +142,8 @@ impl Engine {
         monitor: &Monitor,
     ) -> Result<Count> {
         monitor.run(|watch, report| {
-            let scan =
-                TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), options.rate, watch)?;
+            let watch = &watch.at_rate(options.rate);
+            let scan = TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), watch)?;
             let count = if by_column { count_by_column(&scan) } else { count_rows(&scan) };
             report.add_scan(&scan);
             count
@@ -152,8 +155,8 @@ impl Engine {
         monitor.run(|watch, report| {
             export.check()?;
             let Export { table, selection, out, rate, .. } = export;
-            let rate = options.rate.or(*rate);
-            let scan = TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), rate, watch)?;
+            let watch = &watch.at_rate(options.rate.or(*rate));
+            let scan = TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), watch)?;
             let exported = export.run(&scan, &self.0.storage.locate(out)?, watch);
             report.add_scan(&scan);
             let Exported { files, bytes, statement } = exported?;

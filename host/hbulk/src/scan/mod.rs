@@ -3,7 +3,6 @@
 mod count;
 mod regions;
 mod selection;
-mod throttle;
 
 pub use count::{ColumnCount, Count};
 pub(crate) use count::{count_by_column, count_rows};

@@ -1,7 +1,6 @@
 //! Reads a table's regions side by side, as a reader of the table sees them.
 
 use std::collections::HashMap;
-use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
@@ -9,14 +8,11 @@ use hbulk_hbase::{Cell, Detail, Region, Scan, Scanner, TableName};
 use hbulk_table::{existing_table, family_of};
 
 use super::Selection;
-use super::throttle::Throttle;
 use crate::cluster::Cluster;
 use crate::steady::{Shown, Steady};
 
-/// How much is read between looks at the watch and the throttle.
+/// How much is read between looks at the watch.
 const BYTES_PER_CHECK: u64 = 64 << 10;
-/// What a cell takes in a reply, beside its four parts.
-const CELL_OVERHEAD: usize = 24;
 
 pub(crate) struct TableScan<'a> {
     cluster: &'a Cluster,
@@ -28,8 +24,6 @@ pub(crate) struct TableScan<'a> {
     /// Those that are read.
     families: Vec<Vec<u8>>,
     workers: usize,
-    throttle: Option<Throttle>,
-    batch_bytes: Option<u64>,
     watch: &'a Watch,
     rows: AtomicU64,
     cells: AtomicU64,
@@ -47,7 +41,6 @@ impl<'a> TableScan<'a> {
         table: &str,
         selection: &'a Selection,
         threads: usize,
-        rate: Option<NonZeroU64>,
         watch: &'a Watch,
     ) -> Result<Self> {
         selection.check()?;
@@ -74,8 +67,6 @@ impl<'a> TableScan<'a> {
                 *counts.entry(region.server.to_string()).and_modify(|count| *count += 1).or_insert(0)
             });
         }
-        let throttle = rate.map(Throttle::new);
-        let batch_bytes = rate.map(|rate| rate.get() / 4 / workers as u64);
         let families = descriptor.families.into_iter().map(|family| family.name);
         let families = families.filter(|family| selection.takes_family(family)).collect();
         Ok(TableScan {
@@ -86,8 +77,6 @@ impl<'a> TableScan<'a> {
             steady,
             families,
             workers,
-            throttle,
-            batch_bytes,
             watch,
             rows: AtomicU64::new(0),
             cells: AtomicU64::new(0),
@@ -101,7 +90,7 @@ impl<'a> TableScan<'a> {
         detail: Detail,
         read: impl Fn(usize, &mut RegionCells) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let scan = Scan { detail, batch_bytes: self.batch_bytes, ..self.selection.visible_scan() };
+        let scan = Scan { detail, batch_bytes: self.watch.portion(self.workers), ..self.selection.visible_scan() };
         self.rows.store(0, Ordering::Relaxed);
         self.cells.store(0, Ordering::Relaxed);
         let read_region = |(number, region): &(usize, Region), go_on: &dyn Fn() -> Result<()>| {
@@ -147,6 +136,12 @@ impl<'a> TableScan<'a> {
     }
 }
 
+#[inline]
+pub(crate) fn bytes_in_reply(cell: &Cell) -> u64 {
+    const OVERHEAD: usize = 24;
+    (OVERHEAD + cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len()) as u64
+}
+
 pub(crate) struct RegionCells<'a> {
     scan: &'a TableScan<'a>,
     go_on: &'a dyn Fn() -> Result<()>,
@@ -174,8 +169,7 @@ impl RegionCells<'_> {
         }
         self.scan.steady.show(&mut self.shown, &cell.family, &cell.row, cell.timestamp);
         self.unreported.0 += 1;
-        self.unreported.1 +=
-            (CELL_OVERHEAD + cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len()) as u64;
+        self.unreported.1 += bytes_in_reply(&cell);
         if self.unreported.1 >= BYTES_PER_CHECK {
             self.check_in()?;
         }
@@ -189,18 +183,9 @@ impl RegionCells<'_> {
 
     #[cold]
     fn check_in(&mut self) -> Result<()> {
-        let TableScan { watch, throttle, .. } = self.scan;
         let (cells, bytes) = std::mem::take(&mut self.unreported);
-        watch.advance(cells);
+        self.scan.watch.advance(cells);
         self.scan.cells.fetch_add(cells, Ordering::Relaxed);
-        let go_on = || {
-            watch.check_cancelled()?;
-            (self.go_on)()
-        };
-        go_on()?;
-        match throttle {
-            Some(throttle) => throttle.pay(bytes, go_on),
-            None => Ok(()),
-        }
+        self.scan.watch.pay(bytes, self.go_on)
     }
 }

@@ -20,6 +20,7 @@ impl Stages<'_> {
     /// sends their cells, and to verify it reads them, so with either all data passes through this process.
     pub fn load(&self, import: Import, tallies: &[Tally], files: Vec<Files>) -> Result<Report> {
         self.monitor.run(|watch, report| {
+            let watch = &watch.at_rate(self.options.rate);
             let shared = import.plan.shared(self.connections())?;
             let manifest = judge(&import.plan, &shared, tallies, files, watch, report)?;
             match import.plan.output()?.mode {

@@ -81,7 +81,7 @@ impl Shared {
             })
         };
         let bytes = manifest.files.iter().map(|file| file.bytes).sum();
-        watch.stage(Stage::Copy, bytes, || Directory::fill(&copies, Access::Private, copy_all))?;
+        watch.stage(Stage::Copy, bytes, || Directory::fill(&copies, Access::Private, watch, copy_all))?;
         Ok(copies)
     }
 }

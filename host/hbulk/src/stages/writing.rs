@@ -58,6 +58,7 @@ impl Sorter<'_> {
                 return Ok(files);
             }
             let resources = stages.options.resources();
+            let watch = &watch.at_rate(stages.options.rate);
             let written = write_files(&sorted, output, &shared.dir, Access::Private, &resources, watch)?;
             Ok(Files { written, ..files })
         })

@@ -37,7 +37,7 @@ pub(crate) fn write_files(
             Ok(Written { settled, files: sink.built })
         })
     };
-    let parts = watch.stage(Stage::Write, sorted.cells, || Directory::fill(dir, access, write_ranges))?;
+    let parts = watch.stage(Stage::Write, sorted.cells, || Directory::fill(dir, access, watch, write_ranges))?;
     Ok(parts.into_iter().collect())
 }
 

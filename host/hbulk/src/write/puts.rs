@@ -12,6 +12,8 @@ use crate::resources::Resources;
 use crate::steady::{Shown, Steady};
 
 const BATCH_BYTES: usize = 2 << 20;
+/// A batch ends with a row, unless the row takes it past this.
+const MAX_BATCH_BYTES: usize = 2 * BATCH_BYTES;
 
 /// Once any cell may have been sent, a failure is of the kind [`ErrorKind::PartlyLoaded`].
 pub(crate) fn send_puts(
@@ -24,10 +26,12 @@ pub(crate) fn send_puts(
 ) -> Result<()> {
     let steady = Steady::watch(client, table)?;
     let is_touched = AtomicBool::new(false);
+    // Workers mostly wait for the servers.
+    let senders = 2 * resources.workers;
+    let batch_bytes = watch.portion(senders).map_or(BATCH_BYTES, |portion| BATCH_BYTES.min(portion as usize));
     let send_range = |range: &KeyRange, go_on: &dyn Fn() -> Result<()>| {
         let send = |batch: Batch| {
-            watch.check_cancelled()?;
-            go_on()?;
+            watch.pay(batch.bytes as u64, go_on)?;
             is_touched.store(true, Ordering::Relaxed);
             client.mutate(table, &batch.rows, durability)?;
             tracing::debug!("step: sent");
@@ -41,13 +45,15 @@ pub(crate) fn send_puts(
             if cell.tags.is_empty() {
                 steady.show(&mut shown, cell.family, cell.row, cell.timestamp);
             }
-            if batch.add(cell) < BATCH_BYTES { Ok(()) } else { send(std::mem::take(&mut batch)) }
+            if batch.ends_before(cell, batch_bytes) {
+                send(std::mem::take(&mut batch))?;
+            }
+            batch.add(cell);
+            Ok(())
         })?;
         if batch.rows.is_empty() { Ok(()) } else { send(batch) }
     };
 
-    // Workers mostly wait for the servers.
-    let senders = 2 * resources.workers;
     let ranges = cells.ranges(senders, resources);
     let sent = watch.stage(Stage::Put, cells.count(), || {
         try_map(senders, &ranges, send_range)?;
@@ -64,8 +70,12 @@ struct Batch {
 }
 
 impl Batch {
-    /// Gives the batch's size.
-    fn add(&mut self, cell: &Cell) -> usize {
+    fn ends_before(&self, cell: &Cell, wanted_bytes: usize) -> bool {
+        let is_full = self.bytes >= wanted_bytes && self.rows.last().is_some_and(|last| last.row() != cell.row);
+        is_full || self.bytes >= MAX_BATCH_BYTES
+    }
+
+    fn add(&mut self, cell: &Cell) {
         if self.rows.last().is_none_or(|last| last.row() != cell.row) {
             self.rows.push(RowMutation::new(cell.row));
         }
@@ -75,6 +85,5 @@ impl Batch {
             self.bytes += row.encoded_len() - before;
         }
         self.cells += 1;
-        self.bytes
     }
 }

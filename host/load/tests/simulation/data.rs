@@ -1,6 +1,6 @@
 //! The cells that every command loads: one in each row and family.
 
-use hbulk_base::Result;
+use hbulk_base::{Result, Watch};
 use hbulk_fs::{Access, Location};
 use hbulk_hfile::{Bloom, Cell, CellKind, WriterOptions};
 use hbulk_store::Directory;
@@ -32,7 +32,7 @@ pub fn cell<'a>(row: &'a [u8], family: &'a str, timestamp: i64) -> Cell<'a> {
 /// A file for each region and family.
 pub fn write_files(dir: &Location, layout: Layout, timestamp: i64) -> Result<Manifest> {
     let region_of = |row: u8| layout.splits.partition_point(|split| **split <= [row][..]);
-    let files = Directory::fill(dir, Access::Private, |directory| {
+    let files = Directory::fill(dir, Access::Private, &Watch::default(), |directory| {
         let mut files = Vec::new();
         for rows in ROWS.chunk_by(|a, b| region_of(*a) == region_of(*b)) {
             for family in FAMILIES {

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _SAMPLED = 0.01
+_LEAST_RATE = 1000
 _INPUT_BYTES_PER_TASK = 256 << 20
 
 
@@ -30,6 +31,7 @@ def bulk_load(
     max_errors: int | str | None = None,
     rejects: str | None = None,
     memory: int | str = "256MiB",
+    rate: int | str | None = None,
     sample: bool = False,
     staging: str | None = None,
     mode: Literal["bulk", "put"] = "bulk",
@@ -43,6 +45,7 @@ def bulk_load(
 
     `memory` is for each task, outside the JVM. `rejects` is a new or empty directory on HDFS. `sample` cuts the work by
     a sample of the keys even if the table has enough regions, which helps when the keys fall into few of them.
+    The tasks that run at once share the `rate`.
     The other options are those of `hbulk.import_`. With puts or with `verify`, all cells pass through the driver.
     """
     if not hasattr(df, "_jdf"):
@@ -54,6 +57,7 @@ def bulk_load(
         "max_errors": max_errors,
         "rejects": rejects,
         "memory": memory,
+        "rate": rate,
         "staging": staging,
         "mode": mode,
         "verify": verify,
@@ -72,7 +76,11 @@ def bulk_load(
 
         def tasks() -> Tasks:
             plan, ranges = begun.plan()
-            return Tasks(plan, df.columns, _addresses(ranges), {"threads": threads, "memory": memory}, _SAMPLED)
+            # Puts are sent by the driver, at the whole rate.
+            whole = begun.rate() if mode == "bulk" else None
+            share = whole and max(whole // min(workers, ranges), _LEAST_RATE)
+            own = {"threads": threads, "memory": memory, "rate": share}
+            return Tasks(plan, df.columns, _addresses(ranges), own, _SAMPLED)
 
         if sample or begun.wants_sample(workers):
             samples = records.sample(_SAMPLED, seed=0).mapInArrow(tasks().sample, TEXTS)

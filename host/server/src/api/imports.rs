@@ -24,6 +24,7 @@ pub(super) fn check_request(tenant: &Tenant, request: &ImportRequest) -> Result<
         return Err(Kind::BadRequest.because("give an upload or paths, not both"));
     }
     request.max_errors()?;
+    request.rate()?;
     if let Some(timestamp) = request.timestamp {
         hbulk::check_timestamp(timestamp, &request.risks())?;
     }

@@ -1,6 +1,8 @@
 //! Imports, which are also the queue.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::num::NonZeroU64;
 
 use hbulk::Risk;
 use rusqlite::{Connection, Row, params};
@@ -27,6 +29,9 @@ pub struct ImportRequest {
     pub timestamp: Option<i64>,
     /// How many bad records may be skipped: a number, or a share such as "0.5%".
     pub max_errors: Option<Value>,
+    /// The most bytes to write in a second: a number, or a size such as "20MiB".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<Value>,
     /// Checks to go on in spite of.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allow: Vec<Allowance>,
@@ -50,13 +55,19 @@ impl ImportRequest {
     }
 
     pub fn max_errors(&self) -> Result<Option<hbulk::MaxErrors>> {
-        let parse = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from).parse();
-        self.max_errors
-            .as_ref()
-            .map(parse)
-            .transpose()
-            .map_err(|why| Kind::BadRequest.because(format!("max_errors: {why}")))
+        parsed("max_errors", self.max_errors.as_ref(), str::parse)
     }
+
+    pub fn rate(&self) -> Result<Option<NonZeroU64>> {
+        parsed("rate", self.rate.as_ref(), hbulk::parse_rate)
+    }
+}
+
+/// For a field that is a number or text.
+fn parsed<T, E: Display>(name: &str, value: Option<&Value>, parse: fn(&str) -> Result<T, E>) -> Result<Option<T>> {
+    let Some(value) = value else { return Ok(None) };
+    let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+    parse(&text).map(Some).map_err(|why| Kind::BadRequest.because(format!("{name}: {why}")))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -113,6 +113,8 @@ fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
         }
         Work::Import { id, is_repeat } => {
             options.id = Some(id.clone());
+            // Settling has no time limit, so a tenant must not be able to slow it.
+            options.rate = order.request.rate()?;
             Ok(loaded(&import(&engine, job, options, *is_repeat, monitor)?))
         }
     }

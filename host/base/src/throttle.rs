@@ -1,26 +1,27 @@
-//! Holds several readers to one rate.
+//! Holds several workers to one rate.
 
 use std::num::NonZeroU64;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use hbulk_base::{Result, lock};
+use crate::error::Result;
+use crate::threads::lock;
 
 const NAP: Duration = Duration::from_millis(100);
 
-pub(super) struct Throttle {
-    bytes_per_second: NonZeroU64,
-    /// When all that was read so far is paid for.
+pub(crate) struct Throttle {
+    pub(crate) bytes_per_second: NonZeroU64,
+    /// When all that was moved so far is paid for.
     paid_at: Mutex<Instant>,
 }
 
 impl Throttle {
-    pub(super) fn new(bytes_per_second: NonZeroU64) -> Throttle {
+    pub(crate) fn new(bytes_per_second: NonZeroU64) -> Throttle {
         Throttle { bytes_per_second, paid_at: Mutex::new(Instant::now()) }
     }
 
     /// Waits until these bytes are paid for, or until `go_on` fails.
-    pub(super) fn pay(&self, bytes: u64, go_on: impl Fn() -> Result<()>) -> Result<()> {
+    pub(crate) fn pay(&self, bytes: u64, go_on: impl Fn() -> Result<()>) -> Result<()> {
         let due = self.book(bytes, Instant::now());
         while let Some(left) = due.checked_duration_since(Instant::now()) {
             go_on()?;
@@ -43,7 +44,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn readers_queue_and_a_pause_earns_little() {
+    fn workers_queue_and_a_pause_earns_little() {
         let throttle = Throttle::new(1000.try_into().unwrap());
         let start = *lock(&throttle.paid_at);
         let at = |milliseconds| start + Duration::from_millis(milliseconds);
