@@ -26,10 +26,14 @@ pub enum Risk {
     Readonly,
     /// Timestamps that seem not to be milliseconds.
     TimeUnit,
+    /// Input with no record, or a path that gives no file.
+    Empty,
+    /// In a comparison with files, cells that have lost to newer ones.
+    Late,
 }
 
 impl Risk {
-    const NAMES: [(&str, Risk); 7] = [
+    const NAMES: [(&str, Risk); 9] = [
         ("encrypted", Risk::Encrypted),
         ("phoenix", Risk::Phoenix),
         ("expired", Risk::Expired),
@@ -37,6 +41,8 @@ impl Risk {
         ("replicated", Risk::Replicated),
         ("readonly", Risk::Readonly),
         ("time-unit", Risk::TimeUnit),
+        ("empty", Risk::Empty),
+        ("late", Risk::Late),
     ];
 }
 

@@ -101,6 +101,8 @@ impl Notes {
 #[derive(Clone, Default)]
 pub struct Log {
     pub records: RecordCounts,
+    /// Each stage that has begun, as it was then.
+    pub begun: Vec<Progress>,
     pub stages: Vec<StageTime>,
     pub notes: Notes,
 }
@@ -192,6 +194,7 @@ impl Watch {
         self.check_cancelled()?;
         self.state.done.store(0, Ordering::Relaxed);
         *lock(&self.state.stage) = Some((stage, total));
+        lock(&self.state.log).begun.push(Progress { stage, done: 0, total });
         let start = Instant::now();
         let result = caught(work);
         *lock(&self.state.stage) = None;

@@ -7,14 +7,14 @@ use hbulk::api::{Build, CountRows, ExportTable, Import, Load, Verify};
 use hbulk::{Engine, Inert, Options, Printable};
 
 use crate::args::{BuildArgs, CountArgs, ExportArgs, ImportArgs, LoadArgs, StatusArgs, VerifyArgs};
-use crate::exit::say;
+use crate::exit::{Usage, say};
 use crate::run::Run;
 use crate::summary::Goal;
 
 pub fn import(engine: &Engine, args: &ImportArgs) -> Result<()> {
     let options = args.importing.options();
-    let run = Run::new(&args.importing.run, &options)?;
-    let outcome = run.call(engine, args.job.open().map(|job| Import { job, options }))?;
+    let run = Run::new(engine, &args.importing.run, &options)?.of_job(&args.job.job);
+    let outcome = run.call(engine, args.job.open(engine).map(|job| Import { job, options }))?;
     run.end(outcome, Goal::Table).map(drop)
 }
 
@@ -23,35 +23,39 @@ pub fn build(engine: &Engine, args: &BuildArgs) -> Result<()> {
     args.mapping.apply(&mut options);
     options.offline = args.offline;
     options.allow.clone_from(&args.allow);
-    let run = Run::new(&args.run, &options)?;
-    let outcome = run.call(engine, args.job.open().map(|job| Build { job, out: args.out.clone(), options }))?;
+    let run = Run::new(engine, &args.run, &options)?.of_job(&args.job.job);
+    let outcome = run.call(engine, args.job.open(engine).map(|job| Build { job, out: args.out.clone(), options }))?;
     run.end(outcome, Goal::Files(&args.out)).map(drop)
 }
 
 pub fn load(engine: &Engine, args: &LoadArgs) -> Result<()> {
     let mut options = args.run.options();
     args.staging.apply(&mut options);
-    let run = Run::new(&args.run, &options)?;
+    let run = Run::new(engine, &args.run, &options)?;
     let request = Load { dir: args.dir.clone(), table: args.target.table(), options };
     let outcome = run.call(engine, Ok(request))?;
     run.end(outcome, Goal::Table).map(drop)
 }
 
 pub fn verify(engine: &Engine, args: &VerifyArgs) -> Result<()> {
-    let options = args.run.options();
-    let run = Run::new(&args.run, &options)?;
+    let mut options = args.run.options();
+    options.allow.clone_from(&args.allow);
+    let run = Run::new(engine, &args.run, &options)?;
     let request = Verify { dir: args.dir.clone(), table: args.target.table(), options };
     let verification = run.call(engine, Ok(request))?;
     run.end(verification.and_then(|found| found.outcome()), Goal::Check)
 }
 
 pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
-    let export = args.export()?;
+    let export = args.export(engine)?;
     let out = export.out.clone();
     let options = args.reading.run.options();
-    let run = Run::new(&args.reading.run, &options)?;
+    let run = Run::new(engine, &args.reading.run, &options)?;
     let outcome = run.call(engine, Ok(ExportTable { export, options }))?;
-    if let Some(statement) = run.end(outcome, Goal::Export(&out))?.statement {
+    let has_stdout = run.has_stdout();
+    if let Some(statement) = run.end(outcome, Goal::Export(&out))?.statement
+        && !has_stdout
+    {
         writeln!(std::io::stdout(), "{statement}")?;
     }
     Ok(())
@@ -60,13 +64,17 @@ pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
 pub fn count(engine: &Engine, args: &CountArgs) -> Result<()> {
     let CountArgs { table, by_column, reading } = args;
     let options = reading.run.options();
-    let run = Run::new(&reading.run, &options)?;
+    let run = Run::new(engine, &reading.run, &options)?;
+    if *by_column && run.has_stdout() {
+        return Err(Usage("--by-column prints to stdout, so give --report a file".into()).into());
+    }
     let selection = reading.selection.selection();
     let outcome =
         run.call(engine, Ok(CountRows { table: table.clone(), selection, by_column: *by_column, options }))?;
+    let has_stdout = run.has_stdout();
     let count = run.end(outcome, Goal::Count)?;
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    if !by_column {
+    if !by_column && !has_stdout {
         writeln!(out, "{}", count.rows)?;
     }
     for column in &count.columns {

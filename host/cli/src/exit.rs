@@ -18,7 +18,7 @@ pub fn exit_status(kind: ErrorKind) -> u8 {
     }
 }
 
-/// Unlike `eprintln!`, it does not panic when stderr is closed.
+/// Unlike `eprintln!`, it does not panic when stderr is closed. It writes at once, as other runs may share the log.
 pub fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }

@@ -9,11 +9,13 @@ mod flags;
 mod importtsv;
 mod init;
 mod inspect;
+mod journal;
 mod mapper;
 mod preview;
 mod report;
 mod run;
 mod service;
+mod stage;
 mod summary;
 mod watch;
 
@@ -38,10 +40,11 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
         say(format_args!("error: cannot use the keytab: {error}"));
         return 2;
     }
-    if cli.verbose {
+    if cli.verbose > 0 {
+        let of_hdfs = if cli.verbose > 1 { LevelFilter::DEBUG } else { LevelFilter::WARN };
         let targets = Targets::new().with_default(LevelFilter::INFO).with_target("hbulk", LevelFilter::DEBUG);
         let log = tracing_subscriber::fmt().with_max_level(LevelFilter::DEBUG).with_writer(io::stderr);
-        log.finish().with(targets.with_target("hdfs_native", LevelFilter::DEBUG)).init();
+        log.finish().with(targets.with_target("hdfs_native", of_hdfs)).init();
     }
     hide_caught_panics();
     let engine = Engine::new(cli.environment());

@@ -19,7 +19,7 @@ pub fn preview(engine: &Engine, args: &PreviewArgs) -> Result<()> {
     options.mode = args.mode.into();
     options.allow.clone_from(&args.allow);
     let monitor = Monitor::new();
-    let tried = engine.call(&PreviewJob { job: args.job.open()?, count: args.count, options }, &monitor);
+    let tried = engine.call(&PreviewJob { job: args.job.open(engine)?, count: args.count, options }, &monitor);
     crate::run::say_notes(&monitor.report());
     let Preview { records, examined, is_complete, rejected, filtered, mut faults, would_fail, .. } = tried?;
     let report = monitor.report();

@@ -1,5 +1,6 @@
 //! A command that runs for a while, with progress, a report and a summary.
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,23 +12,44 @@ use crate::chart::RegionChart;
 use crate::exit::say;
 use crate::flags::Flags;
 use crate::report::ReportFile;
-use crate::summary::{Goal, Summary};
+use crate::summary::{Failure, Goal, Summary};
 use crate::watch::watch;
 
 pub struct Run {
     pub monitor: Monitor,
     pub flags: Flags,
     report_file: Option<ReportFile>,
+    /// For a run whose job cannot be read.
+    job: Option<String>,
     is_quiet: bool,
     start: Instant,
 }
 
 impl Run {
     /// A wrong path for the report must show before the table changes.
-    pub fn new(args: &RunArgs, options: &Options) -> Result<Run> {
-        let report_file =
-            args.report.as_ref().map(|path| ReportFile::create(path, options.rejects.as_deref())).transpose()?;
-        Ok(Run { monitor: Monitor::new(), flags: Flags::Own, report_file, is_quiet: args.quiet, start: Instant::now() })
+    pub fn new(engine: &Engine, args: &RunArgs, options: &Options) -> Result<Run> {
+        let report_file = args
+            .report
+            .as_ref()
+            .map(|path| ReportFile::create(engine, path, options.rejects.as_deref()))
+            .transpose()?;
+        Ok(Run {
+            monitor: Monitor::new(),
+            flags: Flags::Own,
+            report_file,
+            job: None,
+            is_quiet: args.quiet,
+            start: Instant::now(),
+        })
+    }
+
+    pub fn of_job(self, file: &Path) -> Run {
+        Run { job: Some(file.to_string_lossy().into_owned()), ..self }
+    }
+
+    /// Whether the report is to be all that goes there.
+    pub fn has_stdout(&self) -> bool {
+        matches!(self.report_file, Some(ReportFile::Stdout))
     }
 
     /// A request that could not be made fails as any other does, so that it gets its report.
@@ -39,18 +61,21 @@ impl Run {
     }
 
     pub fn end<T>(self, outcome: hbulk::Result<T>, goal: Goal) -> Result<T> {
-        let report = self.monitor.report();
+        let mut report = self.monitor.report();
+        report.job = report.job.or(self.job);
         let elapsed = self.start.elapsed();
         // The exit status speaks of the table, which this no longer changes.
         if let Some(file) = self.report_file
             && let Err(error) = file.write(&report, outcome.as_ref().err(), self.flags, elapsed)
         {
-            say(format_args!("warning: cannot write the report: {error}"));
+            say(format_args!("warning: cannot write the report: {error:#}"));
         }
         say_notes(&report);
         say_advice(&report);
-        if outcome.is_ok() && !self.is_quiet {
-            say(Summary { report: &report, elapsed, goal });
+        match &outcome {
+            _ if self.is_quiet => {}
+            Ok(_) => say(Summary { report: &report, elapsed, goal }),
+            Err(error) => say(Failure { report: &report, elapsed, kind: error.kind() }),
         }
         Ok(outcome?)
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use hbulk::{Inert, Report, Stage};
+use hbulk::{ErrorKind, Inert, Report, Stage, instant};
 use indicatif::HumanCount;
 
 pub struct Summary<'a> {
@@ -28,26 +28,41 @@ impl fmt::Display for Summary<'_> {
         let Summary { report, elapsed, goal } = *self;
         let seconds = elapsed.as_secs_f64();
         let verified = report.verification.as_ref().map(|found| counted(found.expected, "cell"));
+        let superseded = report.verification.as_ref().map_or(0, |found| found.superseded);
+        let lost = match superseded {
+            0 => String::new(),
+            cells => format!("; {} lost to newer ones", counted(cells, "late cell")),
+        };
         match goal {
+            Goal::Table if report.empty_input => {
+                write!(f, "the input is empty, so {} is left as it was", report.table)?;
+                return Subject(report).fmt(f);
+            }
             Goal::Check if report.hidden_versions > 0 => {
                 let held = verified.unwrap_or_default();
                 let hidden = HumanCount(report.hidden_versions);
-                return write!(f, "{} holds the {held} that it can keep; {hidden} older ones are hidden", report.table);
+                return write!(
+                    f,
+                    "{} holds the {held} that it can keep; {hidden} older ones are hidden{lost}",
+                    report.table
+                );
             }
-            Goal::Check => return write!(f, "{} holds all {}", report.table, verified.unwrap_or_default()),
+            Goal::Check => return write!(f, "{} holds all {}{lost}", report.table, verified.unwrap_or_default()),
             Goal::Table if report.already_loaded => {
-                return write!(f, "{} already has these files; nothing was done", report.table);
+                write!(f, "{} already has these files; nothing was done", report.table)?;
+                return Subject(report).fmt(f);
             }
             Goal::Count => {
                 return write!(f, "{} in {}, counted in {seconds:.2} s", counted(report.rows, "row"), report.table);
             }
-            Goal::Export(out) => writeln!(f, "exported {} to {}", report.table, Inert(out))?,
-            Goal::Trial => writeln!(f, "a dry run for {}: nothing was kept", report.table)?,
-            Goal::Files(out) => writeln!(f, "built {} for {}", Inert(out), report.table)?,
+            Goal::Export(out) => write!(f, "exported {} to {}", report.table, Inert(out))?,
+            Goal::Trial => write!(f, "a dry run for {}: nothing was kept", report.table)?,
+            Goal::Files(out) => write!(f, "built {} for {}", Inert(out), report.table)?,
             Goal::Table => {
-                writeln!(f, "loaded {}{}", report.table, if report.table_created { ", a new table" } else { "" })?
+                write!(f, "loaded {}{}", report.table, if report.table_created { ", a new table" } else { "" })?
             }
         }
+        writeln!(f, "{}", Subject(report))?;
         if report.records > 0 {
             let [records, accepted, rejected, filtered] =
                 [report.records, report.accepted, report.rejected, report.filtered].map(HumanCount);
@@ -73,7 +88,7 @@ impl fmt::Display for Summary<'_> {
                 counted(report.hidden_versions, "cell")
             )?;
         }
-        verified.map_or(Ok(()), |cells| writeln!(f, "  verified {cells}"))?;
+        verified.map_or(Ok(()), |cells| writeln!(f, "  verified {cells}{lost}"))?;
         if report.spills > 0 {
             writeln!(f, "  spilled  {}", ByteSize(report.spilled_bytes))?;
         }
@@ -88,6 +103,49 @@ impl fmt::Display for Summary<'_> {
                 let bytes = ByteSize(per_second(report.input_bytes));
                 write!(f, "\n  rate     {records} records/s, {bytes}/s of input")
             }
+        }
+    }
+}
+
+/// What a run that has failed prints before its error.
+pub struct Failure<'a> {
+    pub report: &'a Report,
+    pub elapsed: Duration,
+    pub kind: ErrorKind,
+}
+
+impl fmt::Display for Failure<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Failure { report, elapsed, kind } = *self;
+        let kind = serde_json::to_value(kind).unwrap_or_default();
+        write!(f, "failed after {:.2} s, with an error of the kind {kind}{}", elapsed.as_secs_f64(), Subject(report))?;
+        if report.table.is_empty() { Ok(()) } else { write!(f, "\n  table    {}", Inert(&report.table)) }
+    }
+}
+
+/// What tells one run in a log from the others. Each line starts with its line end.
+struct Subject<'a>(&'a Report);
+
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        const MAX_PATHS: usize = 3;
+        let Report { job, input, input_files, input_bytes, timestamp, timestamp_range, .. } = self.0;
+        if let Some(job) = job {
+            write!(f, "\n  job      {}", Inert(job))?;
+        }
+        if !input.is_empty() {
+            write!(f, "\n  input    {}", Inert(&input[..input.len().min(MAX_PATHS)].join(", ")))?;
+        }
+        if input.len() > MAX_PATHS {
+            write!(f, " and {} more", input.len() - MAX_PATHS)?;
+        }
+        if *input_bytes > 0 {
+            write!(f, " ({}, {})", counted(*input_files, "file"), ByteSize(*input_bytes))?;
+        }
+        match timestamp_range.or(timestamp.map(|only| [only; 2])) {
+            Some([oldest, newest]) if oldest == newest => write!(f, "\n  dated    timestamp {}", instant(newest)),
+            Some([oldest, newest]) => write!(f, "\n  dated    timestamps {} to {}", instant(oldest), instant(newest)),
+            None => Ok(()),
         }
     }
 }

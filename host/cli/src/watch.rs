@@ -1,5 +1,6 @@
-//! Shows a run's progress on a terminal, and turns signals into a clean stop.
+//! Shows a run's progress, and turns signals into a clean stop.
 
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -13,6 +14,8 @@ use signal_hook::flag;
 use signal_hook::low_level::emulate_default_handler;
 
 use crate::exit::say;
+use crate::journal::Journal;
+use crate::stage::{Unit, doing, unit_of};
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -34,10 +37,14 @@ pub fn watch<R: Request>(
         flag::register_usize(signal, signalled.clone(), signal as usize)?;
     }
     let running = engine.start(request, monitor)?;
-    let mut shown = None;
+    let mut display = show.then(Display::new);
     let mut cancelled_at = None;
     loop {
-        if let Some(outcome) = running.wait_for(TICK) {
+        let outcome = running.wait_for(TICK);
+        if let Some(display) = &mut display {
+            display.update(monitor)?;
+        }
+        if let Some(outcome) = outcome {
             return Ok(outcome);
         }
         if let signal @ 1.. = signalled.load(Ordering::Relaxed)
@@ -47,15 +54,44 @@ pub fn watch<R: Request>(
             say(format_args!("the run did not stop within {GRACE:?}; `hbulk status` shows a load that it has left"));
             emulate_default_handler(signal as i32)?;
         }
-        if let Some(progress) = monitor.progress().filter(|_| show) {
-            shown.take_if(|(stage, _)| *stage != progress.stage);
-            let (_, bar) = match &shown {
-                Some(shown) => shown,
-                None => shown.insert((progress.stage, bar_for(progress)?)),
-            };
-            bar.set_position(progress.done);
-            bar.tick();
+    }
+}
+
+enum Display {
+    Bar(Option<(Stage, ProgressBar)>),
+    /// With the start of the run.
+    Lines(Journal, Instant),
+}
+
+impl Display {
+    fn new() -> Display {
+        if io::stderr().is_terminal() { Display::Bar(None) } else { Display::Lines(Journal::default(), Instant::now()) }
+    }
+
+    fn update(&mut self, monitor: &Monitor) -> Result<()> {
+        match self {
+            Display::Bar(shown) => {
+                let Some(progress) = monitor.progress() else { return Ok(()) };
+                shown.take_if(|(stage, _)| *stage != progress.stage);
+                let (_, bar) = match shown {
+                    Some(shown) => shown,
+                    None => shown.insert((progress.stage, bar_for(progress)?)),
+                };
+                bar.set_position(progress.done);
+                bar.tick();
+            }
+            Display::Lines(journal, start) => {
+                let now = start.elapsed();
+                let mut lines = journal.stages(now, &monitor.stages_begun());
+                if journal.is_beat_due(now) {
+                    lines.push(journal.beat(now, monitor.progress(), monitor.report().records));
+                }
+                for line in lines {
+                    say(format_args!("{:.0} {line}", jiff::Timestamp::now()));
+                }
+            }
         }
+        Ok(())
     }
 }
 
@@ -64,21 +100,13 @@ fn is_publishing(monitor: &Monitor) -> bool {
     monitor.report().stages.last().is_some_and(|last| last.stage == Stage::Scan)
 }
 
-/// It draws nothing unless stderr is a terminal.
 fn bar_for(Progress { stage, total, .. }: Progress) -> Result<ProgressBar> {
-    const BYTES: &str = "{binary_bytes}, {binary_bytes_per_sec}";
-    let (title, amount) = match stage {
-        Stage::Compile => ("compiling the mapper", "{elapsed}"),
-        Stage::Map => ("reading", BYTES),
-        Stage::Write => ("writing", "{human_pos} cells"),
-        Stage::Copy => ("copying", BYTES),
-        Stage::Check => ("checking", "{elapsed}"),
-        Stage::Snapshot => ("taking a snapshot", "{elapsed}"),
-        Stage::Put => ("sending", "{human_pos} cells"),
-        Stage::Scan => ("scanning", "{human_pos} cells"),
-        Stage::Verify => ("verifying", "{human_pos} cells"),
-        Stage::Create => ("creating the table", "{elapsed}"),
-        _ => ("loading", "{pos} of {len} files"),
+    let title = doing(stage);
+    let amount = match unit_of(stage) {
+        Some(Unit::Bytes) => "{binary_bytes}, {binary_bytes_per_sec}",
+        Some(Unit::Cells) => "{human_pos} cells",
+        Some(Unit::Files) if total > 0 => "{pos} of {len} files",
+        _ => "{elapsed}",
     };
     let template = match total {
         0 => format!("{title} {{spinner}} {amount}"),

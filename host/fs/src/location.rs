@@ -252,6 +252,18 @@ impl Address {
     pub fn local_path(&self) -> Option<&str> {
         self.prefix.is_empty().then_some(&self.path)
     }
+
+    /// Whether it may be `other`, or lie below it. A bucket has two schemes, and an HDFS any number of names.
+    pub fn may_lie_within(&self, other: &Address) -> bool {
+        fn system(prefix: &str) -> &str {
+            match prefix.split_once("://") {
+                Some(("s3" | "s3a", bucket)) => bucket,
+                Some(_) => "://",
+                None => prefix,
+            }
+        }
+        system(&self.prefix) == system(&other.prefix) && path::Path::new(&self.path).starts_with(&other.path)
+    }
 }
 
 impl fmt::Display for Address {

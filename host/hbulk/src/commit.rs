@@ -6,10 +6,10 @@ use hbulk_table::{InputCounts, Manifest, create_table, enabled_table, existing_t
 
 use crate::cluster::Cluster;
 use crate::options::PutOptions;
-use crate::plan::Plan;
+use crate::plan::{Output, Plan};
 use crate::report::Report;
 use crate::resources::Resources;
-use crate::write::{SortedCells, send_puts, verify};
+use crate::write::{MayLose, SortedCells, send_puts, verify};
 
 /// It is called once every file is in the table, while the load is still on record.
 pub(crate) type OnLoaded<'a> = &'a dyn Fn(&Report);
@@ -46,8 +46,11 @@ pub(crate) fn put(
 ) -> Result<()> {
     let client = &cluster.client;
     let name = manifest.table.table_name()?;
-    report.cells = manifest.cells();
+    report.add_cells(manifest);
     report.regions = manifest.table.splits.len() as u64 + 1;
+    if manifest.empty_input {
+        return Ok(());
+    }
 
     let existing = enabled_table(client, &name)?;
     let exists = existing.is_some();
@@ -72,17 +75,18 @@ pub(crate) fn put(
     }
 }
 
-/// Reads the cells back. It fails with [`ErrorKind::Mismatch`] if the table does not have them.
+/// Reads the cells back. It fails with [`ErrorKind::Mismatch`] if the table has neither them nor newer ones.
 pub(crate) fn confirm(
     cells: &SortedCells,
-    table: &str,
+    output: &Output,
     cluster: &Cluster,
     resources: &Resources,
     watch: &Watch,
     report: &mut Report,
 ) -> Result<()> {
-    let table = existing_table(&cluster.client, &table.parse()?)?;
-    let verification = verify(cells, &cluster.client, &table, resources, watch)?;
+    let table = existing_table(&cluster.client, &output.layout.table_name()?)?;
+    let may_lose = MayLose::ToNewerCells { markers: output.markers() };
+    let verification = verify(cells, &cluster.client, &table, &may_lose, resources, watch)?;
     report.add_verification(&verification);
     verification.outcome()
 }

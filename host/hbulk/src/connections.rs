@@ -1,9 +1,10 @@
 //! What runs share: clients and the compiled built-in mapper. Each is made when it is first needed.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use hbulk_base::{Result, Watch};
-use hbulk_fs::Storage;
+use hbulk_base::{Error, ErrorKind, Result, Watch};
+use hbulk_fs::{Location, Storage, split_scheme};
 use hbulk_hbase::TableName;
 use hbulk_load::{LoadOptions, Loader, ThisHost};
 use hbulk_source::Source;
@@ -22,8 +23,9 @@ pub(crate) struct Connections {
 
 impl Connections {
     pub(crate) fn new(environment: Environment, storage: Storage) -> Connections {
-        let compiler = Compiler::new(environment.cache_dir.clone());
-        Connections { environment, storage: Arc::new(storage), compiler, cluster: OnceLock::new() }
+        let storage = Arc::new(storage);
+        let compiler = Compiler::new(environment.cache_dir.clone(), storage.clone());
+        Connections { environment, storage, compiler, cluster: OnceLock::new() }
     }
 
     pub(crate) fn cluster(&self) -> Result<&Cluster> {
@@ -32,6 +34,52 @@ impl Connections {
         }
         let connected = Cluster::connect(&self.environment)?;
         Ok(self.cluster.get_or_init(|| connected))
+    }
+
+    pub(crate) fn as_in_hadoop(&self, path: &str) -> Result<String> {
+        if path == "-" || split_scheme(path).is_some() {
+            return Ok(path.into());
+        }
+        let Some(hdfs) = self.storage.default_hdfs()? else { return Ok(path.into()) };
+        if path.starts_with('/') {
+            return Ok(format!("{hdfs}{path}"));
+        }
+        Ok(format!("{hdfs}/user/{}/{}", self.environment.user_name()?, path.trim_start_matches("./")))
+    }
+
+    /// For a file that is written beside a run's cells.
+    pub(crate) fn locate_output(&self, path: &Path) -> Result<Location> {
+        match path.to_str().filter(|path| split_scheme(path).is_some()) {
+            Some(uri) => self.storage.locate(uri),
+            None => Location::on_disk(path),
+        }
+    }
+
+    /// For HFiles. A path that is not on the local disk is taken as Hadoop's tools take it, which may have written them.
+    pub(crate) fn locate_files(&self, path: &str) -> Result<Location> {
+        let plain = self.storage.locate(path)?;
+        if plain.local_path().is_none() || plain.status()?.is_some() {
+            return Ok(plain);
+        }
+        let Some(in_hadoop) = self.hadoops_twin(path)? else { return Ok(plain) };
+        match in_hadoop.status()? {
+            Some(_) => Ok(in_hadoop),
+            None => Err(Error::new(ErrorKind::Input, format!("{plain} does not exist, and neither does {in_hadoop}"))),
+        }
+    }
+
+    /// Tells of a directory on HDFS that the local one at `path` hides. This is no reason to fail.
+    pub(crate) fn note_hidden_twin(&self, path: &str, watch: &Watch) {
+        if let Ok(Some(twin)) = self.hadoops_twin(path)
+            && twin.status().is_ok_and(|status| status.is_some())
+        {
+            watch.note(format!("{path} is taken from the local disk; for the other one, name {twin}"));
+        }
+    }
+
+    fn hadoops_twin(&self, path: &str) -> Result<Option<Location>> {
+        let in_hadoop = self.as_in_hadoop(path)?;
+        (in_hadoop != path).then(|| self.storage.locate(&in_hadoop)).transpose()
     }
 
     pub(crate) fn source_of(&self, job: &Job) -> Source {

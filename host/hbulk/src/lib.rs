@@ -57,7 +57,9 @@ pub use hbulk_load::Unfinished;
 pub use hbulk_sandbox::Limits;
 pub use hbulk_sort::Duplicates;
 pub use hbulk_source::{Batches, Charset, Examined, Format, InputSpec, Quote, Unmatched, is_decoding_untrusted_file};
-pub use hbulk_table::{Family, Framing, RegionBytes, check_family_name, check_timestamp, parse_time, parse_timestamp};
+pub use hbulk_table::{
+    Family, Framing, RegionBytes, check_family_name, check_timestamp, instant, parse_time, parse_timestamp,
+};
 pub use inspect::{BloomFacts, FileFacts, Inspection, LargeCell, LargeRow, Statistics};
 pub use job::{Expressions, Job, MapSpec, MapperSpec, Module, Overrides, Splits, TableSpec};
 pub use local::{Outcome, OwnedCell, Preview, PreviewedRecord};

@@ -27,7 +27,7 @@ pub struct Options {
     pub timestamp: Option<i64>,
     /// By default the job's own, which is none.
     pub max_errors: Option<MaxErrors>,
-    /// Where bad records are kept, with the reasons in a file beside it.
+    /// Where bad records are kept, with the reasons in a file beside it. It may start with `hdfs://` or `s3://`.
     pub rejects: Option<PathBuf>,
     /// By default, the system's directory for temporary files.
     pub spill_dir: Option<PathBuf>,

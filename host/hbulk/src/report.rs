@@ -5,6 +5,7 @@ use hbulk_load::LoadCounts;
 use hbulk_table::{Manifest, RegionBytes, region_bytes};
 use serde::Serialize;
 
+use crate::job::Job;
 use crate::map::{MapperUsage, Tally};
 use crate::plan::{Output, Plan};
 use crate::scan::TableScan;
@@ -16,9 +17,17 @@ use crate::write::{Verification, Written, is_crowded};
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// Its file, as it was named.
+    pub job: Option<String>,
+    /// The paths that were to be read, or the name of the batches.
+    pub input: Vec<String>,
+    /// It had no record, which was allowed, and the table is as it was.
+    pub empty_input: bool,
     pub table: String,
     /// Of cells for which the job computes none, in milliseconds.
     pub timestamp: Option<i64>,
+    /// The lowest and the highest that the cells have. A delete marker counts only for the highest.
+    pub timestamp_range: Option<[i64; 2]>,
     pub input_files: u64,
     /// As stored, so before decompression.
     pub input_bytes: u64,
@@ -64,6 +73,12 @@ pub struct Report {
 }
 
 impl Report {
+    pub(crate) fn add_job(&mut self, job: &Job) {
+        self.job.clone_from(&job.file);
+        self.table = job.table();
+        self.input = job.paths().into();
+    }
+
     pub(crate) fn add_plan(&mut self, plan: &Plan, output: &Output) {
         self.table.clone_from(&output.layout.name);
         self.timestamp = Some(plan.timestamp);
@@ -108,12 +123,18 @@ impl Report {
         self.region_bytes = region_bytes(&table.splits, files.iter().map(|file| (&*file.first_cell.row, file.bytes)));
         self.files = files.len() as u64;
         self.bytes = files.iter().map(|file| file.bytes).sum();
-        self.cells = manifest.cells();
+        self.add_cells(manifest);
         if let Some(counts) = manifest.counts {
             self.set_records(counts.records);
             self.rows = counts.rows;
             self.duplicates = counts.duplicates;
         }
+    }
+
+    pub(crate) fn add_cells(&mut self, manifest: &Manifest) {
+        self.cells = manifest.cells();
+        self.empty_input = manifest.empty_input;
+        self.timestamp_range = manifest.ages().map(|ages| [ages.oldest_put.unwrap_or(ages.newest), ages.newest]);
     }
 
     pub(crate) fn add_load(&mut self, counts: LoadCounts) {

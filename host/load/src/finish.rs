@@ -53,6 +53,9 @@ impl Loader<'_> {
     }
 
     fn load_all(&self, lease: &Lease, counts: &mut LoadCounts, is_touched: &mut bool) -> Result<()> {
+        if counts.manifest.empty_input {
+            return Ok(());
+        }
         let table = counts.manifest.table.table_name()?;
         let marks = Marks::read(&lease.dir)?;
         *is_touched = !marks.is_empty();

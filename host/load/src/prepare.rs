@@ -152,6 +152,9 @@ impl Loader<'_> {
     /// Gives the table, or the one that would be created.
     fn check(&self, manifest: &Manifest) -> Result<TableDescriptor> {
         let existing = enabled_table(self.servers, &manifest.table.table_name()?)?;
+        if existing.is_none() {
+            manifest.table.check_may_create()?;
+        }
         self.options.guards.check_cells(existing, manifest, self.host.now_ms(), self.watch)
     }
 }

@@ -36,13 +36,13 @@ class Engine:
 
     def import_(self, job: Job | StrPath, data: Data | None = None, **options: Unpack[Options]) -> Report:
         """Puts the cells of `data`, or else of the job's paths, in the table. It is created if there is none."""
-        return report_of(self._native.import_(parsed(job, data), *_split(options)))
+        return report_of(self._native.import_(parsed(self._native, job, data), *_split(options)))
 
     def build(
         self, job: Job | StrPath, data: Data | None = None, *, out: StrPath, **options: Unpack[Options]
     ) -> Report:
         """Writes HFiles to a new or empty directory. It needs no cluster."""
-        return report_of(self._native.build(parsed(job, data), os.fspath(out), *_split(options)))
+        return report_of(self._native.build(parsed(self._native, job, data), os.fspath(out), *_split(options)))
 
     def load(self, directory: StrPath, table: str | None = None, **options: Unpack[Options]) -> Report:
         """Hands a directory of HFiles to HBase, or finishes a load that was interrupted."""

@@ -25,7 +25,7 @@ class Job:
     """A job file, and what overrides it."""
 
     path: StrPath = "job.toml"
-    """The job's relative paths start beside it."""
+    """It may be on HDFS or S3. The job's relative paths start beside it."""
     _: KW_ONLY
     text: str | None = None
     """With this, the file is not read and need not exist."""
@@ -36,12 +36,13 @@ class Job:
     """They fill `${name}`."""
 
 
-def parsed(job: Job | StrPath, data: Data | None = None) -> _native.Job:
+def parsed(engine: _native.Engine, job: Job | StrPath, data: Data | None = None) -> _native.Job:
     job = job if isinstance(job, Job) else Job(job)
     settings = [
         f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in job.settings.items()
     ]
-    native = _native.Job((job.text, os.fspath(job.path)), _paths(data), job.table, settings, dict(job.variables))
+    source = (job.text, os.fspath(job.path))
+    native = _native.Job(engine, source, _paths(data), job.table, settings, dict(job.variables))
     return native.with_batches(type(data).__name__, intact(data)) if isinstance(data, ArrowStream) else native
 
 

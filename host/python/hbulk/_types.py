@@ -70,6 +70,7 @@ class Report:
     regions: int
     table_created: bool
     already_loaded: bool
+    empty_input: bool
     snapshot: str | None
     notes: list[str]
     details: Mapping[str, Any] = field(repr=False, compare=False)

@@ -21,6 +21,7 @@ impl Job {
     #[new]
     fn new(
         py: Python,
+        engine: &Engine,
         source: (Option<String>, PathBuf),
         inputs: Vec<String>,
         table: Option<String>,
@@ -30,7 +31,7 @@ impl Job {
         let (text, path) = source;
         let overrides = Overrides { inputs, table, settings, variables };
         let parse = |text: String| hbulk::Job::parse(&text, &path, &overrides);
-        let job = py.detach(|| text.map_or_else(|| hbulk::Job::open(&path, &overrides), parse)).or_raise(py)?;
+        let job = py.detach(|| text.map_or_else(|| engine.0.open_job(&path, &overrides), parse)).or_raise(py)?;
         Ok(Job(job))
     }
 

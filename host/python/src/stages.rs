@@ -49,6 +49,10 @@ impl Import {
         self.with(|begun| begun.wants_sample(workers))
     }
 
+    fn wanted_regions(&self) -> PyResult<Option<u32>> {
+        self.with(|begun| begun.wanted_regions())
+    }
+
     fn join_ranges(&self, ranges: usize) -> PyResult<()> {
         self.with(|begun| begun.join_ranges(ranges))
     }

@@ -242,3 +242,23 @@ def test_the_stub_agrees_with_the_native_module(tmp_path):
     command = [sys.executable, "-m", "mypy.stubtest", "hbulk._native", "--mypy-config-file", tmp_path / "mypy.ini"]
     checked = subprocess.run(command, capture_output=True, text=True, check=False)
     assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_a_nightly_job_on_hdfs_may_be_empty_and_takes_a_rate(cluster, table, tmp_path):
+    (tmp_path / "job.toml").write_text(BY_ID + "input.paths = 'dt=1'\n")
+    cluster.dfs("-put", str(tmp_path), f"/tmp/{table}")
+    job = hbulk.Job(f"hdfs:///tmp/{table}/job.toml", table=table)
+    with pytest.raises(hbulk.InputError, match=rf'(?s)hdfs:///tmp/{table}/dt=1.*allow=\["empty"\]'):
+        hbulk.import_(job)
+    frame = pa.table({"id": ["a"], "v": ["1"]})
+    for data in (None, frame.slice(0, 0)):
+        assert hbulk.import_(job, data, allow=["empty"]).empty_input
+    assert cluster.admin("exists", table) == "false\n"
+
+    with pytest.raises(ValueError, match="rate: expected a size"):
+        hbulk.import_(job, frame, rate=5)
+    report = hbulk.import_(job, frame, rate="10KB", rejects=f"hdfs:///tmp/{table}/bad")
+    written = next(time["seconds"] for time in report.details["stages"] if time["stage"] == "write")
+    assert written >= report.bytes / 10_000 - 0.1
+    assert (report.details["job"], report.details["input"]) == (job.path, ["Table"])
+    assert cluster.dfs("-cat", f"/tmp/{table}/bad.reasons") == "source\treason\tkept in\n"

@@ -67,6 +67,19 @@ def test_the_table_equals_the_one_from_one_machine(spark, cluster, root, table, 
     assert cluster.dfs("-ls", f"/tmp/{table}") == ""
 
 
+def test_an_empty_night_a_small_first_one_and_a_late_one(spark, cluster, table):
+    job = hbulk.Job(text=BY_ID, table=table, settings={"table.splits": "auto:3"})
+    frame = partitions(spark, "a=1 b=2 c=3", "d=4 e=5 f=6")
+    with pytest.raises(hbulk.ClusterError, match="create = false"):
+        bulk_load(frame, dataclasses.replace(job, settings={"table.create": False}))
+    assert bulk_load(frame.where("id = 'none'"), job, allow=["empty"], verify=True).empty_input
+    assert cluster.admin("exists", table) == "false\n"
+
+    bulk_load(frame, job, timestamp=2000, rate="1MiB")
+    assert cluster.admin("regions", table) == "\nc\ne\n"
+    assert bulk_load(frame, job, timestamp=1000, verify=True).details["verification"]["superseded"] == 6
+
+
 @pytest.mark.parametrize("transfers", [30_000], indirect=True)
 def test_a_task_dies_in_each_stage_and_then_an_executor(spark, cluster, root, table, transfers, tmp_path, monkeypatch):
     def dying(work, stage, victim):

@@ -18,7 +18,7 @@ mod spill_file;
 
 pub use block::Origin;
 pub use checksum::Checksum;
-pub use ranges::{KeyRange, auto_splits, for_workers};
+pub use ranges::{KeyRange, auto_splits, even_splits, for_workers};
 pub use sample::{Keys, Sample};
 pub use settle::{CellSink, Conflict, Duplicates, Settled};
 pub use sorted::Sorted;

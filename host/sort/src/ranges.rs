@@ -42,12 +42,28 @@ impl<'a> KeyRange<'a> {
 pub fn auto_splits(keys: &Keys) -> Vec<Vec<u8>> {
     let regions =
         keys.bytes.div_ceil(MAX_REGION_BYTES).max(keys.bytes.div_ceil(SMALL_REGION_BYTES).min(MAX_SMALL_REGIONS));
-    let split = |index: usize| {
-        let below = &keys.sample[index - 1];
-        let key = &keys.sample[index];
-        key[..=common_prefix_len(below, key)].to_vec()
-    };
-    cuts(&keys.sample, regions).into_iter().map(split).collect()
+    cuts(&keys.sample, regions).into_iter().map(|index| start_at(&keys.sample, index)).collect()
+}
+
+/// This many regions of about equal size, or one for each key if there are fewer. A large row has a region to itself.
+pub fn even_splits(keys: &Keys, regions: usize) -> Vec<Vec<u8>> {
+    let Keys { sample, distinct, .. } = keys;
+    let regions = regions.min(distinct.len());
+    let mut splits = Vec::new();
+    let mut index = 0;
+    for region in 1..regions {
+        let even = &sample[sample.len() * region / regions];
+        let leaves_a_key_for_each = distinct.len() - (regions - region);
+        index = distinct.partition_point(|key| key < even).clamp(index + 1, leaves_a_key_for_each);
+        splits.push(start_at(distinct, index));
+    }
+    splits
+}
+
+/// As much of this key as tells it from the one before.
+fn start_at(keys: &[Vec<u8>], index: usize) -> Vec<u8> {
+    let key = &keys[index];
+    key[..=common_prefix_len(&keys[index - 1], key)].to_vec()
 }
 
 /// Where to cut sorted keys into about equal parts: indexes whose key is above the one before.
@@ -96,7 +112,22 @@ mod tests {
     use super::*;
 
     fn numbered_keys(bytes: u64) -> Keys {
-        Keys { sample: (0..1000).map(|number| format!("key{number:03}-tail").into_bytes()).collect(), bytes }
+        keys_of((0..1000).map(|number| format!("key{number:03}-tail").into_bytes()).collect(), bytes)
+    }
+
+    fn keys_of(sample: Vec<Vec<u8>>, bytes: u64) -> Keys {
+        let mut distinct = sample.clone();
+        distinct.dedup();
+        Keys { sample, distinct, bytes }
+    }
+
+    #[test]
+    fn a_number_of_regions_is_reached_beside_a_huge_row() {
+        let keys = |letters: &str| keys_of(letters.bytes().map(|letter| vec![letter]).collect(), 100);
+        assert_eq!(even_splits(&keys("aaaaaaaaabcd"), 4), ["b", "c", "d"].map(Vec::from));
+        assert_eq!(even_splits(&keys("abcddddddddd"), 3), ["c", "d"].map(Vec::from));
+        assert_eq!(even_splits(&keys("aab"), 9), [b"b"]);
+        assert!(even_splits(&keys(""), 9).is_empty());
     }
 
     fn starts(keys: &Keys, splits: &[Vec<u8>], threads: usize) -> Vec<String> {
@@ -115,7 +146,7 @@ mod tests {
 
     #[test]
     fn one_huge_row_gives_no_empty_regions() {
-        assert!(auto_splits(&Keys { sample: vec![b"same".to_vec(); 100], bytes: 1 << 40 }).is_empty());
+        assert!(auto_splits(&keys_of(vec![b"same".to_vec(); 100], 1 << 40)).is_empty());
     }
 
     #[test]

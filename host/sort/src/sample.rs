@@ -24,6 +24,8 @@ pub struct Sample {
     /// What an offered key stands for, and how many bytes of a run lie between two of them.
     step: u64,
     stride: usize,
+    /// In place of that, each row is offered, and stands for its own bytes.
+    pub(crate) offers_every_row: bool,
     kept: Vec<Kept>,
     /// Of all runs.
     bytes: u64,
@@ -42,6 +44,8 @@ struct Kept {
 pub struct Keys {
     /// In order. Each stands for an equal share of `bytes`.
     pub(crate) sample: Vec<Vec<u8>>,
+    /// In order, each once. They include those that stand for less than a share.
+    pub(crate) distinct: Vec<Vec<u8>>,
     /// Of all runs, which is near the size of the files with a fast codec.
     pub bytes: u64,
 }
@@ -65,13 +69,24 @@ impl Sample {
         let draw = |offset: usize| BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, offset));
         let bytes = run.bytes.len() as u128 * u128::from(self.step) / self.stride as u128;
         self.bytes = self.bytes.saturating_add(bytes.try_into().unwrap_or(u64::MAX));
+        if self.offers_every_row {
+            let ends = run.entries[1..].iter().map(|next| next.offset as usize).chain([run.bytes.len()]);
+            for (entry, end) in run.entries.iter().zip(ends) {
+                let bytes = ((end - entry.offset as usize) as u64).saturating_mul(self.step) / self.stride as u64;
+                self.offer(run.row(entry).key, draw(end), bytes.max(1));
+            }
+            return;
+        }
         for offset in (draw(usize::MAX) as usize % self.stride..run.bytes.len()).step_by(self.stride) {
             let row = run.entries.partition_point(|entry| entry.offset as usize <= offset) - 1;
-            let key = run.row(&run.entries[row]).key;
-            let key = key[..key.len().min(MAX_KEY_LEN)].to_vec();
-            self.kept.push(Kept { lot: draw(offset) / self.step, key, bytes: self.step });
-            self.bound();
+            self.offer(run.row(&run.entries[row]).key, draw(offset), self.step);
         }
+    }
+
+    fn offer(&mut self, key: &[u8], drawn: u64, bytes: u64) {
+        let key = key[..key.len().min(MAX_KEY_LEN)].to_vec();
+        self.kept.push(Kept { lot: drawn / bytes, key, bytes });
+        self.bound();
     }
 
     pub fn merge(&mut self, mut other: Sample) {
@@ -112,6 +127,8 @@ impl Sample {
         all.kept.sort_unstable_by(|a, b| (&a.key, a.lot).cmp(&(&b.key, b.lot)));
         let total: u128 = all.kept.iter().map(|kept| u128::from(kept.bytes)).sum();
         let share = (total / all.kept.len().max(1) as u128).max(1);
+        let mut distinct: Vec<_> = all.kept.iter().map(|kept| kept.key.clone()).collect();
+        distinct.dedup();
         let mut sample = Vec::new();
         let mut ahead = 0;
         for kept in all.kept {
@@ -119,7 +136,7 @@ impl Sample {
             sample.extend(std::iter::repeat_n(kept.key, (ahead / share) as usize));
             ahead %= share;
         }
-        Keys { sample, bytes: self.bytes }
+        Keys { sample, distinct, bytes: self.bytes }
     }
 }
 
@@ -166,7 +183,7 @@ mod tests {
             all.merge(sample_of(number..number + 1, 1.0).thinned());
         }
         assert!(all.kept.len() < 2 * MAX_KEYS);
-        let Keys { sample, bytes } = all.keys();
+        let Keys { sample, bytes, .. } = all.keys();
         assert_eq!(bytes, 2000 * run(0).bytes.len() as u64);
         for (quarters, expected) in [(1, 50_000), (2, 100_000), (3, 150_000)] {
             let key: u32 = String::from_utf8_lossy(&sample[sample.len() * quarters / 4]).parse().unwrap();

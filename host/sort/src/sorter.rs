@@ -89,6 +89,12 @@ impl Sorter {
         self
     }
 
+    /// So that even a few rows can be cut evenly. It costs a hash for each.
+    pub fn sampling_every_row(self) -> Sorter {
+        lock(&self.state).sample.offers_every_row = true;
+        self
+    }
+
     pub fn spill_counts(&self) -> SpillCounts {
         lock(&self.state).spill_counts
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use hbulk_base::{Error, Result};
+use hbulk_base::{Error, ErrorKind, Result};
 use hbulk_hbase::{FamilyDescriptor, TableDescriptor, TableName};
 use hbulk_hfile::{Bloom, WriterOptions, ZstdFraming};
 use serde::{Deserialize, Serialize};
@@ -134,9 +134,21 @@ pub struct Layout {
     /// The start keys of all regions but the first, rising.
     #[serde(with = "hbulk_base::printable::list")]
     pub splits: Vec<Vec<u8>>,
+    /// The job has `create = false`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub must_exist: bool,
 }
 
 impl Layout {
+    /// For a table that is not there.
+    pub fn check_may_create(&self) -> Result<()> {
+        if !self.must_exist {
+            return Ok(());
+        }
+        let message = format!("table {} does not exist, and the job has create = false", self.name);
+        Err(Error::new(ErrorKind::Cluster, message).help("check the table's name, or create the table first"))
+    }
+
     pub fn table_name(&self) -> Result<TableName> {
         self.name.parse().map_err(Error::job)
     }

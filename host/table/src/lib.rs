@@ -21,4 +21,4 @@ pub use servers::{
     take_snapshot,
 };
 pub use survey::{Ages, CellKey, Depths, LastKey, LoneSurvey, Step, Survey, Witness};
-pub use timestamps::{check_computed_timestamps, check_timestamp, parse_time, parse_timestamp};
+pub use timestamps::{check_computed_timestamps, check_timestamp, instant, parse_time, parse_timestamp};

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::layout::{Layout, check_family_name};
 use crate::survey::{Ages, CellKey, Depths, Survey, Witness};
 
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 has `must_exist`. A manifest without that is written as version 1, which an earlier hbulk can load too.
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -34,6 +35,9 @@ pub struct Manifest {
     /// What the command that began this load went on in spite of.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<Risk>,
+    /// There was no record, so loading does nothing. A table that was made for no keys would have one region.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub empty_input: bool,
     pub table: Layout,
     pub files: Vec<BuiltFile>,
 }
@@ -95,7 +99,7 @@ impl Manifest {
 
     pub fn new(table: Layout, files: Vec<BuiltFile>, timestamp: Option<i64>) -> Manifest {
         let mut manifest = Manifest {
-            format_version: FORMAT_VERSION,
+            format_version: if table.must_exist { FORMAT_VERSION } else { 1 },
             id: random_name(),
             staged: false,
             leaves_receipt: false,
@@ -104,6 +108,7 @@ impl Manifest {
             snapshot: None,
             counts: None,
             allowed: Vec::new(),
+            empty_input: false,
             table,
             files,
         };
@@ -123,6 +128,11 @@ impl Manifest {
 
     pub fn cells(&self) -> u64 {
         self.files.iter().map(|file| file.cells).sum()
+    }
+
+    /// `None` if there is no cell.
+    pub fn ages(&self) -> Option<Ages> {
+        (!self.files.is_empty()).then(|| Ages::of_all(self.files.iter().map(|file| file.ages)))
     }
 
     /// Whether no other load can have written any of its cells, so that one of them proves that a table has it all.

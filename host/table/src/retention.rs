@@ -32,7 +32,7 @@ impl Retention {
     }
 
     /// `newer` counts the column's visible versions above this one.
-    fn keeps(self, newer: u64, timestamp: i64, now: i64) -> bool {
+    pub fn keeps(self, newer: u64, timestamp: i64, now: i64) -> bool {
         newer < self.versions && (newer < self.min_versions || timestamp.saturating_add(self.ttl_ms) >= now)
     }
 }

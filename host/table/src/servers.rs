@@ -88,11 +88,12 @@ pub fn layout_of(servers: &dyn Servers, table: &TableDescriptor) -> Result<Layou
     let mut families = table.families.iter().map(Family::from_descriptor).collect::<Result<Vec<_>>>()?;
     families.sort_by(|a, b| a.name.cmp(&b.name));
     let splits = servers.regions(&table.name)?.into_iter().skip(1).map(|region| region.start).collect();
-    Ok(Layout { name: table.name.to_string(), families, splits })
+    Ok(Layout { name: table.name.to_string(), families, splits, must_exist: false })
 }
 
 /// Returns false if someone else has just made it, perhaps with other settings.
 pub fn create_table(servers: &dyn Servers, layout: &Layout, watch: &Watch) -> Result<bool> {
+    layout.check_may_create()?;
     let wanted = layout.descriptor()?;
     watch.stage(Stage::Create, 0, || Ok(servers.create_table(&wanted, &layout.splits)?))
 }

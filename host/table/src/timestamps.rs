@@ -74,7 +74,7 @@ pub fn check_computed_timestamps(parts: impl IntoIterator<Item = Ages>, allowed:
 }
 
 /// The number, and the time that it stands for.
-pub(crate) fn instant(milliseconds: i64) -> String {
+pub fn instant(milliseconds: i64) -> String {
     jiff::Timestamp::from_millisecond(milliseconds)
         .map_or(milliseconds.to_string(), |time| format!("{milliseconds} ({time})"))
 }

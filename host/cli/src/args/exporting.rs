@@ -1,7 +1,7 @@
 //! The options of `export` and `count`.
 
 use clap::Args;
-use hbulk::{Compression, Export, ExportFormat, Formulas, Shape, ValueType};
+use hbulk::{Compression, Engine, Export, ExportFormat, Formulas, Shape, ValueType};
 
 use super::{RunArgs, SelectionArgs, name_and_value};
 
@@ -52,10 +52,10 @@ pub struct ExportArgs {
 
 impl ExportArgs {
     /// Options override the file.
-    pub fn export(&self) -> hbulk::Result<Export> {
+    pub fn export(&self, engine: &Engine) -> hbulk::Result<Export> {
         let mut export = Export::default();
         match self.source.to_lowercase().ends_with(".toml") && !self.source.starts_with("table:") {
-            true => export = Export::open(self.source.as_ref(), &self.variables.iter().cloned().collect())?,
+            true => export = engine.open_export(self.source.as_ref(), &self.variables.iter().cloned().collect())?,
             false => export.table.clone_from(&self.source),
         }
         self.reading.selection.apply(&mut export.selection);

@@ -54,7 +54,7 @@ pub struct StagingArgs {
     /// Take a snapshot of the table first, and print how to go back to it
     #[arg(long)]
     snapshot: bool,
-    /// Go on in spite of a check: encrypted, phoenix, replicated, readonly, expired, time-unit or low-space
+    /// Go on in spite of a check: empty, encrypted, phoenix, replicated, readonly, expired, time-unit or low-space
     #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
     allow: Vec<Risk>,
 }
@@ -127,6 +127,9 @@ pub struct VerifyArgs {
     pub dir: String,
     #[command(flatten)]
     pub target: TargetArgs,
+    /// With late, a cell that has lost to a newer one is no fault
+    #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
+    pub allow: Vec<Risk>,
     #[command(flatten)]
     pub run: RunArgs,
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use exporting::{CountArgs, ExportArgs};
-use hbulk::{Environment, Job, MaxErrors, Options, Overrides, Risk};
+use hbulk::{Engine, Environment, Job, MaxErrors, Options, Overrides, Risk};
 pub use init::InitArgs;
 pub use loading::{ImportingArgs, ModeName, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
 pub use mapper::{Language, MapperCommand};
@@ -72,9 +72,9 @@ pub struct Cli {
     /// Log in to Kerberos as the keytab's first principal, instead of using the ticket cache
     #[arg(long, global = true, value_name = "FILE", help_heading = "Cluster")]
     pub keytab: Option<PathBuf>,
-    /// Log calls and retries to stderr
-    #[arg(long, short, global = true)]
-    pub verbose: bool,
+    /// Log files, calls to HBase and retries to stderr; twice, also every message to and from HDFS
+    #[arg(long, short, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
 }
 
 impl Cli {
@@ -164,7 +164,7 @@ pub struct BuildArgs {
     /// Go by the job's [table], and ask no cluster for the table's regions and settings
     #[arg(long, conflicts_with = "zookeeper", help_heading = "Cluster")]
     pub offline: bool,
-    /// Go on in spite of a check: low-space or time-unit
+    /// Go on in spite of a check: empty, low-space or time-unit
     #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
     pub allow: Vec<Risk>,
     #[command(flatten)]
@@ -175,7 +175,7 @@ pub struct BuildArgs {
 
 #[derive(Args)]
 pub struct LoadArgs {
-    /// It holds <family>/<hfile>, and is left whole. Or an unfinished load, as `hbulk status` names it
+    /// It holds <family>/<hfile>, and is left whole; if not on local disk, it is looked for on HDFS. Or an unfinished load, as `hbulk status` names it
     pub dir: String,
     #[command(flatten)]
     pub target: TargetArgs,
@@ -257,8 +257,8 @@ pub enum CellFormat {
 
 #[derive(Args)]
 pub struct JobArgs {
-    /// The job file
-    job: PathBuf,
+    /// The job file, which may be on HDFS or S3
+    pub job: PathBuf,
     /// Files, directories or globs, instead of the job's paths
     #[arg(value_name = "INPUT")]
     inputs: Vec<String>,
@@ -274,14 +274,14 @@ pub struct JobArgs {
 }
 
 impl JobArgs {
-    pub fn open(&self) -> hbulk::Result<Job> {
+    pub fn open(&self, engine: &Engine) -> hbulk::Result<Job> {
         let overrides = Overrides {
             inputs: self.inputs.clone(),
             table: self.table.clone(),
             settings: self.settings.clone(),
             variables: self.variables.iter().cloned().collect(),
         };
-        Job::open(&self.job, &overrides)
+        engine.open_job(&self.job, &overrides)
     }
 }
 
@@ -293,7 +293,7 @@ pub struct MappingArgs {
     /// How many bad records may be skipped, as a count or a share [default: 0]
     #[arg(long, value_name = "N|P%")]
     max_errors: Option<MaxErrors>,
-    /// Keep bad records here, with the reasons in FILE.reasons
+    /// Keep bad records here, with the reasons in FILE.reasons; it may be on HDFS or S3
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,
     /// Memory for cells and buffers; more is spilled to disk
@@ -322,10 +322,10 @@ pub struct RunArgs {
     /// Write, send or scan at most this much in a second, such as 20MiB
     #[arg(long, visible_alias = "rate-limit", value_name = "SIZE", value_parser = hbulk::parse_rate, help_heading = "Resources")]
     rate: Option<NonZeroU64>,
-    /// Write the counts as JSON, also on failure
+    /// Write the counts as JSON, also on failure; it may be on HDFS or S3, or - for stdout
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub report: Option<PathBuf>,
-    /// Show no progress bar and no summary
+    /// Show no progress and no summary
     #[arg(long, short, help_heading = "Output")]
     pub quiet: bool,
 }

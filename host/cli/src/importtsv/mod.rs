@@ -21,7 +21,7 @@ pub fn run(mut environment: Environment, args: &ImportTsvArgs) -> Result<()> {
     environment.zookeeper = environment.zookeeper.or_else(|| properties.zookeeper());
     let engine = Engine::new(environment);
     let options = properties.options(args.importing.options());
-    let mut run = Run::new(&args.importing.run, &options)?;
+    let mut run = Run::new(&engine, &args.importing.run, &options)?;
     run.flags = Flags::ImportTsv;
     if properties.logs_bad_lines() {
         let log = |bad: Rejected| say(format_args!("{}:{}: {}", Inert(bad.file), bad.line, Inert(bad.reason)));
@@ -29,17 +29,18 @@ pub fn run(mut environment: Environment, args: &ImportTsvArgs) -> Result<()> {
     }
 
     let scratch = properties.is_dry_run().then(tempfile::tempdir).transpose()?;
-    let outcome = match job_and_output(&engine, &properties, args, &run.monitor) {
-        Err(error) => Err(error),
-        Ok((job, out)) => match scratch.as_ref().map(|dir| dir.path().to_string_lossy().into_owned()).or(out) {
-            Some(out) => run.call(&engine, Ok(Build { job, out, options }))?,
-            None => run.call(&engine, Ok(Import { job, options }))?,
-        },
+    let (job, out) = match job_and_output(&engine, &properties, args, &run.monitor) {
+        Ok(found) => found,
+        Err(error) => return run.end(Err(error), Goal::Table),
     };
-    let goal = match properties.bulk_output() {
+    let goal = match &out {
         _ if properties.is_dry_run() => Goal::Trial,
         Some(out) => Goal::Files(out),
         None => Goal::Table,
+    };
+    let outcome = match scratch.as_ref().map(|dir| dir.path().to_string_lossy().into_owned()).or(out.clone()) {
+        Some(out) => run.call(&engine, Ok(Build { job, out, options }))?,
+        None => run.call(&engine, Ok(Import { job, options }))?,
     };
     run.end(outcome, goal).map(drop)
 }

@@ -1,5 +1,7 @@
 //! `build` and `scan`: results, reports and exit statuses.
 
+mod scheduled;
+
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -45,6 +45,10 @@ fn another_header_gets_another_file_and_partitions_keep_their_folders() {
     dir.write("parts/dt=1/a.csv", "id,v\n1,a\n").write("parts/dt=2/a.csv", "id,v\n2\n");
     dir.cells("parts --max-errors 1 --rejects kept");
     assert_eq!(dir.read("kept/dt=2/part-1.csv"), "id,v\n2\n");
+    dir.write("kept/dt=2/mine.csv", "id,v\n");
+    dir.run("build job.toml parts --out other --rejects kept").ends(2, &["needs a new or empty directory"]);
+    fs::remove_file(dir.path("kept/dt=2/mine.csv")).unwrap();
+    dir.cells("parts --max-errors 1 --rejects kept");
     assert_eq!(brief(&dir.write("kept/dt=2/part-1.csv", "id,v\n2,b\n").cells("kept")), ["2 dt=2", "2 v=b"]);
 }
 

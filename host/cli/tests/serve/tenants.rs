@@ -143,3 +143,28 @@ fn only_a_tenant_with_an_s3_prefix_gets_the_services_keys() {
     let home = fs::metadata(format!("/proc/{child}/cwd")).unwrap();
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&home) & 0o777, 0o700);
 }
+
+#[test]
+fn a_nightly_import_may_be_empty_or_slow_and_stays_within_its_tenant() {
+    let (cluster, service) = (Cluster::shared(), service(""));
+    let tenant = service.tenant("--input hdfs:///tmp/NAME");
+    let with = |setting: &str| format!("table.{setting}\n{PLAIN}");
+    tenant.add_version("d", &with("splits = 'auto:513'"), &[]).refused(403, "512 regions");
+    tenant.add_version("d", &with("splits = 'auto:2'"), &[]).ok();
+    tenant.add_version("strict", &with("create = false"), &[]).ok();
+
+    let never = [format!("hdfs:///tmp/{}/dt=1", tenant.name)];
+    tenant.ends(&tenant.start("d", json!({ "paths": never })), "failed", "add \"allow\": [\"empty\"]");
+    let empty = tenant.ends(&tenant.start("d", json!({ "paths": never, "allow": ["empty"] })), "succeeded", "");
+    assert_eq!(empty["report"]["empty_input"], true);
+    let start = |request| tenant.send("POST /api/datasets/d/imports", request);
+    start(json!({ "paths": ["hdfs:///tmp/other"], "allow": ["empty"] })).refused(403, "you may not read");
+    start(json!({ "paths": never, "rate": 5 })).refused(400, "rate: expected a size");
+
+    let upload = tenant.upload("in.csv", "id,v\na,1\nb,2\n");
+    tenant.ends(&tenant.start_upload("strict", &upload), "failed", "create = false");
+    let slow = tenant.ends(&tenant.start("d", json!({ "upload": upload, "rate": "20KB" })), "succeeded", "");
+    let written = slow["report"]["stages"].as_array().unwrap().iter().find(|time| time["stage"] == "write").unwrap();
+    assert!(written["seconds"].as_f64().unwrap() >= slow["report"]["bytes"].as_f64().unwrap() / 20_000.0 - 0.1);
+    assert_eq!(cluster.admin_line(&format!("regions {}:t", tenant.name)), "\nb\n");
+}

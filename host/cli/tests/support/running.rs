@@ -31,7 +31,8 @@ impl Running {
         let (log, stderr) = pipe_with(PipeFlags::DIRECT | PipeFlags::CLOEXEC).unwrap();
         fcntl_setpipe_size(&log, PIPE_BUF).unwrap();
         let mut command = dir.command(line);
-        command.arg("--verbose").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(stderr);
+        // With the calls to HDFS, the next log line comes before the next change.
+        command.arg("-vv").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(stderr);
         let child = command.spawn().unwrap();
         let (sender, writes) = mpsc::channel();
         let (permits, permitted) = mpsc::channel();
@@ -41,6 +42,11 @@ impl Running {
 
     /// Lets it run to the next time that it logs this step. False if the run ends first.
     pub fn reaches(&mut self, step: &str) -> bool {
+        self.logs(&format!("{STEP}{step}"))
+    }
+
+    /// The same for any text. It is held there only if that is a step.
+    pub fn logs(&mut self, text: &str) -> bool {
         loop {
             if std::mem::take(&mut self.is_held) {
                 self.permits.borrow().as_ref().expect("it was released").send(()).unwrap();
@@ -48,7 +54,7 @@ impl Running {
             let Ok(written) = self.writes.recv() else { return false };
             self.seen += &written;
             self.is_held = written.contains(STEP);
-            if written.contains(&format!("{STEP}{step}")) {
+            if written.contains(text) {
                 return true;
             }
         }

@@ -1,9 +1,11 @@
 //! One method for each command.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use hbulk_base::{Error, ErrorKind, Result, caught};
-use hbulk_fs::{FileSystem, Storage, split_scheme};
+use hbulk_fs::{FileSystem, Location, Storage, split_scheme};
 use hbulk_load::{ThisHost, Unfinished, unfinished_in};
 use hbulk_source::{Examined, InputSpec, examine};
 use hbulk_table::{Manifest, enabled_table};
@@ -13,7 +15,7 @@ use crate::connections::Connections;
 use crate::environment::Environment;
 use crate::export::{Export, Exported};
 use crate::inspect::{Inspection, inspect};
-use crate::job::Job;
+use crate::job::{Job, Overrides};
 use crate::local::{Preview, Scheduler};
 use crate::options::Options;
 use crate::report::Report;
@@ -53,6 +55,35 @@ impl Engine {
         monitor.run(|watch, report| {
             let watch = &watch.at_rate(options.rate);
             work(&mut Scheduler { connections: &self.0, options, watch, on_loaded, report })
+        })
+    }
+
+    /// As [`Job::open`], for a file that may also be on HDFS or S3. Its relative paths then start there.
+    pub fn open_job(&self, path: &Path, overrides: &Overrides) -> Result<Job> {
+        match self.remote_text(path)? {
+            Some(text) => Job::parse(&text, path, overrides),
+            None => Job::open(path, overrides),
+        }
+    }
+
+    /// The same for [`Export::open`].
+    pub fn open_export(&self, path: &Path, variables: &BTreeMap<String, String>) -> Result<Export> {
+        match self.remote_text(path)? {
+            Some(text) => Export::parse(&text, path, variables),
+            None => Export::open(path, variables),
+        }
+    }
+
+    /// `None` if the path has no scheme.
+    fn remote_text(&self, path: &Path) -> Result<Option<String>> {
+        let Some(uri) = path.to_str().filter(|path| split_scheme(path).is_some()) else { return Ok(None) };
+        caught(|| {
+            let file = self.0.storage.locate(uri)?;
+            let unfit = |why: &str| Error::job(format!("cannot read the job file {uri}: {why}"));
+            if file.status()?.ok_or_else(|| unfit("it does not exist"))?.is_dir {
+                return Err(unfit("it is a directory"));
+            }
+            String::from_utf8(file.read_all()?).map(Some).map_err(|_| unfit("it is not UTF-8"))
         })
     }
 
@@ -128,7 +159,7 @@ impl Engine {
         selection.check()?;
         caught(|| match source.strip_prefix("table:") {
             Some(name) => Cells::of_table(self.0.cluster()?, &name.parse().map_err(Error::job)?, selection),
-            None => Cells::of_files(&self.0.storage.locate(source)?, selection),
+            None => Cells::of_files(&self.0.locate_files(source)?, selection),
         })
     }
 
@@ -170,7 +201,7 @@ impl Engine {
 
     /// Reads an HFile, or every one below a directory, and checks it in full. Faults in files are part of the result.
     pub fn inspect(&self, source: &str, options: &Options) -> Result<Inspection> {
-        caught(|| inspect(&self.0.storage.locate(source)?, options.threads.get()))
+        caught(|| inspect(&self.0.locate_files(source)?, options.threads.get()))
     }
 
     /// A disabled table is an error.
@@ -185,13 +216,12 @@ impl Engine {
 
     /// What Hadoop's own commands take `path` for: with no scheme, it is on the default HDFS, if there is one.
     pub fn as_in_hadoop(&self, path: &str) -> Result<String> {
-        if path == "-" || split_scheme(path).is_some() {
-            return Ok(path.into());
-        }
-        let Some(hdfs) = self.0.storage.default_hdfs()? else { return Ok(path.into()) };
-        if path.starts_with('/') {
-            return Ok(format!("{hdfs}{path}"));
-        }
-        Ok(format!("{hdfs}/user/{}/{}", self.0.environment.user_name()?, path.trim_start_matches("./")))
+        self.0.as_in_hadoop(path)
+    }
+
+    /// For a front that keeps files of its own on any file system.
+    #[doc(hidden)]
+    pub fn locate(&self, path: &Path) -> Result<Location> {
+        self.0.locate_output(path)
     }
 }

@@ -51,6 +51,11 @@ impl Monitor {
         self.board.progress()
     }
 
+    /// Each stage so far as it began, also those that were too short for [`Monitor::progress`] to show.
+    pub fn stages_begun(&self) -> Vec<Progress> {
+        self.board.log().begun
+    }
+
     /// While the run lasts, it has the records, the stages and the notes so far. The other counts come at its end.
     pub fn report(&self) -> Report {
         lock(&self.report).clone().with_log(self.board.log())

@@ -329,5 +329,20 @@ impl<'a> Section<'a> {
 /// `base` is the directory of the file that names `path`.
 pub(crate) fn relative_to(base: &str, path: &str) -> String {
     let stands_alone = base.is_empty() || path == "-" || path.starts_with('/') || split_scheme(path).is_some();
-    if stands_alone { path.to_owned() } else { format!("{base}/{path}") }
+    if stands_alone {
+        return path.to_owned();
+    }
+    // Only the local file system knows `.` and `..`.
+    let Some((scheme, rest)) = split_scheme(base) else { return format!("{base}/{path}") };
+    let host_len = rest.strip_prefix("//").map_or(0, |rest| 2 + rest.find('/').unwrap_or(rest.len()));
+    let (host, dir) = rest.split_at(host_len);
+    let mut parts = Vec::new();
+    for part in dir.split('/').skip(1).chain(path.split('/')) {
+        match part {
+            "." => {}
+            ".." => drop(parts.pop()),
+            name => parts.push(name),
+        }
+    }
+    format!("{scheme}:{host}/{}", parts.join("/"))
 }

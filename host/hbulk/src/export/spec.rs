@@ -137,7 +137,11 @@ impl Export {
     pub fn open(path: &Path, variables: &BTreeMap<String, String>) -> Result<Export> {
         let text = std::fs::read_to_string(path)
             .map_err(|error| Error::job(format!("cannot read {}: {error}", path.display())))?;
-        let mut root = Node::parse(&path.to_string_lossy(), &text)?;
+        Export::parse(&text, path, variables)
+    }
+
+    pub(crate) fn parse(text: &str, path: &Path, variables: &BTreeMap<String, String>) -> Result<Export> {
+        let mut root = Node::parse(&path.to_string_lossy(), text)?;
         root.fill(variables)?;
         let file = root.section("the export", KEYS)?;
         let key = |name| file.optional(name, |node| node.string().map(parse_key));

@@ -39,6 +39,8 @@ pub struct Job {
     pub(crate) table: TableSpec,
     pub(crate) map: MapSpec,
     pub(crate) spans: Spans,
+    /// What it was parsed from is named so.
+    pub(crate) file: Option<String>,
     /// What it was parsed from, with the overrides that change its cells.
     written: Option<String>,
     /// They replace the paths.
@@ -64,7 +66,7 @@ impl Job {
     }
 
     fn of(input: InputSpec, table: TableSpec, map: MapSpec) -> Job {
-        Job { input, table, map, spans: Spans::default(), written: None, batches: None }
+        Job { input, table, map, spans: Spans::default(), file: None, written: None, batches: None }
     }
 
     /// Reads a job file. A job that is given its input later needs no paths.
@@ -88,6 +90,7 @@ impl Job {
         if !inputs.is_empty() {
             job.input.paths.clone_from(inputs);
         }
+        job.file = Some(path.to_string_lossy().into_owned());
         job.written = Some(format!("{text}\n{settings:?}\n{variables:?}"));
         job.checked()
     }
@@ -127,6 +130,10 @@ impl Job {
         check::input(&self.input, &self.spans)?;
         self.table_name()?;
         check::table(&self.table, &self.spans)?;
+        if matches!(self.table.splits, Splits::Regions(count) if !(1..=Splits::MAX_SAMPLED_REGIONS).contains(&count)) {
+            let message = format!("expected 1 to {} regions", Splits::MAX_SAMPLED_REGIONS);
+            return Err(self.spans.error("table.splits", message));
+        }
         Logic::of(&self.map, &self.spans)
     }
 
@@ -155,9 +162,8 @@ impl Job {
 
     /// How many regions and families a new table would get, as far as the job says.
     pub fn regions_and_families(&self) -> (usize, usize) {
-        let regions = if let Splits::At(keys) = &self.table.splits { keys.len() + 1 } else { 1 };
         let mapped = Logic::of(&self.map, &self.spans).map_or(0, |logic| logic.named_families().len());
-        (regions, self.table.families.len().max(mapped))
+        (self.table.splits.regions(), self.table.families.len().max(mapped))
     }
 
     /// The file of its custom mapper.

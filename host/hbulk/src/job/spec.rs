@@ -9,11 +9,14 @@ use hbulk_sort::Duplicates;
 use hbulk_table::{Family, Framing};
 use serde::{Deserialize, Serialize};
 
-/// All but the name apply only to a table that does not exist yet.
+/// All but the name and `create` apply only to a table that does not exist yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TableSpec {
     pub name: String,
+    /// If not, a missing table is an error.
+    #[serde(default = "yes")]
+    pub create: bool,
     pub splits: Splits,
     /// Each with only the attributes that the job sets.
     pub families: Vec<Family>,
@@ -22,13 +25,33 @@ pub struct TableSpec {
     pub zstd_framing: Option<Framing>,
 }
 
+fn yes() -> bool {
+    true
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Splits {
     /// From the mapped keys.
     Auto,
+    /// This many regions, from the mapped keys.
+    Regions(u32),
     At(#[serde(with = "hbulk_base::printable::list")] Vec<Vec<u8>>),
+}
+
+impl Splits {
+    /// The sample of the keys has no more to choose from.
+    pub(crate) const MAX_SAMPLED_REGIONS: u32 = 10_000;
+
+    /// As far as the job says.
+    pub(crate) fn regions(&self) -> usize {
+        match self {
+            Splits::Auto => 1,
+            Splits::Regions(count) => *count as usize,
+            Splits::At(keys) => keys.len() + 1,
+        }
+    }
 }
 
 impl TableSpec {
@@ -40,6 +63,7 @@ impl TableSpec {
     pub fn named(name: impl Into<String>) -> TableSpec {
         TableSpec {
             name: name.into(),
+            create: true,
             splits: Splits::Auto,
             families: Vec::new(),
             max_cell_size: Limits::default().cell_bytes,

@@ -18,7 +18,13 @@ impl Scheduler<'_> {
         let out = self.connections.storage.locate(out)?;
         let exists = out.check_unused()?;
         let options = PlanOptions { mode: Mode::Bulk, ..self.options.for_plan() };
-        let (mut pipeline, _) = Pipeline::plan(self, job, &options, |scheduler| scheduler.table_if_in_reach(job))?;
+        let mut is_absent = false;
+        let (mut pipeline, _) =
+            Pipeline::plan(self, job, &options, |scheduler| scheduler.table_if_in_reach(job, || is_absent = true))?;
+        // The files may be meant for another table, or another cluster.
+        if is_absent && let Err(refusal) = pipeline.plan.output()?.layout.check_may_create() {
+            self.watch.note(format!("a load will fail while {}", refusal.message()));
+        }
         pipeline.check_spill_dir()?;
 
         let draft = Draft::at(out.join(DRAFT), &out);

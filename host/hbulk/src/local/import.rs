@@ -20,14 +20,16 @@ impl Scheduler<'_> {
             scheduler.connections.cluster()?.find(&name)
         })?;
         let cluster = self.connections.cluster()?;
-        if let Some(table) = &existing {
-            let guards = self.options.guards(self.options.mode, &cluster.site);
-            pipeline.plan.output()?.check_table(&table.descriptor, &guards, &job.spans)?;
+        let output = pipeline.plan.output()?;
+        let guards = self.options.guards(self.options.mode, &cluster.site);
+        match &existing {
+            Some(table) => output.check_table(&table.descriptor, &guards, &job.spans)?,
+            None => output.layout.check_may_create()?,
         }
         pipeline.check_spill_dir()?;
         match self.options.mode {
             Mode::Bulk => self.import_files(job, pipeline, existing.is_some()),
-            Mode::Put => self.import_puts(job, pipeline),
+            Mode::Put => self.import_puts(pipeline),
         }
     }
 
@@ -49,24 +51,34 @@ impl Scheduler<'_> {
             pipeline.drop_cells();
         }
         let loaded = commit::load(&loader, staged, self.on_loaded, self.report)?;
-        loaded.close(self.verify_if_wanted(job, &mut pipeline))
+        loaded.close(self.verify_if_wanted(&mut pipeline))
     }
 
-    fn import_puts(&mut self, job: &Job, mut pipeline: Pipeline) -> Result<()> {
+    fn import_puts(&mut self, mut pipeline: Pipeline) -> Result<()> {
         let cluster = self.connections.cluster()?;
         let manifest = pipeline.survey(self.report)?;
         let options = self.options.for_puts(&cluster.site);
         commit::put(&pipeline.cells()?, &manifest, cluster, &options, &pipeline.resources, self.watch, self.report)?;
-        self.verify_if_wanted(job, &mut pipeline).map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
+        self.verify_if_wanted(&mut pipeline).map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
     }
 
-    fn verify_if_wanted(&mut self, job: &Job, pipeline: &mut Pipeline) -> Result<()> {
+    fn verify_if_wanted(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         if !self.options.verify {
             return Ok(());
         }
         pipeline.map_once(self.report)?;
+        if pipeline.is_empty() {
+            return Ok(());
+        }
         let cluster = self.connections.cluster()?;
-        commit::confirm(&pipeline.cells()?, &job.table(), cluster, &pipeline.resources, self.watch, self.report)
+        commit::confirm(
+            &pipeline.cells()?,
+            pipeline.plan.output()?,
+            cluster,
+            &pipeline.resources,
+            self.watch,
+            self.report,
+        )
     }
 }
 

@@ -1,7 +1,9 @@
 //! Commits files that are already there: a build, anyone's HFiles, or an unfinished load.
 
-use hbulk_base::{Command, Error, Result, fingerprint};
+use hbulk_base::{Command, Error, ErrorKind, Result, Risk, fingerprint};
+use hbulk_fs::Location;
 use hbulk_hbase::TableName;
+use hbulk_hfile::CellKind;
 use hbulk_load::{Loader, Prebuilt, Staged, ThisHost, unfinished};
 use hbulk_store::HFiles;
 use hbulk_table::{Manifest, enabled_table, existing_table, layout_of};
@@ -9,11 +11,11 @@ use hbulk_table::{Manifest, enabled_table, existing_table, layout_of};
 use super::Scheduler;
 use crate::commit;
 use crate::job::Job;
-use crate::write::{SortedCells, Verification, verify};
+use crate::write::{MayLose, SortedCells, Verification, verify};
 
 impl Scheduler<'_> {
     pub(crate) fn load(&mut self, dir: &str, table: Option<&str>) -> Result<()> {
-        let dir = self.connections.storage.locate(dir)?;
+        let dir = self.locate_files(dir)?;
         let cluster = self.connections.cluster()?;
         let if_it_exists = |table: &str| -> Result<Option<TableName>> {
             let name = table.parse().map_err(Error::job)?;
@@ -23,6 +25,15 @@ impl Scheduler<'_> {
         if let Some(load) = unfinished(&dir, &ThisHost)? {
             let loader = self.loader(Some(&dir.parent().uri()?), if_it_exists(&load.table)?.as_ref())?;
             return self.commit(&loader, loader.resume_at(&dir, table)?);
+        }
+        if let Some(table) = table
+            && holds_nothing(&dir)?
+        {
+            let nothing = Error::new(ErrorKind::Input, format!("{dir} holds no HFile"));
+            nothing.unless_allowed(Risk::Empty, &self.options.allow)?;
+            self.report.table = table.into();
+            self.report.empty_input = true;
+            return Ok(());
         }
         let files = Prebuilt::check(&dir, table, self.options.resources().workers, self.watch)?;
         self.report.add_files(files.manifest());
@@ -42,7 +53,7 @@ impl Scheduler<'_> {
         let (Some(id), false) = (&self.options.id, self.options.verify) else {
             return Err(Error::job("resuming needs the import's id, and cannot verify"));
         };
-        self.report.table = job.table();
+        self.report.add_job(job);
         let name = job.table_name()?;
         let exists = self.connections.cluster()?.client.describe(&name)?.is_some();
         let loader = self.loader(self.options.staging.as_deref(), exists.then_some(&name))?;
@@ -51,24 +62,48 @@ impl Scheduler<'_> {
         Ok(true)
     }
 
+    fn locate_files(&mut self, dir: &str) -> Result<Location> {
+        self.report.input = vec![dir.into()];
+        let found = self.connections.locate_files(dir)?;
+        if found.local_path().is_some() {
+            self.connections.note_hidden_twin(dir, self.watch);
+        }
+        self.report.input = vec![found.to_string()];
+        Ok(found)
+    }
+
     fn commit(&mut self, loader: &Loader, staged: Staged) -> Result<()> {
         commit::load(loader, staged, self.on_loaded, self.report)?.close(Ok(()))
     }
 
     /// Compares the table with a directory of HFiles.
     pub(crate) fn verify(&mut self, dir: &str, table: Option<&str>) -> Result<Verification> {
-        let HFiles { files, manifest, .. } = HFiles::at(&self.connections.storage.locate(dir)?)?;
+        let HFiles { files, manifest, .. } = HFiles::at(&self.locate_files(dir)?)?;
         let client = &self.connections.cluster()?.client;
         let Some(name) = table.or(manifest.as_ref().map(|manifest| manifest.table.name.as_str())) else {
             let message = format!("{dir} has no manifest that names its table");
             return Err(Error::job(message).advise("name it: {}", Command::Verify.with(&["DIR", "TABLE"])));
         };
         self.report.table = name.into();
+        if manifest.as_ref().is_some_and(|manifest| manifest.empty_input) {
+            self.report.empty_input = true;
+            self.report.add_verification(&Verification::default());
+            return Ok(Verification::default());
+        }
         let table = existing_table(client, &name.parse().map_err(Error::job)?)?;
         let splits = layout_of(client, &table)?.splits;
         let cells = SortedCells::Files { files, splits: &splits, cells: manifest.as_ref().map_or(0, Manifest::cells) };
-        let verification = verify(&cells, client, &table, &self.options.resources(), self.watch)?;
+        let may_lose = match self.options.allow.contains(&Risk::Late) {
+            true => MayLose::ToNewerCells { markers: vec![CellKind::DeleteColumn, CellKind::DeleteFamily] },
+            false => MayLose::Never,
+        };
+        let verification = verify(&cells, client, &table, &may_lose, &self.options.resources(), self.watch)?;
         self.report.add_verification(&verification);
         Ok(verification)
     }
+}
+
+/// As the output of another tool's job that had no input.
+fn holds_nothing(dir: &Location) -> Result<bool> {
+    Ok(dir.status()?.is_some_and(|entry| entry.is_dir) && !Manifest::is_in(dir)? && dir.visible_files()?.is_empty())
 }

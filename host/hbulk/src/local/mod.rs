@@ -38,7 +38,9 @@ impl<'a> Scheduler<'a> {
     }
 
     /// For a run that needs no cluster. One that is merely configured may be down, but one that was named must answer.
-    fn table_if_in_reach(&self, job: &Job) -> Result<Option<Existing>> {
+    ///
+    /// `if_absent` is called if the cluster has no such table.
+    fn table_if_in_reach(&self, job: &Job, if_absent: impl FnOnce()) -> Result<Option<Existing>> {
         let environment = &self.connections.environment;
         if self.options.offline || !environment.names_a_cluster() {
             return Ok(None);
@@ -48,6 +50,10 @@ impl<'a> Scheduler<'a> {
             Err(error) if !environment.names_servers() => {
                 let why = error.message();
                 self.watch.note(format!("built by the job's [table] alone, as the cluster could not be asked: {why}"));
+                Ok(None)
+            }
+            Ok(None) => {
+                if_absent();
                 Ok(None)
             }
             other => other,

@@ -13,7 +13,7 @@ use super::Scheduler;
 use crate::cluster::Existing;
 use crate::connections::Connections;
 use crate::job::Job;
-use crate::map::{Bindings, MapTask, Onlooker, Tally, wasm_of};
+use crate::map::{Bindings, MapTask, Onlooker, Tally};
 use crate::options::{Options, PlanOptions};
 use crate::plan::{Plan, list_splits};
 use crate::report::Report;
@@ -29,6 +29,7 @@ pub(super) struct Pipeline<'a> {
     watch: &'a Watch,
     /// Once the input has been mapped.
     sorted: Option<Sorted>,
+    records: u64,
 }
 
 impl<'a> Pipeline<'a> {
@@ -40,16 +41,20 @@ impl<'a> Pipeline<'a> {
         find_table: impl FnOnce(&Scheduler) -> Result<Option<Existing>>,
     ) -> Result<(Pipeline<'a>, Option<Existing>)> {
         let Scheduler { connections, options, watch, .. } = *scheduler;
-        scheduler.report.table = job.table();
+        scheduler.report.add_job(job);
+        scheduler.report.timestamp = plan_options.timestamp;
         let source = connections.source_of(job);
-        let splits = list_splits(&source, &job.input, &job.spans)?;
+        let splits = list_splits(&source, &job.input, &job.spans, &plan_options.allowed, watch)?;
+        if job.batches.is_some() {
+            scheduler.report.input = vec![describe(&splits)];
+        }
         let existing = find_table(scheduler)?;
         let layout = existing.as_ref().map(|table| &table.layout);
         let site = connections.environment.site().ok();
         let plan = Plan::new(job, splits, layout, site.as_ref(), plan_options, watch)?;
         scheduler.report.add_plan(&plan, plan.output()?);
         let resources = options.resources();
-        Ok((Pipeline { plan, resources, source, connections, options, watch, sorted: None }, existing))
+        Ok((Pipeline { plan, resources, source, connections, options, watch, sorted: None, records: 0 }, existing))
     }
 
     pub(super) fn check_spill_dir(&self) -> Result<()> {
@@ -65,7 +70,7 @@ impl<'a> Pipeline<'a> {
     /// The same for the same job and the same input, and never the same if that can be read only once.
     pub(super) fn identity(&self, job: &Job) -> Result<String> {
         // A mapper that cannot be read fails the run later, if it is needed.
-        let module = wasm_of(self.plan.output()?, &self.plan.spans).unwrap_or_default();
+        let module = self.connections.compiler.wasm_of(self.plan.output()?, &self.plan.spans).unwrap_or_default();
         let Options { timestamp, max_errors, .. } = self.options;
         let mut parts = vec![format!("{} {timestamp:?} {max_errors:?}", job.identity(module))];
         for split in &self.plan.splits {
@@ -83,8 +88,14 @@ impl<'a> Pipeline<'a> {
     ) -> Result<Tally> {
         let Pipeline { plan, resources, source, connections, options, watch, .. } = &*self;
         let bindings = Bindings::new(plan, plan.output()?, &connections.compiler, watch)?;
-        let rejects = rejects.map(|path| Rejects::create(path, source, &plan.splits)).transpose()?;
-        let mut sorter = Sorter::new(resources.budget(&connections.storage), plan.timestamp, watch);
+        let target = rejects.map(|path| connections.locate_output(path)).transpose()?;
+        let remote = target.as_ref().filter(|target| target.local_path().is_none());
+        let spool =
+            remote.map(|target| target.attempt("prepare", tempfile::tempdir_in(&resources.spill_dir))).transpose()?;
+        let spool_dir = spool.as_ref().map_or(&*resources.spill_dir, |spool| spool.path());
+        let rejects = target.map(|target| Rejects::create(target, spool_dir, source, &plan.splits)).transpose()?;
+        let mut sorter =
+            plan.with_its_sample(Sorter::new(resources.budget(&connections.storage), plan.timestamp, watch));
         if options.verify {
             sorter = sorter.keeping_checksum();
         }
@@ -95,6 +106,7 @@ impl<'a> Pipeline<'a> {
         let sorted = sorter.finish();
         self.plan.choose_regions(sorted.keys());
         self.sorted = Some(sorted);
+        self.records = tally.records.total();
         Ok(tally)
     }
 
@@ -111,6 +123,9 @@ impl<'a> Pipeline<'a> {
         report.add_tally(&tally);
         self.judge(&tally)?;
         tally.note_skipped(self.watch);
+        if self.records > 0 {
+            self.plan.note_missing_regions(self.watch);
+        }
         report.regions = self.plan.output()?.layout.splits.len() as u64 + 1;
         Ok(())
     }
@@ -132,7 +147,12 @@ impl<'a> Pipeline<'a> {
 
     fn judge_written(&self, written: Written, report: &mut Report) -> Result<Manifest> {
         report.add_written(&written);
-        written.judge(&self.plan, self.plan.output()?, &|number| self.plan.splits[number].to_string())
+        written.judge(&self.plan, self.plan.output()?, self.records, &|number| self.plan.splits[number].to_string())
+    }
+
+    /// Whether the input has been mapped, and has no record.
+    pub(super) fn is_empty(&self) -> bool {
+        self.sorted.is_some() && self.records == 0
     }
 
     pub(super) fn cells(&self) -> Result<SortedCells<'_>> {

@@ -94,8 +94,9 @@ impl Preview {
 impl Scheduler<'_> {
     /// Shows the first `count` records.
     pub(crate) fn preview(&mut self, job: &Job, count: usize) -> Result<Preview> {
-        let (mut pipeline, existing) =
-            Pipeline::plan(self, job, &self.options.for_plan(), |scheduler| scheduler.table_if_in_reach(job))?;
+        let mut is_absent = false;
+        let find_table = |scheduler: &Scheduler| scheduler.table_if_in_reach(job, || is_absent = true);
+        let (mut pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), find_table)?;
         // So that the records come in order.
         pipeline.resources.workers = 1;
         let trial = Trial::new(&pipeline.plan, count)?;
@@ -124,6 +125,7 @@ impl Scheduler<'_> {
         let table = existing.map(|table| table.descriptor);
         let table_is_fit = match &table {
             Some(table) => preview.add_verdict(output.check_table(table, &guards, &job.spans))?.is_some(),
+            None if is_absent => preview.add_verdict(output.layout.check_may_create())?.is_some(),
             None => true,
         };
         preview.add_verdict(pipeline.check_spill_dir())?;

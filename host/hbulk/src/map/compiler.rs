@@ -4,10 +4,11 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hbulk_base::{Command, Error, ErrorKind, Result, Stage, Watch};
+use hbulk_fs::{Storage, split_scheme};
 use hbulk_sandbox::{Limits, Mapper};
 
 use crate::document::Spans;
@@ -24,12 +25,13 @@ fn built_in_limits() -> Limits {
 
 pub(crate) struct Compiler {
     cache_dir: Option<PathBuf>,
+    storage: Arc<Storage>,
     built_in: OnceLock<Result<Mapper>>,
 }
 
 impl Compiler {
-    pub(crate) fn new(cache_dir: Option<PathBuf>) -> Compiler {
-        Compiler { cache_dir, built_in: OnceLock::new() }
+    pub(crate) fn new(cache_dir: Option<PathBuf>, storage: Arc<Storage>) -> Compiler {
+        Compiler { cache_dir, storage, built_in: OnceLock::new() }
     }
 
     /// The output keeps it.
@@ -37,7 +39,7 @@ impl Compiler {
         if let Some(known) = output.mapper.get() {
             return Ok(known.clone());
         }
-        let wasm = wasm_of(output, spans)?;
+        let wasm = self.wasm_of(output, spans)?;
         if let Some(module) = output.map.module() {
             check_is_current(module, wasm, spans)?;
         }
@@ -56,7 +58,7 @@ impl Compiler {
     /// Shows whether the job's mapper is one.
     pub(crate) fn try_job(&self, job: &Job, watch: &Watch) -> Result<()> {
         let Logic::Module(module) = job.check()? else { return self.built_in().map(drop) };
-        let wasm = read_module(&module, &job.spans)?;
+        let wasm = self.read_module(&module, &job.spans)?;
         check_is_current(&module, &wasm, &job.spans)?;
         self.compile(&module, &wasm, &job.spans, watch).map(drop)
     }
@@ -75,26 +77,30 @@ impl Compiler {
         });
         compiled.clone()
     }
-}
 
-/// The bytes of the output's custom mapper, and none if it has expressions.
-///
-/// They are read once, so that the run stays the same if the file changes.
-pub(crate) fn wasm_of<'a>(output: &'a Output, spans: &Spans) -> Result<&'a [u8]> {
-    if let Some(known) = output.wasm.get() {
-        return Ok(known);
+    /// The bytes of the output's custom mapper, and none if it has expressions.
+    ///
+    /// They are read once, so that the run stays the same if the file changes.
+    pub(crate) fn wasm_of<'a>(&self, output: &'a Output, spans: &Spans) -> Result<&'a [u8]> {
+        if let Some(known) = output.wasm.get() {
+            return Ok(known);
+        }
+        let Some(module) = output.map.module() else { return Ok(&[]) };
+        let wasm = self.read_module(module, spans)?;
+        Ok(output.wasm.get_or_init(|| wasm))
     }
-    let Some(module) = output.map.module() else { return Ok(&[]) };
-    let wasm = read_module(module, spans)?;
-    Ok(output.wasm.get_or_init(|| wasm))
-}
 
-fn read_module(module: &Module, spans: &Spans) -> Result<Vec<u8>> {
-    let mut wasm = Vec::new();
-    let past_limit = module.limits.module_bytes as u64 + 1;
-    let read = File::open(&module.path).and_then(|file| file.take(past_limit).read_to_end(&mut wasm));
-    read.map_err(|error| how_to_build(unusable(module, error, spans)))?;
-    Ok(wasm)
+    fn read_module(&self, module: &Module, spans: &Spans) -> Result<Vec<u8>> {
+        let unreadable = |error| how_to_build(unusable(module, error, spans));
+        let file: Box<dyn Read> = match module.path.to_str().filter(|path| split_scheme(path).is_some()) {
+            Some(uri) => self.storage.locate(uri)?.open().map_err(|error| spans.locate("map.module", error))?,
+            None => Box::new(File::open(&module.path).map_err(unreadable)?),
+        };
+        let mut wasm = Vec::new();
+        let past_limit = module.limits.module_bytes as u64 + 1;
+        file.take(past_limit).read_to_end(&mut wasm).map_err(unreadable)?;
+        Ok(wasm)
+    }
 }
 
 /// Fails if its source has changed since it was built.

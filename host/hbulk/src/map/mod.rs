@@ -10,7 +10,7 @@ mod worker;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use bindings::Bindings;
-pub(crate) use compiler::{Compiler, wasm_of};
+pub(crate) use compiler::Compiler;
 use feed::Feed;
 use hbulk_base::{MaxErrors, Result, Stage, Watch, caught, on_threads, on_worker};
 use hbulk_sort::{Origin, Sorter};

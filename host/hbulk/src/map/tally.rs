@@ -1,6 +1,6 @@
 //! What became of some records, and whether the job may go on with that.
 
-use hbulk_base::{Error, ErrorKind, MaxErrors, Notes, RecordCounts, Remedy, Result, Setting, Watch, counted};
+use hbulk_base::{Error, ErrorKind, MaxErrors, Notes, RecordCounts, Remedy, Result, Risk, Setting, Watch, counted};
 use hbulk_sort::SpillCounts;
 use hbulk_source::{Sightings, empty_input};
 use serde::{Deserialize, Serialize};
@@ -75,7 +75,7 @@ impl Tally {
             return Err(failure.clone());
         }
         if records == 0 {
-            return Err(empty_input(input));
+            return empty_input(input).unless_allowed(Risk::Empty, &plan.allowed);
         }
         let Some(first) = self.bad.first() else { return Ok(()) };
         if !plan.max_errors.allows(self.records) {

@@ -3,10 +3,10 @@
 mod output;
 
 use hbulk_base::now_ms;
-use hbulk_base::{Error, MaxErrors, Result, Risk, Watch};
+use hbulk_base::{Error, MaxErrors, Result, Risk, Watch, counted};
 use hbulk_fs::Site;
-use hbulk_sort::{Keys, auto_splits};
-use hbulk_source::{InputSpec, Source, Split};
+use hbulk_sort::{Keys, Sorter, auto_splits, even_splits};
+use hbulk_source::{InputSpec, Listing, Source, Split};
 use hbulk_table::{Layout, check_timestamp};
 pub(crate) use output::Output;
 use serde::{Deserialize, Serialize};
@@ -32,8 +32,22 @@ pub(crate) struct Plan {
 }
 
 /// The splits of a job's source. A key of `[input]` that would be ignored for one of them is an error.
-pub(crate) fn list_splits(source: &Source, input: &InputSpec, spans: &Spans) -> Result<Vec<Split>> {
-    let splits = source.splits(input)?;
+pub(crate) fn list_splits(
+    source: &Source,
+    input: &InputSpec,
+    spans: &Spans,
+    allowed: &[Risk],
+    watch: &Watch,
+) -> Result<Vec<Split>> {
+    let Listing { splits, notes, unmatched } = source.list(input)?;
+    for note in notes {
+        watch.note(note);
+    }
+    for error in unmatched {
+        let note = error.message().to_owned();
+        error.unless_allowed(Risk::Empty, allowed)?;
+        watch.note(note);
+    }
     for format in splits.iter().filter_map(Split::format) {
         if let Some(key) = input.key_unused_by(format) {
             let message = format!("`{key}` has no meaning in the format {}", format.name());
@@ -79,11 +93,30 @@ impl Plan {
         self.splits.iter().map(Split::bytes).sum()
     }
 
+    /// A number of regions can be had from few records only if each is sampled.
+    pub(crate) fn with_its_sample(&self, sorter: Sorter) -> Sorter {
+        let counts_regions = |output: &Output| output.wants_regions && output.region_count.is_some();
+        if self.outputs.iter().any(counts_regions) { sorter.sampling_every_row() } else { sorter }
+    }
+
     /// Gives new tables their regions, where the job leaves that to the keys.
     pub(crate) fn choose_regions(&mut self, keys: &Keys) {
         for output in &mut self.outputs {
             if std::mem::take(&mut output.wants_regions) {
-                output.layout.splits = auto_splits(keys);
+                output.layout.splits = match output.region_count {
+                    Some(count) => even_splits(keys, count as usize),
+                    None => auto_splits(keys),
+                };
+            }
+        }
+    }
+
+    /// Tells of new tables that get fewer regions than the job asks for.
+    pub(crate) fn note_missing_regions(&self, watch: &Watch) {
+        for output in &self.outputs {
+            let regions = output.layout.splits.len() + 1;
+            if let Some(wanted) = output.region_count.filter(|&wanted| regions < wanted as usize) {
+                watch.note(format!("the input has keys for only {}, not {wanted}", counted(regions, "region")));
             }
         }
     }

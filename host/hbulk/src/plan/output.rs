@@ -6,13 +6,13 @@ use std::sync::OnceLock;
 use hbulk_base::{Error, Result, Watch, did_you_mean};
 use hbulk_fs::Site;
 use hbulk_hbase::TableDescriptor;
-use hbulk_hfile::WriterOptions;
+use hbulk_hfile::{CellKind, WriterOptions};
 use hbulk_sandbox::Mapper;
 use hbulk_table::{Family, Framing, Guards, Layout};
 use serde::{Deserialize, Serialize};
 
 use crate::document::Spans;
-use crate::job::{Job, Logic, MapSpec, Splits, TableSpec};
+use crate::job::{Job, Logic, MapSpec, MapperSpec, Splits, TableSpec};
 use crate::options::Mode;
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub(crate) struct Output {
     pub(crate) layout: Layout,
     /// The regions are still to be chosen, from the mapped keys.
     pub(crate) wants_regions: bool,
+    /// How many, if that is not left to the size of the input.
+    pub(crate) region_count: Option<u32>,
     pub(crate) mode: Mode,
     zstd_framing: Framing,
     pub(crate) max_cell_size: usize,
@@ -47,7 +49,7 @@ impl Output {
         let layout = match existing {
             Some(layout) => {
                 note_unused_settings(spec, layout, watch);
-                layout.clone()
+                Layout { must_exist: !spec.create, ..layout.clone() }
             }
             None => new_table(spec, &logic),
         };
@@ -55,7 +57,11 @@ impl Output {
         let codec = site.and_then(|site| site.get(Framing::SETTING));
         let output = Output {
             layout,
-            wants_regions: existing.is_none() && spec.splits == Splits::Auto,
+            wants_regions: existing.is_none() && !matches!(spec.splits, Splits::At(_)),
+            region_count: match (existing, &spec.splits) {
+                (None, Splits::Regions(count)) => Some(*count),
+                _ => None,
+            },
             mode,
             zstd_framing: spec.zstd_framing.unwrap_or(Framing::of_codec(codec.as_deref())),
             max_cell_size: spec.max_cell_size,
@@ -91,6 +97,16 @@ impl Output {
         guards.check_table(table, self.written_families(spans)?.into_iter().map(|family| family.name.as_str()))
     }
 
+    /// The delete markers that another run of this job may have written.
+    pub(crate) fn markers(&self) -> Vec<CellKind> {
+        let MapperSpec::Expressions(expressions) = &self.map.mapper else {
+            return vec![CellKind::DeleteColumn, CellKind::DeleteFamily];
+        };
+        let of_nulls = expressions.deletes_nulls.then_some(CellKind::DeleteColumn);
+        let of_rows = expressions.delete.is_some().then_some(CellKind::DeleteFamily);
+        of_nulls.into_iter().chain(of_rows).collect()
+    }
+
     /// Fails if hbulk cannot write what the family asks for. With puts it is the servers that write the table's files.
     pub(crate) fn writer_options(&self, family: &Family) -> Result<WriterOptions> {
         Ok(match self.mode {
@@ -108,7 +124,7 @@ fn new_table(spec: &TableSpec, logic: &Logic) -> Layout {
     families.sort_by(|a, b| a.name.cmp(&b.name));
     let mut splits = if let Splits::At(keys) = &spec.splits { keys.clone() } else { Vec::new() };
     splits.sort();
-    Layout { name: spec.name.clone(), families, splits }
+    Layout { name: spec.name.clone(), families, splits, must_exist: !spec.create }
 }
 
 fn check_has_families(layout: &Layout, exists: bool, logic: &Logic, spans: &Spans) -> Result<()> {

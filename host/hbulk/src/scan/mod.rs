@@ -12,7 +12,7 @@ use hbulk_hbase::{Scanner, TableName};
 use hbulk_hfile::{Cell, CellKind};
 use hbulk_store::{HFiles, Merged};
 use hbulk_table::as_file_cell;
-pub(crate) use regions::{RegionCells, TableScan};
+pub(crate) use regions::{RegionCells, TableScan, bytes_in_reply};
 pub use selection::{Column, Selection, Versions};
 
 use crate::cluster::Cluster;

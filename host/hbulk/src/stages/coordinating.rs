@@ -12,7 +12,6 @@ use super::plan::VERSION;
 use super::shared::Shared;
 use super::{Plan, Stages};
 use crate::job::Job;
-use crate::map::wasm_of;
 use crate::options::Options;
 use crate::plan;
 
@@ -25,6 +24,7 @@ pub struct Import {
     pub(super) staging: Staging,
     pub(super) lease: Held,
     pub(super) verifies: bool,
+    pub(super) job_file: Option<String>,
 }
 
 pub(super) struct Held(pub(super) Option<Lease>);
@@ -47,6 +47,11 @@ impl Import {
     /// Whether the table's regions are still to be chosen, or are too few to keep this many workers busy.
     pub fn wants_sample(&self, workers: usize) -> bool {
         self.plan.inner.outputs.iter().any(|output| output.wants_regions) || self.plan.ranges() < workers
+    }
+
+    /// How many regions the job asks to be chosen from the sample, which then needs several records for each.
+    pub fn wanted_regions(&self) -> Option<u32> {
+        self.plan.inner.outputs.iter().filter_map(|output| output.region_count).max()
     }
 
     /// Joins neighbouring ranges until there are at most this many, for input that is small beside its table.
@@ -83,11 +88,12 @@ fn random_id() -> u64 {
 impl Stages<'_> {
     /// Checks the table and the mapper, and fixes the plan. The job's own paths are not read.
     ///
-    /// Here [`Options::rejects`] names a new or empty directory on HDFS, which gets a file for each part with bad records.
+    /// Here [`Options::rejects`] names a new or empty directory on HDFS or S3, which gets a file for each part with bad records.
     pub fn begin(&self, job: &Job) -> Result<Import> {
         self.monitor.run(|watch, report| {
             let Stages { options, .. } = *self;
             let connections = self.connections();
+            report.job.clone_from(&job.file);
             let cluster = connections.cluster()?;
             let name = job.table_name()?;
             let existing = cluster.find(&name)?;
@@ -95,8 +101,11 @@ impl Stages<'_> {
             let inner = plan::Plan::new(job, Vec::new(), layout, Some(&cluster.site), &options.for_plan(), watch)?;
             let output = inner.output()?;
             report.add_plan(&inner, output);
-            if let Some(table) = &existing {
-                output.check_table(&table.descriptor, &options.guards(options.mode, &cluster.site), &job.spans)?;
+            match &existing {
+                Some(table) => {
+                    output.check_table(&table.descriptor, &options.guards(options.mode, &cluster.site), &job.spans)?
+                }
+                None => output.layout.check_may_create()?,
             }
             connections.compiler.mapper_of(output, &job.spans, watch)?;
 
@@ -106,7 +115,7 @@ impl Stages<'_> {
             let lease = loader.begin(&name, &random_name())?.into_lease();
             let shared = Shared { dir: lease.dir().clone() };
             let lease = Held(Some(lease));
-            shared.create(wasm_of(output, &job.spans)?)?;
+            shared.create(connections.compiler.wasm_of(output, &job.spans)?)?;
             let plan = Plan {
                 version: VERSION.into(),
                 id: random_id(),
@@ -117,7 +126,7 @@ impl Stages<'_> {
                 user: (!cluster.has_kerberos).then(|| cluster.client.user().into()),
                 splits: OnceLock::new(),
             };
-            Ok(Import { plan, staging: loader.staging, lease, verifies: options.verify })
+            Ok(Import { plan, staging: loader.staging, lease, verifies: options.verify, job_file: job.file.clone() })
         })
     }
 
@@ -126,10 +135,12 @@ impl Stages<'_> {
         let dir = self.connections().storage.locate(&path.to_string_lossy())?;
         if dir.local_path().is_some() && staging.local_path().is_none() {
             return Err(Error::job(format!("other machines cannot write their rejects to {dir}"))
-                .help("name a directory that starts with hdfs://"));
+                .help("name a directory that starts with hdfs:// or s3://"));
         }
         dir.check_unused()?;
-        dir.create_dirs(Access::Usual)?;
+        if dir.has_directories() {
+            dir.create_dirs(Access::Usual)?;
+        }
         Ok(Some(dir.uri()?))
     }
 }

@@ -21,6 +21,7 @@ impl Stages<'_> {
     pub fn load(&self, import: Import, tallies: &[Tally], files: Vec<Files>) -> Result<Report> {
         self.monitor.run(|watch, report| {
             let watch = &watch.at_rate(self.options.rate);
+            report.job.clone_from(&import.job_file);
             let shared = import.plan.shared(self.connections())?;
             let manifest = judge(&import.plan, &shared, tallies, files, watch, report)?;
             match import.plan.output()?.mode {
@@ -39,13 +40,13 @@ impl Stages<'_> {
         watch: &Watch,
         report: &mut Report,
     ) -> Result<()> {
-        let Import { plan, staging, mut lease, verifies } = import;
+        let Import { plan, staging, mut lease, verifies, .. } = import;
         let cluster = self.connections().cluster()?;
         let resources = self.options.resources();
         report.add_new_files(&manifest);
         commit::record_import(&mut manifest, &plan.inner, report);
         // The servers take the files away.
-        let copies = match verifies || self.options.verify {
+        let copies = match (verifies || self.options.verify) && !manifest.empty_input {
             true => Some(shared.keep_copies(&manifest, resources.workers, watch)?),
             false => None,
         };
@@ -57,7 +58,7 @@ impl Stages<'_> {
         let loaded = commit::load(&loader, staged, &|report| self.monitor.tell_of_load(report), report)?;
         let Some(copies) = copies else { return loaded.close(Ok(())) };
         let cells = SortedCells::of_files(&manifest, &copies);
-        loaded.close(commit::confirm(&cells, &manifest.table.name, cluster, &resources, watch, report))
+        loaded.close(commit::confirm(&cells, plan.output()?, cluster, &resources, watch, report))
     }
 
     /// No task may send a cell, as it may run twice, and as another may yet find a conflict.
@@ -73,10 +74,10 @@ impl Stages<'_> {
         let resources = self.options.resources();
         let cells = SortedCells::of_files(manifest, &shared.dir);
         commit::put(&cells, manifest, cluster, &self.options.for_puts(&cluster.site), &resources, watch, report)?;
-        if !import.verifies && !self.options.verify {
+        if manifest.empty_input || !(import.verifies || self.options.verify) {
             return Ok(());
         }
-        let verified = commit::confirm(&cells, &manifest.table.name, cluster, &resources, watch, report);
+        let verified = commit::confirm(&cells, import.plan.output()?, cluster, &resources, watch, report);
         verified.map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
     }
 }
@@ -103,6 +104,9 @@ fn judge(
     report.add_tally(&all);
     all.judge(&plan.inner, output, "any of its parts", watch)?;
     all.note_skipped(watch);
+    if all.records.total() > 0 {
+        plan.inner.note_missing_regions(watch);
+    }
 
     check_complete(&tallies, &files)?;
     let written: Written = files.into_iter().map(|files| files.written).collect();
@@ -111,7 +115,7 @@ fn judge(
         Ok(index) => tallies[index].name.clone(),
         Err(_) => format!("part {number}"),
     };
-    written.judge(&plan.inner, output, &name_of)
+    written.judge(&plan.inner, output, all.records.total(), &name_of)
 }
 
 /// A part that gives other records when it is mapped again can leave some sorters with the one, and some with the other.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch};
-use hbulk_fs::{Access, Draft, Location};
+use hbulk_fs::{Location, publish_file};
 use hbulk_sort::{KeyRange, Sample, Sorted, Sorter};
 use hbulk_source::{MAX_SPLITS, Rejects};
 use serde::{Deserialize, Serialize};
@@ -54,7 +54,7 @@ impl Stages<'_> {
         self.monitor.run_stage(|watch| {
             // These records are counted when they are mapped in earnest.
             let watch = &watch.aside();
-            let sorter = self.new_sorter(plan, watch).for_fraction(fraction);
+            let sorter = plan.inner.with_its_sample(self.new_sorter(plan, watch)).for_fraction(fraction);
             let map_all = || {
                 let (source, split) = self.split_of(plan, drawn, watch)?;
                 let task = MapTask {
@@ -124,7 +124,6 @@ fn map_keeping_rejects(task: &MapTask, sorter: &Sorter, target: &Location) -> Re
     let tally = task.run(sorter, Some(rejects), None);
     if tally.records.rejected > 0 {
         let records = target.join(split.partition_path());
-        records.create_dirs(Access::Usual)?;
         upload(&path, &records)?;
         // Readers of the directory skip this name.
         let reasons = path.with_added_extension("reasons");
@@ -142,7 +141,7 @@ fn upload(file: &Path, dir: &Location) -> Result<()> {
 }
 
 fn upload_as(file: &Path, target: &Location) -> Result<()> {
-    Draft::write_file(target, target.attempt("write", File::open(file))?, Access::Usual)
+    publish_file(target, target.attempt("write", File::open(file))?)
 }
 
 /// Whether trying again would give the same error.

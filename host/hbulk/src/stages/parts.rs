@@ -29,7 +29,7 @@ impl Stages<'_> {
             return Ok(known);
         }
         let source = Source::Files(self.connections().storage.clone());
-        let mut splits = list_splits(&source, &plan.inner.input, &plan.inner.spans)?;
+        let mut splits = list_splits(&source, &plan.inner.input, &plan.inner.spans, &plan.inner.allowed, watch)?;
         let bindings = plan.bindings(self.connections(), watch)?;
         let mut spelling = None;
         for split in &splits {
@@ -54,7 +54,7 @@ impl Stages<'_> {
                 Ok((stream, split))
             }
             Part::File(path) => {
-                let alone = only_split(&files, &path, plan)?;
+                let alone = only_split(&files, &path, plan, watch)?;
                 if !plan.inner.input.paths.iter().any(|own| lies_within(&path, own)) {
                     return Ok((files, alone));
                 }
@@ -82,10 +82,10 @@ impl Stages<'_> {
     }
 }
 
-fn only_split(files: &Source, path: &str, plan: &Plan) -> Result<Split> {
+fn only_split(files: &Source, path: &str, plan: &Plan, watch: &Watch) -> Result<Split> {
     let mut input = plan.inner.input.clone();
     input.paths = vec![path.into()];
-    match <[_; 1]>::try_from(list_splits(files, &input, &plan.inner.spans)?) {
+    match <[_; 1]>::try_from(list_splits(files, &input, &plan.inner.spans, &[], watch)?) {
         Ok([split]) => Ok(split),
         Err(splits) => Err(Error::job(format!("a part is one file, and {path} has {}", splits.len()))),
     }

@@ -17,5 +17,5 @@ pub(crate) use files::write_files;
 pub(crate) use puts::send_puts;
 pub(crate) use survey::survey;
 pub use verify::Verification;
-pub(crate) use verify::verify;
+pub(crate) use verify::{MayLose, verify};
 pub(crate) use written::Written;

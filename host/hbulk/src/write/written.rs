@@ -26,14 +26,22 @@ impl FromIterator<Written> for Written {
 }
 
 impl Written {
-    /// The verdict on all ranges together. `name_of` names a split by its number.
-    pub(crate) fn judge(mut self, plan: &Plan, output: &Output, name_of: &dyn Fn(usize) -> String) -> Result<Manifest> {
+    /// The verdict on all ranges together, which came of this many `records`. `name_of` names a split by its number.
+    pub(crate) fn judge(
+        mut self,
+        plan: &Plan,
+        output: &Output,
+        records: u64,
+        name_of: &dyn Fn(usize) -> String,
+    ) -> Result<Manifest> {
         if self.settled.conflicts > 0 {
             return Err(conflict_error(&self.settled, &output.layout, name_of));
         }
         check_computed_timestamps(self.files.iter().map(|file| file.ages), &plan.allowed)?;
         self.files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
-        Ok(Manifest::new(output.layout.clone(), self.files, Some(plan.timestamp)))
+        let mut manifest = Manifest::new(output.layout.clone(), self.files, Some(plan.timestamp));
+        manifest.empty_input = records == 0;
+        Ok(manifest)
     }
 }
 

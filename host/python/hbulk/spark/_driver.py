@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _SAMPLED = 0.01
+_SAMPLED_PER_REGION = 100
 _LEAST_RATE = 1000
 _INPUT_BYTES_PER_TASK = 256 << 20
 
@@ -43,8 +44,8 @@ def bulk_load(
 ) -> Report:
     """Puts the cells of `df` in the job's table, which is created if there is none. The job's paths are not read.
 
-    `memory` is for each task, outside the JVM. `rejects` is a new or empty directory on HDFS. `sample` cuts the work by
-    a sample of the keys even if the table has enough regions, which helps when the keys fall into few of them.
+    `memory` is for each task, outside the JVM. `rejects` is a new or empty directory on HDFS or S3. `sample` cuts the
+    work by a sample of the keys even if the table has enough regions, which helps when the keys fall into few of them.
     The tasks that run at once share the `rate`.
     The other options are those of `hbulk.import_`. With puts or with `verify`, all cells pass through the driver.
     """
@@ -68,11 +69,15 @@ def bulk_load(
     threads = int(spark.sparkContext.getConf().get("spark.task.cpus", "1"))
     workers = max(1, spark.sparkContext.defaultParallelism // threads)
     records = for_arrow(df)
+    native = (engine or Engine())._native
 
     with (
-        contextlib.closing(_native.Import((engine or Engine())._native, parsed(job), options)) as begun,
+        contextlib.closing(_native.Import(native, parsed(native, job), options)) as begun,
         _small_batches(spark),
     ):
+        sampled = _SAMPLED
+        if regions := begun.wanted_regions():
+            sampled = min(max(_SAMPLED, _SAMPLED_PER_REGION * regions / max(records.count(), 1)), 1.0)
 
         def tasks() -> Tasks:
             plan, ranges = begun.plan()
@@ -80,10 +85,10 @@ def bulk_load(
             whole = begun.rate() if mode == "bulk" else None
             share = whole and max(whole // min(workers, ranges), _LEAST_RATE)
             own = {"threads": threads, "memory": memory, "rate": share}
-            return Tasks(plan, df.columns, _addresses(ranges), own, _SAMPLED)
+            return Tasks(plan, df.columns, _addresses(ranges), own, sampled)
 
         if sample or begun.wants_sample(workers):
-            samples = records.sample(_SAMPLED, seed=0).mapInArrow(tasks().sample, TEXTS)
+            samples = records.sample(sampled, seed=0).mapInArrow(tasks().sample, TEXTS)
             for merged in samples.repartition(1).mapInArrow(merge_samples, TEXTS).collect():
                 begun.cut(merged.text, workers)
         else:

@@ -43,6 +43,7 @@ pub struct ImportRequest {
 pub enum Allowance {
     Replicated,
     TimeUnit,
+    Empty,
 }
 
 impl ImportRequest {
@@ -50,6 +51,7 @@ impl ImportRequest {
         let risk = |allowance: &Allowance| match allowance {
             Allowance::Replicated => Risk::Replicated,
             Allowance::TimeUnit => Risk::TimeUnit,
+            Allowance::Empty => Risk::Empty,
         };
         self.allow.iter().map(risk).collect()
     }

@@ -1,13 +1,12 @@
 //! `[map]`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use hbulk_base::Result;
 use hbulk_sandbox::Limits;
 use hbulk_sort::Duplicates;
 
-use crate::document::{Node, Section};
+use crate::document::{Node, Section, relative_to};
 use crate::job::{Expressions, MapSpec, MapperSpec, Module};
 
 const EXPRESSION_KEYS: &[&str] = &["key", "where", "timestamp", "delete", "nulls", "ttl", "timezone", "cells"];
@@ -70,7 +69,7 @@ fn read_expressions(spec: &mut Expressions, section: &Section) -> Result<()> {
 
 fn read_module(spec: &mut Module, section: &Section, base: &str) -> Result<()> {
     refuse(section, EXPRESSION_KEYS, "the module replaces the expressions, so this has no meaning")?;
-    section.set("module", &mut spec.path, |node| Ok(Path::new(base).join(node.string()?)))?;
+    section.set("module", &mut spec.path, |node| Ok(relative_to(base, node.string()?).into()))?;
     section.set("config", &mut spec.config, |node| {
         node.entries()?;
         Ok(node.json()?.to_string())

@@ -9,7 +9,7 @@ use hbulk_wire::MAX_KEY_LEN;
 use crate::document::Node;
 use crate::job::{Splits, TableSpec};
 
-const KEYS: &[&str] = &["name", "splits", "families", "max_cell_size", "zstd_framing"];
+const KEYS: &[&str] = &["name", "create", "splits", "families", "max_cell_size", "zstd_framing"];
 const FRAMINGS: &[(&str, Framing)] = &[("hadoop", Framing::Hadoop), ("hbase", Framing::HBase)];
 const MAX_BLOCK_BYTES: usize = 64 << 20;
 const MAX_REGIONS: u32 = 100_000;
@@ -27,6 +27,7 @@ const BLOOMS: &[(&str, &str)] = &[
 pub(super) fn read(spec: &mut TableSpec, node: &Node) -> Result<()> {
     let section = node.section("[table]", KEYS)?;
     section.set("name", &mut spec.name, Node::owned_string)?;
+    section.set("create", &mut spec.create, Node::boolean)?;
     section.set("splits", &mut spec.splits, splits)?;
     section.set("max_cell_size", &mut spec.max_cell_size, Node::size)?;
     section.set_some("zstd_framing", &mut spec.zstd_framing, |node| node.choice(FRAMINGS))?;
@@ -46,18 +47,22 @@ fn splits(node: &Node) -> Result<Splits> {
         let keys = node.items().iter().map(|item| item.string().map(parse_key));
         return Ok(Splits::At(keys.collect::<Result<_>>()?));
     }
-    let wrong = || node.span.error("expected \"auto\", \"hex:N\", \"decimal:N\", \"uniform:N\" or a list of keys");
+    let wrong =
+        || node.span.error("expected \"auto\", \"auto:N\", \"hex:N\", \"decimal:N\", \"uniform:N\" or a list of keys");
     let text = node.string().map_err(|_| wrong())?.to_ascii_lowercase();
+    let regions = |count: &str, max: u32| {
+        let regions = count.trim().parse().ok().filter(|regions| (1..=max).contains(regions));
+        regions.ok_or_else(|| node.span.error(format!("expected 1 to {max} regions")))
+    };
     let (splitter, count) = match text.split_once(':') {
         None if text == "auto" => return Ok(Splits::Auto),
+        Some(("auto", count)) => return regions(count, Splits::MAX_SAMPLED_REGIONS).map(Splits::Regions),
         Some(("hex", count)) => (Splitter::Hex, count),
         Some(("decimal", count)) => (Splitter::Decimal, count),
         Some(("uniform", count)) => (Splitter::Uniform, count),
         _ => return Err(wrong()),
     };
-    let regions = count.trim().parse().ok().filter(|regions| (1..=MAX_REGIONS).contains(regions));
-    let regions = regions.ok_or_else(|| node.span.error(format!("expected 1 to {MAX_REGIONS} regions")))?;
-    Ok(Splits::At(splitter.splits(regions)))
+    Ok(Splits::At(splitter.splits(regions(count, MAX_REGIONS)?)))
 }
 
 fn read_family(mut family: Family, node: &Node) -> Result<Family> {

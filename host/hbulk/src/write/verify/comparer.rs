@@ -2,51 +2,50 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use hbulk_base::{Result, Watch, excerpt, now_ms};
-use hbulk_hbase::{Client, Scan, Scanner, TableDescriptor};
+use hbulk_base::{KeyText, Result, Watch, excerpt, now_ms};
+use hbulk_hbase::{Client, Scan, TableDescriptor};
 use hbulk_hfile::Cell;
 use hbulk_table::{Retention, Shadow, family_of};
 
-use super::{MAX_SHOWN, Verification};
+use super::markers::{Marker, Markers};
+use super::reader::Reader;
+use super::{MAX_SHOWN, MayLose, Verification};
 
 const CELLS_PER_CHECK: u64 = 1 << 12;
-/// After this many of the table's own cells in a row, a new scan is cheaper than reading on.
-const MAX_PASSED: u64 = 50_000;
 
 pub(super) struct Comparer<'a> {
-    client: &'a Client,
     table: &'a TableDescriptor,
+    may_lose: &'a MayLose,
     watch: &'a Watch,
-    end: Option<&'a [u8]>,
-    /// Opened at the first expected row. `held` is its next cell.
-    scanner: Option<Scanner<'a>>,
-    held: Option<hbulk_hbase::Cell>,
+    reader: Reader<'a>,
+    markers: Markers<'a>,
     /// The row and family of the last expected cell.
     row: Vec<u8>,
     family: Vec<u8>,
     retention: Option<Retention>,
     shadow: Shadow,
-    /// The table's last cell that was passed over, which may be what replaced an expected one.
-    passed: Option<hbulk_hbase::Cell>,
+    /// The table's last cell that was read, and how many versions of its column were.
+    passed: Option<(hbulk_hbase::Cell, u64)>,
     seen: u64,
     now: i64,
     found: Verification,
 }
 
 impl<'a> Comparer<'a> {
+    /// `scan` ends with the range.
     pub(super) fn new(
         client: &'a Client,
         table: &'a TableDescriptor,
-        end: Option<&'a [u8]>,
+        scan: Scan,
+        may_lose: &'a MayLose,
         watch: &'a Watch,
     ) -> Comparer<'a> {
         Comparer {
-            client,
             table,
+            may_lose,
             watch,
-            end,
-            scanner: None,
-            held: None,
+            markers: Markers::new(Reader::new(client, &table.name, Scan { raw: true, ..scan.clone() }, watch)),
+            reader: Reader::new(client, &table.name, scan, watch),
             row: Vec::new(),
             family: Vec::new(),
             retention: None,
@@ -66,7 +65,39 @@ impl<'a> Comparer<'a> {
             self.watch.check_cancelled()?;
             self.now = now_ms();
         }
-        self.pass_until(Some(cell))?;
+        let retention = self.move_to(cell)?;
+        if !self.shadow.add(cell, retention, self.now) {
+            self.found.hidden_versions += u64::from(self.shadow.is_surplus());
+            return Ok(());
+        }
+        let fault = match self.reader.peek().filter(|held| order(held, cell).is_eq()) {
+            Some(held) if held.value == cell.value => {
+                self.found.expected += 1;
+                return Ok(());
+            }
+            Some(held) => {
+                self.found.different += 1;
+                Some(format!("is \"{}\"", excerpt(&held.value)))
+            }
+            None => self.judge_absent(cell, retention)?,
+        };
+        let Some(fault) = fault else {
+            self.found.superseded += 1;
+            return Ok(());
+        };
+        self.found.expected += 1;
+        let what = format!("should be \"{}\", and {fault}", excerpt(cell.value));
+        self.show([cell.row, cell.family, cell.qualifier], cell.timestamp, &what);
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result<Verification> {
+        self.pass_within_row(None).map(|()| self.found)
+    }
+
+    /// Passes the table's cells below this one, and gives what its family keeps.
+    fn move_to(&mut self, cell: &Cell) -> Result<Retention> {
+        self.pass_within_row(Some(cell))?;
         if cell.family != self.family {
             self.retention = None;
         }
@@ -74,92 +105,77 @@ impl<'a> Comparer<'a> {
             cell.row.clone_into(&mut self.row);
             cell.family.clone_into(&mut self.family);
             self.shadow = Shadow::default();
+            self.reader.pass_to_row(cell.row)?;
+            self.pass_within_row(Some(cell))?;
         }
-        let retention = match self.retention {
-            Some(known) => known,
-            None => {
-                *self.retention.insert(Retention::of(family_of(self.table, &String::from_utf8_lossy(cell.family))?))
-            }
-        };
-        if !self.shadow.add(cell, retention, self.now) {
-            self.found.hidden_versions += u64::from(self.shadow.is_surplus());
-            return Ok(());
+        if let Some(known) = self.retention {
+            return Ok(known);
         }
-        self.found.expected += 1;
-        let is_same_column = |held: &&hbulk_hbase::Cell| {
-            (&*held.row, &*held.family, &*held.qualifier) == (cell.row, cell.family, cell.qualifier)
-        };
-        let fault = match (
-            self.held.as_ref().filter(|held| order(held, cell).is_eq()),
-            self.passed.as_ref().filter(is_same_column),
-        ) {
-            (Some(held), _) if held.value == cell.value => return self.advance(),
-            (Some(held), _) => Some(format!("is \"{}\"", excerpt(&held.value))),
-            (None, Some(newer)) => Some(format!("is replaced by \"{}\" at {}", excerpt(&newer.value), newer.timestamp)),
-            (None, None) => None,
-        };
-        *(if fault.is_some() { &mut self.found.different } else { &mut self.found.missing }) += 1;
-        let what = format!("should be \"{}\", and {}", excerpt(cell.value), fault.as_deref().unwrap_or("is missing"));
-        self.show([cell.row, cell.family, cell.qualifier], cell.timestamp, &what);
-        Ok(())
+        let family = family_of(self.table, &String::from_utf8_lossy(cell.family))?;
+        Ok(*self.retention.insert(Retention::of(family)))
     }
 
-    pub(super) fn finish(mut self) -> Result<Verification> {
-        self.pass_until(None).map(|()| self.found)
-    }
-
-    /// Passes the table's cells below `next`, or else the rest of the current row. They are its own affair, unless a
-    /// marker should have hidden them.
-    fn pass_until(&mut self, next: Option<&Cell>) -> Result<()> {
-        let mut passed = 0;
+    /// Passes the current row's cells below `next`. They are the table's own affair, unless a marker should have hidden
+    /// them.
+    fn pass_within_row(&mut self, next: Option<&Cell>) -> Result<()> {
         loop {
-            if let Some(next) = next.filter(|next| {
-                self.scanner.is_none()
-                    || (passed > MAX_PASSED
-                        && self.held.as_ref().is_some_and(|held| *held.row > *self.row && *held.row < *next.row))
-            }) {
-                let scan =
-                    Scan { start: next.row.into(), stop: self.end.unwrap_or_default().into(), ..Scan::default() };
-                self.scanner = Some(self.client.scan(&self.table.name, scan)?);
-                self.advance()?;
-            }
             let is_due =
-                |held: &mut hbulk_hbase::Cell| next.map_or(*held.row == *self.row, |next| order(held, next).is_lt());
-            let Some(held) = self.held.take_if(is_due) else { return Ok(()) };
-            if (&*held.row, &*held.family) == (&self.row, &self.family)
-                && self.shadow.deletes(&held.qualifier, held.timestamp)
-            {
+                |held: &hbulk_hbase::Cell| *held.row == *self.row && next.is_none_or(|next| order(held, next).is_lt());
+            let Some(held) = self.reader.next_if(is_due)? else { return Ok(()) };
+            if *held.family == *self.family && self.shadow.deletes(&held.qualifier, held.timestamp) {
                 self.found.undeleted += 1;
-                self.show(
-                    [&held.row, &held.family, &held.qualifier],
-                    held.timestamp,
-                    "should be deleted, and is there",
-                );
+                self.show(column_of(&held), held.timestamp, "should be deleted, and is there");
             }
-            self.passed = Some(held);
-            passed += 1;
-            self.advance()?;
+            let earlier = self.passed.as_ref().filter(|(last, _)| column_of(last) == column_of(&held));
+            let versions = earlier.map_or(0, |(_, versions)| *versions) + 1;
+            self.passed = Some((held, versions));
         }
     }
 
-    fn advance(&mut self) -> Result<()> {
-        self.held = self.scanner.as_mut().and_then(Iterator::next).transpose()?;
-        Ok(())
+    /// Counts and words the fault. `None` if the cell has rightly lost to a newer one.
+    fn judge_absent(&mut self, cell: &Cell, retention: Retention) -> Result<Option<String>> {
+        let replacement = self.passed.as_ref().filter(|(newer, versions)| {
+            column_of(newer) == [cell.row, cell.family, cell.qualifier]
+                && !retention.keeps(*versions, cell.timestamp, self.now)
+        });
+        let is_newer = |marker: &Marker| marker.timestamp > cell.timestamp;
+        let markers = match (replacement, self.may_lose) {
+            (Some(_), MayLose::ToNewerCells { .. }) => return Ok(None),
+            (Some((newer, _)), MayLose::Never) => {
+                self.found.different += 1;
+                self.found.has_late_cells = true;
+                return Ok(Some(format!("is replaced by \"{}\" at {}", excerpt(&newer.value), newer.timestamp)));
+            }
+            (None, _) => self.markers.hiding(cell)?,
+        };
+        match self.may_lose {
+            MayLose::Never => self.found.has_late_cells |= markers.iter().any(is_newer),
+            MayLose::ToNewerCells { markers: kinds } => {
+                if markers.iter().any(|marker| is_newer(marker) && kinds.contains(&marker.kind)) {
+                    return Ok(None);
+                }
+            }
+        }
+        self.found.missing += 1;
+        Ok(Some(match markers.first() {
+            Some(marker) => format!("is missing, under a delete marker at {}", marker.timestamp),
+            None => "is missing".into(),
+        }))
     }
 
     fn show(&mut self, place: [&[u8]; 3], timestamp: i64, what: &str) {
         if self.found.shown.len() < MAX_SHOWN {
-            let [row, family, qualifier] = place.map(excerpt);
+            let [row, family, qualifier] = place.map(KeyText);
             self.found.shown.push(format!("row {row}, column {family}:{qualifier}, timestamp {timestamp}: {what}"));
         }
     }
 }
 
+fn column_of(held: &hbulk_hbase::Cell) -> [&[u8]; 3] {
+    [&held.row, &held.family, &held.qualifier]
+}
+
 fn order(held: &hbulk_hbase::Cell, cell: &Cell) -> Ordering {
-    (&*held.row, &*held.family, &*held.qualifier, Reverse(held.timestamp)).cmp(&(
-        cell.row,
-        cell.family,
-        cell.qualifier,
-        Reverse(cell.timestamp),
-    ))
+    let expected = ([cell.row, cell.family, cell.qualifier], Reverse(cell.timestamp));
+    (column_of(held), Reverse(held.timestamp)).cmp(&expected)
 }

@@ -1,10 +1,13 @@
 //! The sink that compares a table with the cells that it should have, as a reader of the table sees them.
 
 mod comparer;
+mod markers;
+mod reader;
 
 use comparer::Comparer;
-use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, counted, try_map};
-use hbulk_hbase::{Client, TableDescriptor};
+use hbulk_base::{Error, ErrorKind, Result, Risk, Setting, Stage, Watch, counted, try_map};
+use hbulk_hbase::{Client, Scan, TableDescriptor};
+use hbulk_hfile::CellKind;
 use hbulk_sort::{Checksum, KeyRange, Sorted};
 use serde::Serialize;
 
@@ -12,6 +15,15 @@ use super::SortedCells;
 use crate::resources::Resources;
 
 const MAX_SHOWN: usize = 20;
+
+/// Whether it is a fault that a cell is hidden by what the table has at a later timestamp.
+pub(crate) enum MayLose {
+    Never,
+    /// To newer values, and to newer markers of these kinds.
+    ToNewerCells {
+        markers: Vec<CellKind>,
+    },
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -24,8 +36,13 @@ pub struct Verification {
     pub undeleted: u64,
     /// Cells that are not expected, because their family keeps fewer versions.
     pub hidden_versions: u64,
+    /// Cells that are not expected, because they came late and have lost to newer ones.
+    pub superseded: u64,
     /// The first faults, in words.
     pub shown: Vec<String>,
+    /// Whether [`Risk::Late`] would excuse any of them.
+    #[serde(skip)]
+    has_late_cells: bool,
 }
 
 impl Verification {
@@ -38,7 +55,15 @@ impl Verification {
         );
         let error = Error::new(ErrorKind::Mismatch, format!("the table does not hold what was built: {counts}"));
         let help = "a delete marker or a newer version in the table hides a cell, whichever was written first";
-        if shown.is_empty() { Ok(()) } else { Err(shown.iter().fold(error, Error::quote).help(help)) }
+        if shown.is_empty() {
+            return Ok(());
+        }
+        let error = shown.iter().fold(error, Error::quote).help(help);
+        if self.has_late_cells {
+            let advice = "if these files are older than what the table has, pass {}";
+            return Err(error.advise(advice, Setting::Allow.to(Risk::Late)));
+        }
+        Err(error)
     }
 
     fn sum(mut parts: Vec<(Vec<u8>, Verification)>) -> Verification {
@@ -49,6 +74,8 @@ impl Verification {
             sum.different += part.different;
             sum.undeleted += part.undeleted;
             sum.hidden_versions += part.hidden_versions;
+            sum.superseded += part.superseded;
+            sum.has_late_cells |= part.has_late_cells;
             sum.shown.extend(part.shown.into_iter().take(MAX_SHOWN - sum.shown.len()));
             sum
         })
@@ -60,6 +87,7 @@ pub(crate) fn verify(
     cells: &SortedCells,
     client: &Client,
     table: &TableDescriptor,
+    may_lose: &MayLose,
     resources: &Resources,
     watch: &Watch,
 ) -> Result<Verification> {
@@ -69,7 +97,12 @@ pub(crate) fn verify(
             check_merge(sorted, &ranges, resources.workers)?;
         }
         try_map(resources.workers, &ranges, |&range, _| {
-            let mut comparer = Comparer::new(client, table, range.end, watch);
+            let scan = Scan {
+                stop: range.end.unwrap_or_default().into(),
+                batch_bytes: watch.portion(resources.workers),
+                ..Scan::default()
+            };
+            let mut comparer = Comparer::new(client, table, scan, may_lose, watch);
             cells.read(range, |cell| comparer.expect(cell))?;
             Ok((range.start.to_vec(), comparer.finish()?))
         })
