@@ -12,6 +12,7 @@ mod faults;
 mod formats;
 mod importtsv;
 mod loading;
+mod nightly;
 mod puts;
 mod remote_input;
 mod resuming;
