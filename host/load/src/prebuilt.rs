@@ -123,7 +123,7 @@ impl Prebuilt {
                 target.copy(&only.location, &file.family, &name, file.bytes)?;
                 Ok(BuiltFile { name, ..file.clone() })
             }
-            rivals => overlaps::merge(rivals, target, watch),
+            rivals => overlaps::merge(rivals, target, watch).inspect(|_| watch.advance(file.bytes)),
         };
         let bytes = self.manifest.files.iter().map(|file| file.bytes).sum();
         watch.stage(Stage::Copy, bytes, || {
@@ -135,7 +135,6 @@ impl Prebuilt {
                     for origin in *origins {
                         origin.location.check_unchanged(&origin.entry)?;
                     }
-                    watch.advance(file.bytes);
                     copied
                 })
             })

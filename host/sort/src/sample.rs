@@ -27,6 +27,8 @@ pub struct Sample {
     /// In place of that, each row is offered, and stands for its own bytes.
     pub(crate) offers_every_row: bool,
     kept: Vec<Kept>,
+    /// Where the last cut was. No higher lot can be kept any more.
+    cut_lot: Option<u64>,
     /// Of all runs.
     bytes: u64,
 }
@@ -84,8 +86,12 @@ impl Sample {
     }
 
     fn offer(&mut self, key: &[u8], drawn: u64, bytes: u64) {
+        let lot = drawn / bytes;
+        if self.cut_lot.is_some_and(|cut| lot > cut) {
+            return;
+        }
         let key = key[..key.len().min(MAX_KEY_LEN)].to_vec();
-        self.kept.push(Kept { lot: drawn / bytes, key, bytes });
+        self.kept.push(Kept { lot, key, bytes });
         self.bound();
     }
 
@@ -115,6 +121,7 @@ impl Sample {
         }
         let (_, cut, _) = self.kept.select_nth_unstable(count);
         let least_bytes = u64::MAX / cut.lot.max(1);
+        self.cut_lot = Some(cut.lot);
         self.kept.truncate(count);
         for kept in &mut self.kept {
             kept.bytes = kept.bytes.max(least_bytes);

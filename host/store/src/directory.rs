@@ -1,7 +1,7 @@
 //! HFiles in the layout that HBase's tools share: `<directory>/<family>/<file>`.
 
 use std::collections::{HashMap, VecDeque};
-use std::io;
+use std::io::{self, Read};
 use std::sync::Mutex;
 
 use hbulk_base::{Result, Watch, lock, now_ms};
@@ -13,6 +13,7 @@ use crate::paced::Paced;
 
 /// Each holds a descriptor or a connection.
 const MAX_CLOSING: usize = 64;
+const COPY_STEP: u64 = 1 << 20;
 
 pub struct Directory {
     location: Location,
@@ -82,11 +83,22 @@ impl Directory {
         oldest.map_or(Ok(()), wait)
     }
 
-    /// Copies an HFile of this many bytes.
+    /// Copies an HFile of this many bytes, which count as progress.
     pub fn copy(&self, from: &Location, family: &str, name: &str, bytes: u64) -> Result<()> {
-        let mut reader = io::BufReader::with_capacity(bytes.clamp(1, 1 << 20) as usize, from.open()?);
+        let mut reader = io::BufReader::with_capacity(bytes.clamp(1, COPY_STEP) as usize, from.open()?);
         let (to, mut sink) = self.create_raw(family, name)?;
-        if from.attempt(&format!("write {to} from"), io::copy(&mut reader, &mut sink))? != bytes {
+        let mut copied = 0;
+        loop {
+            self.watch.check_cancelled()?;
+            let step = io::copy(&mut reader.by_ref().take(COPY_STEP), &mut sink);
+            let step = from.attempt(&format!("write {to} from"), step)?;
+            self.watch.advance(step);
+            copied += step;
+            if step < COPY_STEP {
+                break;
+            }
+        }
+        if copied != bytes {
             return Err(from.failed("copy", "it has changed since it was checked"));
         }
         self.close_raw(to, sink)

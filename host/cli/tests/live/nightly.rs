@@ -48,7 +48,7 @@ impl Feed {
 
     fn run(&self, command: &str, day: u32, options: &str) -> Ran {
         let line = format!("{command} job.toml --var dt=2024-01-{day:02} {options}");
-        // The parent directory gives `dt` as a field.
+        // A folder that a glob finds gives `dt` as a field.
         let folder = format!("hdfs:///user/etl/{}/[d]t=2024-01-{day:02}", self.table);
         self.dir.run(&format!("{line} '{folder}'"))
     }

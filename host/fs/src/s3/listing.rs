@@ -43,8 +43,8 @@ impl S3 {
             let stray = || io::Error::other(format!("the server lists {key:?} below {prefix:?}"));
             key.strip_prefix(&prefix).map(String::from).ok_or_else(stray)
         };
-        let mut options = PaginatedListOptions::default();
-        options.delimiter = (extent == Extent::OneLevel).then(|| "/".into());
+        let delimiter = (extent == Extent::OneLevel).then(|| "/".into());
+        let mut options = PaginatedListOptions { delimiter, ..PaginatedListOptions::default() };
         options.extensions.insert(WantsEncodedKeys);
         let mut listed = Listed::default();
         loop {

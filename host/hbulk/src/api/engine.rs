@@ -140,7 +140,7 @@ impl Engine {
         };
         caught(|| {
             let Some(dir) = dir else { return in_staging() };
-            let dir = storage.locate(dir)?;
+            let dir = self.0.locate_files(dir)?;
             match Manifest::read(&dir)? {
                 Some(build) => Ok(in_staging()?.into_iter().filter(|load| load.dir.ends_with(&build.id)).collect()),
                 None if dir.status()?.is_none() => Err(Error::new(ErrorKind::Input, format!("{dir} does not exist"))),

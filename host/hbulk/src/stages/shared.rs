@@ -75,9 +75,7 @@ impl Shared {
         let copy_all = |target: &Directory| {
             try_map(workers, &manifest.files, |file, _| {
                 watch.check_cancelled()?;
-                target.copy(&file.within(&self.dir), &file.family, &file.name, file.bytes)?;
-                watch.advance(file.bytes);
-                Ok(())
+                target.copy(&file.within(&self.dir), &file.family, &file.name, file.bytes)
             })
         };
         let bytes = manifest.files.iter().map(|file| file.bytes).sum();

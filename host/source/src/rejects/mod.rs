@@ -63,7 +63,7 @@ enum Out<'a> {
 impl<'a> Rejects<'a> {
     /// Rejects for a remote `target` wait in the directory `spool`.
     pub fn create(target: Location, spool: &'a Path, source: &'a Source, inputs: &'a [Split]) -> Result<Rejects<'a>> {
-        let is_partitioned = inputs.iter().any(|input| !input.partition_path.is_empty());
+        let is_partitioned = inputs.iter().any(|input| !input.partition_path().is_empty());
         let was_partitioned = inputs.is_empty() && target.status()?.is_some_and(|entry| entry.is_dir);
         Rejects::open(target, spool, source, inputs, is_partitioned || was_partitioned)
     }
@@ -125,6 +125,7 @@ impl<'a> Rejects<'a> {
     }
 
     pub fn add(&mut self, source: usize, preamble: &Preamble, bad: &BadRecord) -> Result<()> {
+        let is_first = self.open.as_ref().is_none_or(|open| open.source != source);
         let open = match self.open.take() {
             Some(open) if open.source == source => open,
             other => {
@@ -145,15 +146,18 @@ impl<'a> Rejects<'a> {
         }
         let input = self.inputs[source].to_string();
         let part = if self.destination.is_some() { part.target.name().into() } else { part.target.to_string() };
-        attempt(
-            &self.reasons.path,
-            writeln!(self.reasons_out, "{}:{}\t{}\t{}", Inert(&input), bad.line, Inert(&bad.reason), Inert(&part)),
-        )
+        let line = format!("{}:{}\t{}\t{}\n", Inert(&input), bad.line, Inert(&bad.reason), Inert(&part));
+        attempt(&self.reasons.path, self.reasons_out.write_all(line.as_bytes()))?;
+        if is_first {
+            // This line lets the next run replace the part, also if this one is killed.
+            attempt(&self.reasons.path, self.reasons_out.flush())?;
+        }
+        Ok(())
     }
 
     fn open_part(&mut self, source: usize, preamble: &Preamble) -> Result<Open<'a>> {
         let input = &self.inputs[source];
-        let key = (&*input.partition_path, preamble.clone(), (*preamble == Preamble::Columnar).then_some(source));
+        let key = (input.partition_path(), preamble.clone(), (*preamble == Preamble::Columnar).then_some(source));
         let is_new = !self.parts.contains_key(&key);
         let number = self.parts.len() + 1;
         let fresh = Kept::new(self.target_of_part(number, input), self.spool, &number.to_string());
@@ -181,7 +185,7 @@ impl<'a> Rejects<'a> {
 
     fn target_of_part(&self, number: usize, input: &Split) -> Location {
         if self.is_dir {
-            return self.target.join(&format!("{}{}", input.partition_path, Rejects::name_of_part(number, input)));
+            return self.target.join(&format!("{}{}", input.partition_path(), Rejects::name_of_part(number, input)));
         }
         if number == 1 {
             return self.target.clone();
