@@ -4,7 +4,7 @@
 #[path = "../../host/source/src/delimited/twin.rs"]
 mod twin;
 
-use hbulk_split::{Dialect, Scanner, Value, count_line_ends, whole_lines};
+use hbulk_split::{Dialect, Escapes, Scanner, Value, count_line_ends, whole_lines};
 use twin::{Record, Twin};
 
 fn split(text: &[u8], dialect: &Dialect, chunk_bytes: usize) -> Vec<Record> {
@@ -49,6 +49,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         separator: [",", "\t", "||", " "][usize::from(choices & 3)].into(),
         quote: is_set(2).then_some(b'"'),
         escape: is_set(3).then_some(b'\\'),
+        escapes: match is_set(3) {
+            true => [Escapes::Usual, Escapes::Spark, Escapes::Mysql, Escapes::Postgres][usize::from(choices >> 5 & 3)],
+            false => Escapes::Usual,
+        },
         trim: is_set(4),
         null: Some(b"N".into()),
     };

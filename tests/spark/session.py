@@ -19,6 +19,10 @@ PACKAGES = {
     "pandas": "2.3.3",
     "polars": "1.35.2",
     "duckdb": "1.4.2",
+    "fastavro": "1.16.0",
+    "cramjam": "2.11.0",
+    "deltalake": "1.8.0",
+    "pyiceberg[sql-sqlite]": "0.12.0",
     "pytest": "8.4.2",
     "mypy": "2.5.0",
 }

@@ -37,16 +37,23 @@ pub struct Plan {
     pub spreads: Vec<Spread>,
 }
 
-/// A cell for each key in a field of [`members`].
+/// A cell for each key that a record turns out to have.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spread {
     pub family: String,
-    /// An index into the input's fields.
-    pub field: usize,
+    pub of: SpreadOf,
     /// The keys to leave out, in lower case.
     pub except: Vec<String>,
     /// The qualifiers that other cells of the family have, in order.
     pub taken: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum SpreadOf {
+    /// An index into the input's fields, of one that holds [`members`].
+    Members(usize),
+    /// The text of an object. `written` is how the job spells it.
+    Json { value: Id, written: String },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

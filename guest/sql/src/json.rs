@@ -51,6 +51,20 @@ pub(crate) fn items<'a>(text: Value<'a>, args: &Args<'a, '_>) -> Result<Value<'a
     Ok(items.finish())
 }
 
+type Entry<'e> = &'e mut dyn FnMut(&[u8], Option<&[u8]>) -> Result<()>;
+
+/// Visits the keys and values of a JSON object, as text.
+pub(crate) fn entries<'a>(object: Value<'a>, memory: &'a Memory, visit: Entry) -> Result<()> {
+    let json = object.text()?.trim_ascii();
+    if !json.starts_with('{') {
+        return Err(format!("{} is not a struct, a map or a JSON object", quoted(object.bytes())).into());
+    }
+    members(json, &mut |key, value| {
+        let value = to_value(value, memory)?.known();
+        visit(to_value(key, memory)?.bytes(), value.as_ref().map(Value::bytes))
+    })
+}
+
 fn valid<'a>(text: Value<'a>, args: &Args) -> Result<&'a str> {
     serde_json::from_str::<&RawValue>(text.text()?).map(RawValue::get).map_err(|_| not_a("JSON", text, args))
 }
@@ -92,10 +106,11 @@ fn members<'a>(json: &'a str, visit: Visit<'_, 'a>) -> Result<()> {
 
     let mut reader = serde_json::Deserializer::from_str(json);
     match json.as_bytes().first() {
-        Some(b'{') => reader.deserialize_map(Members(visit))?,
-        Some(b'[') => reader.deserialize_seq(Members(visit))?,
-        _ => Ok(()),
+        Some(b'{') => reader.deserialize_map(Members(visit))??,
+        Some(b'[') => reader.deserialize_seq(Members(visit))??,
+        _ => return Ok(()),
     }
+    Ok(reader.end()?)
 }
 
 /// With `any_case`, a key in another letter case will do if none matches exactly.

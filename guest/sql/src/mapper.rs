@@ -124,7 +124,7 @@ impl Mapper for SqlMapper {
                 cell.write(&evaluator, layout.delete_nulls, &mut row).map_err(|reject| within(&cell.name, reject))?;
             }
         }
-        layout.spreads.iter().try_for_each(|spread| spread.write(record, layout.delete_nulls, &mut row))
+        layout.spreads.iter().try_for_each(|spread| spread.write(record, &evaluator, layout.delete_nulls, &mut row))
     }
 }
 

@@ -1,37 +1,70 @@
-//! `*` for JSON records that each have their own keys.
+//! Cells whose qualifiers are a record's own keys: `*` for sparse JSON, and `field.*`.
 
-use hbulk_plan::members;
-use hbulk_sdk::{Family, Field, Record, Row, Setup};
+use hbulk_plan::{Id, SpreadOf, members};
+use hbulk_sdk::{Family, Field, Record, Reject, Row, Setup};
 
 use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::json;
 
 #[derive(Debug)]
 pub(crate) struct Spread {
     family: Family,
-    field: Field,
+    keys: Keys,
     planned: hbulk_plan::Spread,
+}
+
+#[derive(Debug)]
+enum Keys {
+    InField(Field),
+    InJson(Id, String),
 }
 
 impl Spread {
     pub(crate) fn new(planned: hbulk_plan::Spread, setup: &mut Setup) -> std::result::Result<Spread, String> {
-        Ok(Spread { family: setup.family(&planned.family)?, field: setup.field_at(planned.field)?, planned })
+        let keys = match &planned.of {
+            SpreadOf::Members(field) => Keys::InField(setup.field_at(*field)?),
+            SpreadOf::Json { value, written } => Keys::InJson(*value, written.clone()),
+        };
+        Ok(Spread { family: setup.family(&planned.family)?, keys, planned })
     }
 
-    pub(crate) fn write(&self, record: &Record, delete_nulls: bool, row: &mut Row) -> Result<()> {
-        let mut rest = record.bytes(self.field).unwrap_or_default();
-        while let Some((key, value)) = members::next(&mut rest) {
-            if self.leaves_out(key) {
-                continue;
+    pub(crate) fn write(
+        &self,
+        record: &Record,
+        evaluator: &Evaluator,
+        delete_nulls: bool,
+        row: &mut Row,
+    ) -> Result<()> {
+        match &self.keys {
+            Keys::InField(field) => {
+                let mut rest = record.bytes(*field).unwrap_or_default();
+                while let Some((key, value)) = members::next(&mut rest) {
+                    self.write_one(key, value, delete_nulls, row)?;
+                }
+                Ok(())
             }
-            if self.planned.taken.binary_search_by(|taken| taken[..].cmp(key)).is_ok() {
-                let (family, name) = (&self.planned.family, String::from_utf8_lossy(key));
-                return Err(format!("the column {family}:{name} is mapped twice; leave it out of * with EXCEPT").into());
+            Keys::InJson(object, written) => {
+                let Some(object) = evaluator.value(*object)?.known() else { return Ok(()) };
+                json::entries(object, evaluator.memory, &mut |key, value| self.write_one(key, value, delete_nulls, row))
+                    .map_err(|reject| Reject(format!("{}:* = {written}.*: {}", self.planned.family, reject.0)))
             }
-            match value {
-                Some(value) => row.put((self.family, key), value),
-                None if delete_nulls => row.delete((self.family, key)),
-                None => {}
-            }
+        }
+    }
+
+    #[inline]
+    fn write_one(&self, key: &[u8], value: Option<&[u8]>, delete_nulls: bool, row: &mut Row) -> Result<()> {
+        if self.leaves_out(key) {
+            return Ok(());
+        }
+        if self.planned.taken.binary_search_by(|taken| taken[..].cmp(key)).is_ok() {
+            let (family, name) = (&self.planned.family, String::from_utf8_lossy(key));
+            return Err(format!("the column {family}:{name} is mapped twice; leave it out of * with EXCEPT").into());
+        }
+        match value {
+            Some(value) => row.put((self.family, key), value),
+            None if delete_nulls => row.delete((self.family, key)),
+            None => {}
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ impl Terms for Flags {
             other => other.name().replace('_', "-"),
         };
         Some(match value {
+            Some(mark) if matches!(setting, Setting::Quote | Setting::Separator) => format!("--{flag} '{mark}'"),
             Some(value) => format!("--{flag} {value}"),
             None => format!("--{flag}"),
         })

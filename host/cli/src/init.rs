@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use hbulk::{Engine, Error, Examined, Format, InputSpec, Place, Setting, TableSpec};
-use hbulk_base::{by_name, counted};
+use hbulk::{Engine, Error, Examined, Format, InputSpec, Place, Quote, Setting, TableSpec};
+use hbulk::{Known, TextDialect};
+use hbulk_base::{Inert, by_name, counted};
 use hbulk_expr::quote_name;
 use hbulk_fs::split_scheme;
 
@@ -26,58 +27,97 @@ pub fn init(engine: &Engine, args: &InitArgs) -> Result<()> {
     let table = args.table.clone().unwrap_or_else(|| table_name(&args.input));
     TableSpec::check_name(&table).map_err(|error| error.at(Place::Setting(Setting::Table)))?;
     let examined = engine.examine(&known_input(args)?)?;
-    let input = input_section(&examined.spec, args.encoding.as_deref());
+    for note in &examined.notes {
+        writeln!(io::stderr(), "note: {}", Inert(note))?;
+    }
+    let input = input_section(&examined, args.encoding.as_deref());
     let table = toml_string(&table);
     let map = map_section(&examined);
     Ok(write!(io::stdout(), "{HEADING}\n[input]\n{input}\n[table]\nname = {table}\n{TABLE}\n{map}")?)
 }
 
-fn known_input(args: &InitArgs) -> hbulk::Result<InputSpec> {
+fn known_input(args: &InitArgs) -> hbulk::Result<Known> {
     if args.input == "-" {
         return Err(Error::job("init reads its input more than once").help("save a sample to a file, and name that"));
     }
-    let mut known = InputSpec::default();
+    let wrong = |setting| move |message: String| Error::job(message).at(Place::Setting(setting));
+    let mut known = Known::default();
+    known.header = args.header;
+    known.escapes = args.escapes;
+    let input = &mut known.input;
     // Paths are relative to the job file, which may be saved anywhere.
-    known.paths = vec![match std::path::absolute(&args.input) {
+    input.paths = vec![match std::path::absolute(&args.input) {
         Ok(absolute) if split_scheme(&args.input).is_none() => absolute.to_string_lossy().into_owned(),
         _ => args.input.clone(),
     }];
+    input.skip_lines = args.skip_lines;
     if let Some(name) = &args.format {
-        let format = by_name(name, &Format::NAMES).map_err(Error::job);
-        known.format = Some(format.map_err(|error| error.at(Place::Setting(Setting::Format)))?);
+        input.format = Some(by_name(name, &Format::NAMES).map_err(wrong(Setting::Format))?);
+    }
+    if let Some(name) = &args.dialect {
+        input.dialect = Some(by_name(name, &TextDialect::NAMES).map_err(wrong(Setting::Dialect))?);
     }
     if let Some(name) = &args.encoding {
-        known.encoding = name.parse().map_err(|error: Error| error.at(Place::Setting(Setting::Encoding)))?;
+        input.encoding = name.parse().map_err(|error: Error| error.at(Place::Setting(Setting::Encoding)))?;
     }
+    if let Some(separator) = &args.separator {
+        if separator.is_empty() || separator.contains(['\r', '\n']) {
+            return Err(wrong(Setting::Separator)("a separator cannot be empty or hold a line end".into()));
+        }
+        input.separator = Some(InputSpec::unescape_separator(separator).into());
+    }
+    input.quote = match args.quote.as_deref().map(str::as_bytes) {
+        None => Quote::Usual,
+        Some([]) => Quote::Off,
+        Some([mark]) if mark.is_ascii_punctuation() => Quote::Mark(*mark),
+        Some(_) => return Err(wrong(Setting::Quote)("expected one punctuation character, or '' for none".into())),
+    };
     Ok(known)
 }
 
 /// `encoding` is as the user spelt it.
-fn input_section(spec: &InputSpec, encoding: Option<&str>) -> String {
+fn input_section(examined: &Examined, encoding: Option<&str>) -> String {
+    let spec = &examined.spec;
+    let found_encoding = (spec.encoding != InputSpec::default().encoding).then(|| spec.encoding.into());
+    let quote = match spec.quote {
+        Quote::Usual => None,
+        Quote::Off => Some(String::new()),
+        Quote::Mark(mark) => Some(char::from(mark).into()),
+    };
+    let keys: [(&str, Option<String>); 8] = [
+        ("format", spec.format.map(|format| format.name().into())),
+        ("compression", spec.compression.map(|codec| codec.name().into())),
+        ("encoding", encoding.map(String::from).or(found_encoding)),
+        ("dialect", spec.dialect.map(|dialect| dialect.name().into())),
+        ("separator", spec.separator.clone()),
+        ("quote", quote),
+        ("escape", spec.escape.map(|mark| char::from(mark).into())),
+        ("null", spec.null.clone()),
+    ];
     let mut text = format!("paths = [{}]\n", toml_list(&spec.paths));
-    if let Some(encoding) = encoding {
-        text += &format!("encoding = {}\n", toml_string(encoding));
+    for (key, value) in keys {
+        text.extend(value.map(|value| format!("{key} = {}\n", toml_string(&value))));
     }
-    if let Some(format) = spec.format {
-        text += &format!("format = \"{}\"\n", format.name());
+    if spec.trim {
+        text += "trim = true\n";
     }
     if spec.format == Some(Format::Lines) {
         text += PATTERN_HINT;
     }
-    if let Some(separator) = &spec.separator {
-        text += &format!("separator = {}\n", toml_string(separator));
+    if spec.dialect.is_none() && spec.null.as_deref() == Some(r"\N") {
+        text += "# No escape was seen. If a database wrote this, set dialect = \"mysql\" or \"postgres\".\n";
     }
     if let Some(titles) = spec.skip_lines {
         text += &format!("skip_lines = {titles}   # what stands above the table\n");
     }
+    text += match (examined.has_header, &spec.fields) {
+        (true, Some(_)) => "# A first line that has these names is a header, and any other is a record.\n",
+        (true, None) => "# The first line names the fields.\n",
+        (false, Some(_)) => "# The first line is a record. Give the fields better names.\n",
+        (false, None) => "",
+    };
     if let Some(names) = &spec.fields {
-        text += "# The first line seems to be data. Give the fields better names, or remove this if it is a header.\n";
         text += &format!("fields = [{}]\n", toml_list(names));
-    } else if spec.separator.is_some() {
-        text += "# The first line names the fields. If it is data, name them here: fields = [\"id\", ...]\n";
-    }
-    if let Some(null) = &spec.null {
-        text += &format!("null = {}\n", toml_string(null));
     }
     text
 }

@@ -23,11 +23,13 @@ mod tools;
 
 use std::ops::Range;
 
+pub use check::TypeUse;
 pub use error::Error;
 pub use functions::{function_names, functions_page};
 pub use hbulk_plan::members;
-pub use mapping::Mapping;
+pub use mapping::{Mapping, Planned};
 pub use syntax::{quote_name, quote_text};
+pub use tools::zone_named;
 
 /// A string of the job. `id` is the caller's handle for its place, and comes back in errors.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,7 +54,7 @@ pub struct Spec {
 }
 
 /// How a field's bytes are to be read, as `kind` in `wit/mapper.wit` says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Type {
     Text,
     Binary,
@@ -89,6 +91,8 @@ pub struct Path {
     pub name: String,
     /// The first is a key.
     pub steps: Vec<Step>,
+    /// Whether `.*` makes cells of its entries.
+    pub is_spread: bool,
     pub id: usize,
     pub span: Range<usize>,
 }

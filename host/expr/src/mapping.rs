@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use hbulk_plan::{Cell, Id, Plan, Qualifier, Spread, Zone};
+use hbulk_plan::{Cell, Id, Plan, Qualifier, Spread, SpreadOf, Zone};
 use jiff::tz::TimeZone;
 
-use crate::check::{Checker, Input, Role};
+use crate::check::{Checker, Input, Role, TypeUse};
 use crate::column::{self, Piece};
 use crate::error::{Error, Result};
 use crate::syntax::{Ast, Kind, Parser, quote_name, spell};
@@ -43,8 +43,27 @@ struct CellMapping {
 
 #[derive(Debug)]
 enum Source {
-    One { qualifier: Vec<Piece>, value: Parsed },
-    Star { text: Text, except: Vec<Ast> },
+    One {
+        qualifier: Vec<Piece>,
+        value: Parsed,
+    },
+    Star {
+        text: Text,
+        except: Vec<Ast>,
+    },
+    /// `path.*`, with the keys to leave out in lower case.
+    Entries {
+        of: Parsed,
+        except: Vec<String>,
+    },
+}
+
+/// A mapping for one set of fields.
+#[derive(Debug)]
+pub struct Planned {
+    /// For the built-in mapper.
+    pub config: String,
+    pub uses: Vec<TypeUse>,
 }
 
 impl Mapping {
@@ -102,11 +121,12 @@ impl Mapping {
         self.paths.clone()
     }
 
-    /// The built-in mapper's configuration for an input with these fields. `file` names it in errors.
-    pub fn plan(&self, fields: &[Field], file: &str) -> Result<String> {
+    /// `file` names the input that has these fields, in errors.
+    pub fn plan(&self, fields: &[Field], file: &str) -> Result<Planned> {
         let input = Input { fields, file, paths: &self.paths };
-        let plan = self.build(&mut Checker::new(Some(input), &self.rules, &self.tools))?;
-        Ok(serde_json::to_string(&plan).expect("a plan has no map and no float"))
+        let mut checker = Checker::new(Some(input), &self.rules, &self.tools);
+        let config = serde_json::to_string(&self.build(&mut checker)?).expect("a plan has no map and no float");
+        Ok(Planned { config, uses: checker.into_uses() })
     }
 
     fn find_paths(&self) -> Vec<Path> {
@@ -114,8 +134,13 @@ impl Mapping {
             [self.filter.as_ref(), Some(&self.key), self.timestamp.as_ref(), self.delete.as_ref(), self.ttl.as_ref()];
         let mut all: Vec<(&Text, &Ast)> =
             settings.into_iter().flatten().map(|parsed| (&parsed.text, &parsed.ast)).collect();
+        let mut spread = Vec::new();
         for cell in &self.cells {
             match &cell.source {
+                Source::Entries { of, .. } => {
+                    all.push((&of.text, &of.ast));
+                    of.ast.visit_paths(&mut |steps, _| spread.push(steps.to_vec()));
+                }
                 Source::Star { text, except } => all.extend(except.iter().map(|ast| (text, ast))),
                 Source::One { qualifier, value } => {
                     all.extend(qualifier.iter().filter_map(|piece| match piece {
@@ -133,6 +158,7 @@ impl Mapping {
                     paths.push(Path {
                         name: spell(steps, false),
                         steps: steps.to_vec(),
+                        is_spread: spread.iter().any(|path| path == steps),
                         id: text.id,
                         span: span.clone(),
                     });
@@ -152,7 +178,7 @@ impl Mapping {
         let timestamp = optional(&self.timestamp, Role::Timestamp)?;
         let delete = optional(&self.delete, Role::Condition)?;
         let ttl = optional(&self.ttl, Role::Ttl)?;
-        let key = self.key.check(checker, Role::Bytes)?;
+        let key = self.key.check(checker, Role::Address)?;
         let mut columns = Columns::default();
         for cell in &self.cells {
             cell.add_to(&mut columns, checker)?;
@@ -170,7 +196,7 @@ impl Parsed {
     }
 
     fn check<'a>(&'a self, checker: &mut Checker<'a>, role: Role) -> Result<Id> {
-        checker.root(&self.text.text, &self.ast, role).map_err(|error| error.within(&self.text))
+        checker.root(&self.text, &self.ast, role).map_err(|error| error.within(&self.text))
     }
 }
 
@@ -178,9 +204,15 @@ impl CellMapping {
     fn new(column: &Text, value: &Text) -> Result<CellMapping> {
         let (family, qualifier) = column::split(&column.text).map_err(|error| error.within(column))?;
         let source = if qualifier == "*" {
-            Source::Star {
-                except: Parser::star(&value.text).map_err(|error| error.within(value))?,
-                text: value.clone(),
+            match Parser::star(&value.text).map_err(|error| error.within(value))? {
+                (None, except) => Source::Star { except, text: value.clone() },
+                (Some(ast), names) => {
+                    let mut except = Vec::new();
+                    for name in &names {
+                        name.visit_paths(&mut |steps, _| except.push(spell(steps, false).to_lowercase()));
+                    }
+                    Source::Entries { of: Parsed { text: value.clone(), ast }, except }
+                }
             }
         } else {
             let qualifier = column::pieces(&column.text, family.len() + 1).map_err(|error| error.within(column))?;
@@ -192,9 +224,8 @@ impl CellMapping {
     fn add_to<'a>(&'a self, columns: &mut Columns<'a>, checker: &mut Checker<'a>) -> Result<()> {
         match &self.source {
             Source::One { qualifier, value } => {
-                let bytes =
-                    checker.qualifier(&self.column.text, qualifier).map_err(|error| error.within(&self.column))?;
-                let value = value.check(checker, Role::Bytes)?;
+                let bytes = checker.qualifier(&self.column, qualifier).map_err(|error| error.within(&self.column))?;
+                let value = value.check(checker, Role::Value)?;
                 match checker.constant_bytes(bytes) {
                     Some(fixed) => columns.add(self, fixed.to_vec(), None, value),
                     None => columns.add(
@@ -204,6 +235,17 @@ impl CellMapping {
                         value,
                     ),
                 }
+            }
+            Source::Entries { of, except } => {
+                let written = of.text.text[of.ast.span.clone()].into();
+                let of = SpreadOf::Json { value: of.check(checker, Role::Entries)?, written };
+                columns.spreads.push(Spread {
+                    family: self.family.clone(),
+                    of,
+                    except: except.clone(),
+                    taken: Vec::new(),
+                });
+                Ok(())
             }
             Source::Star { text, except } => {
                 let mut left_out = HashSet::new();
@@ -216,7 +258,12 @@ impl CellMapping {
                 for (index, field) in checker.input().iter().flat_map(|input| input.fields).enumerate() {
                     if field.ty == Type::Members {
                         let (family, except) = (self.family.clone(), left_out.iter().cloned().collect());
-                        columns.spreads.push(Spread { family, field: index, except, taken: Vec::new() });
+                        columns.spreads.push(Spread {
+                            family,
+                            of: SpreadOf::Members(index),
+                            except,
+                            taken: Vec::new(),
+                        });
                     } else if field.starred && !left_out.contains(&field.name.to_lowercase()) {
                         let value = checker.stored_field(index, field).map_err(|error| error.within(text))?;
                         columns.add(self, field.name.clone().into_bytes(), None, value)?;

@@ -112,6 +112,15 @@ impl Location {
         Ok(entries)
     }
 
+    /// The entries in any order, for a directory that is only of interest if it is there and the user may list it.
+    pub fn list_if_allowed(&self) -> Result<Vec<Entry>> {
+        use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+        match self.fs.list(&self.path) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => Ok(Vec::new()),
+            listed => self.attempt("list", listed),
+        }
+    }
+
     /// Fails unless this is an empty directory or nothing. Returns whether it exists.
     pub fn check_unused(&self) -> Result<bool> {
         let status = self.status()?;
@@ -121,10 +130,10 @@ impl Location {
         Ok(status.is_some())
     }
 
-    /// The files below a directory in name order, without what Hadoop takes as hidden.
+    /// The files below a directory in name order, without what is hidden.
     pub fn visible_files(&self) -> Result<Vec<(Location, Entry)>> {
         let mut files = Vec::new();
-        for entry in self.list()?.into_iter().filter(|entry| !entry.name.starts_with(['_', '.'])) {
+        for entry in self.list()?.into_iter().filter(|entry| !entry.is_hidden()) {
             match entry.is_dir {
                 true => files.extend(self.join(&entry.name).visible_files()?),
                 false => files.push((self.join(&entry.name), entry)),

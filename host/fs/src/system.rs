@@ -29,6 +29,11 @@ impl Entry {
     /// The name of the directory between the two slashes of a key such as `a//b`, which only S3 has.
     pub const UNNAMED: &str = "/";
 
+    /// As Spark has it: a folder like `_src=x` is a partition.
+    pub fn is_hidden(&self) -> bool {
+        self.name.starts_with('.') || (self.name.starts_with('_') && !(self.is_dir && self.name.contains('=')))
+    }
+
     /// Whether a file was left alone between two looks at it.
     pub fn is_same_content(&self, other: &Entry) -> bool {
         let is_same_time = self.modified_ms == other.modified_ms;

@@ -56,7 +56,10 @@ pub use hbulk_hfile::{Cell, CellKind, Printable, ttl_of};
 pub use hbulk_load::Unfinished;
 pub use hbulk_sandbox::Limits;
 pub use hbulk_sort::Duplicates;
-pub use hbulk_source::{Batches, Charset, Examined, Format, InputSpec, Quote, Unmatched, is_decoding_untrusted_file};
+pub use hbulk_source::{
+    Batches, Charset, Codec, Examined, Format, InputSpec, Known, Quote, TextDialect, Unmatched,
+    is_decoding_untrusted_file,
+};
 pub use hbulk_table::{
     Family, Framing, RegionBytes, check_family_name, check_timestamp, instant, parse_time, parse_timestamp,
 };

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
-use hbulk::arrow::array::{ArrayRef, RecordBatch, RecordBatchIterator, StringArray};
+use hbulk::arrow::array::{ArrayRef, Int32Array, Int64Array, RecordBatch, RecordBatchIterator, StringArray};
 use hbulk::arrow::error::ArrowError;
 use hbulk::stages::{Files, Part, Plan, Run, Stages, Tally};
 use hbulk::{Batches, Engine, Environment, ErrorKind, Job, MaxErrors, Mode, Monitor, Options, Overrides};
@@ -171,7 +171,7 @@ fn a_file_is_a_part() {
 
 /// Writes `files`, and imports each as a part, with the parts that `parts_of` makes.
 fn import_files(
-    files: &[(&str, &str)],
+    files: &[(&str, impl AsRef<[u8]>)],
     mapping: &str,
     parts_of: impl Fn(&Stages, &Plan, Vec<String>) -> Vec<Part>,
 ) -> hbulk::Result<String> {
@@ -216,6 +216,26 @@ fn parts_have_their_partition_fields_and_the_first_file_s_spelling() {
     for parts_of in [by_path, by_split] {
         let cells = import_files(&files, "map.cells.'d:*' = '* EXCEPT (id)'", parts_of).unwrap();
         assert_eq!(cells, "a d:Price=1 a d:day=1 b d:Price=2 b d:day=2 ");
+    }
+}
+
+#[test]
+fn parts_agree_on_columns_that_have_changed() {
+    let parquet = |columns: Vec<(&str, ArrayRef)>| {
+        let batch = RecordBatch::try_from_iter(columns).unwrap();
+        let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+        writer.write(&batch).unwrap();
+        writer.into_inner().unwrap()
+    };
+    let long = |number: i64| Arc::new(Int64Array::from(vec![number])) as ArrayRef;
+    let files = [
+        ("a.parquet", parquet(vec![("id", Arc::new(Int32Array::from(vec![1])))])),
+        ("b.parquet", parquet(vec![("id", long(2)), ("w", long(7))])),
+    ];
+    for parts_of in [by_path, by_split] {
+        assert_eq!(import_files(&files, "map.cells.'d:w' = 'nvl(w, 0)'", parts_of).unwrap(), "1 d:w=0 2 d:w=7 ");
+        let error = import_files(&files, "map.cells.'d:v' = 'to_bytes(id)'", parts_of).unwrap_err();
+        assert!(error.kind() == ErrorKind::Job && error.message().contains("to_bytes would differ"), "{error}");
     }
 }
 

@@ -26,8 +26,18 @@ fn the_package() {
     pytest("test_package.py", "not cluster", None);
 }
 
+#[test]
+fn files_of_the_python_libraries() {
+    pytest("test_libraries.py", "", None);
+}
+
 mod with_java {
     use super::*;
+
+    #[test]
+    fn files_of_spark_hive_and_hadoop() {
+        pytest("test_warehouse.py", "", None);
+    }
 
     #[test]
     fn the_package() {

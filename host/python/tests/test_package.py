@@ -178,7 +178,7 @@ def test_bad_rows_are_named_and_kept(built, tmp_path):
         (pa.table({"id": [1, 1], "v": [1, 2]}), {}, hbulk.ConflictsError, "Table:2"),
         (pa.table({"id": [1], "v": [1]}).slice(0, 0), {}, hbulk.InputError, "empty"),
         (pa.table({"id": [1], "v": pa.array([2**62], pa.duration("s"))}), {}, hbulk.BadRecordsError, "out of range"),
-        (pd.DataFrame({"id": [1], "v": [pd.Period("2024-01")]}), {}, hbulk.InputError, "`v` holds periods"),
+        (pd.DataFrame({"id": [1], "v": [pd.Period("2024-01")]}), {}, hbulk.JobError, "`v` holds periods"),
         (pl.DataFrame({"id": [1], "v": [object()]}), {}, TypeError, "`v` holds Python objects"),
         ("missing.csv", {}, hbulk.InputError, "missing.csv"),
         (None, {}, hbulk.JobError, "names no input"),

@@ -63,7 +63,7 @@ pub fn prefix(text: &str) -> Result<String> {
     let prefix = text.trim_end_matches('/');
     let rest = SCHEMES.iter().find_map(|scheme| prefix.strip_prefix(scheme));
     let rest = rest.map(|rest| rest.strip_prefix('/').filter(|_| prefix.starts_with("hdfs")).unwrap_or(rest));
-    if rest.is_some_and(only_descends) && !prefix.contains(['*', '?', '[']) {
+    if rest.is_some_and(only_descends) && !prefix.contains(['*', '?', '[', '{']) {
         return Ok(prefix.into());
     }
     Err(Kind::BadRequest

@@ -49,6 +49,11 @@ pub trait Demand: Sync {
         Spreading::Never
     }
 
+    /// Whether a NULL has an effect, which a value that is missing has not.
+    fn deletes_nulls(&self) -> bool {
+        false
+    }
+
     /// In which to read times that have no zone of their own.
     fn zone(&self) -> TimeZone {
         TimeZone::UTC

@@ -15,10 +15,13 @@ pub enum Format {
     Lines,
     Parquet,
     Orc,
+    Avro,
+    /// Hadoop's SequenceFile, with values of text.
+    Sequence,
 }
 
 /// A format's first extension is the one that hbulk writes.
-const EXTENSIONS: [(&str, Format); 10] = [
+const EXTENSIONS: [(&str, Format); 12] = [
     ("csv", Format::Csv),
     ("tsv", Format::Tsv),
     ("tab", Format::Tsv),
@@ -29,16 +32,20 @@ const EXTENSIONS: [(&str, Format); 10] = [
     ("parquet", Format::Parquet),
     ("parq", Format::Parquet),
     ("orc", Format::Orc),
+    ("avro", Format::Avro),
+    ("seq", Format::Sequence),
 ];
 
 impl Format {
-    pub const NAMES: [(&str, Format); 6] = [
+    pub const NAMES: [(&str, Format); 8] = [
         ("csv", Format::Csv),
         ("tsv", Format::Tsv),
         ("jsonl", Format::Jsonl),
         ("lines", Format::Lines),
         ("parquet", Format::Parquet),
         ("orc", Format::Orc),
+        ("avro", Format::Avro),
+        ("sequence", Format::Sequence),
     ];
 
     pub fn name(self) -> &'static str {
@@ -57,8 +64,13 @@ impl Format {
         EXTENSIONS.iter().find(|(_, format)| *format == self).map_or(self.name(), |(extension, _)| extension)
     }
 
+    /// Whether its files have a schema, with names and types.
+    pub(crate) fn is_typed(self) -> bool {
+        matches!(self, Format::Parquet | Format::Orc | Format::Avro)
+    }
+
     /// That in which its bad records are kept.
     pub fn of_rejects(self) -> Format {
-        if self == Format::Orc { Format::Parquet } else { self }
+        if self.is_typed() { Format::Parquet } else { self }
     }
 }

@@ -6,6 +6,7 @@ use hbulk_base::{Notes, Result, Watch, lock};
 use regex::bytes::Regex;
 
 use crate::demand::{Demand, Schema};
+use crate::reading::Reading;
 use crate::sightings::Sightings;
 use crate::spec::InputSpec;
 use crate::split::Spelling;
@@ -39,6 +40,15 @@ impl<'a> Input<'a> {
     /// What the readers have found beside the records.
     pub fn take_findings(&self) -> (Sightings, Notes) {
         (std::mem::take(&mut lock(&self.sightings)), std::mem::take(&mut lock(&self.notes)))
+    }
+
+    pub(crate) fn reading(&self) -> Reading {
+        Reading {
+            zone: self.demand.zone(),
+            binary_as_string: self.spec.binary_as_string,
+            batch_bytes: self.batch_bytes,
+            max_record_size: self.spec.max_record_size,
+        }
     }
 
     pub(crate) fn note(&self, note: String) {

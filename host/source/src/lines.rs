@@ -14,7 +14,7 @@ use crate::projection::Projection;
 use crate::reader::{Chunk, Reader};
 use crate::records::Records;
 use crate::spec::{InputSpec, Unmatched};
-use crate::split::InputFile;
+use crate::split::Split;
 use crate::text::{Cutter, Text, is_blank};
 
 const UNMATCHED_HELP: &str =
@@ -33,16 +33,15 @@ pub(crate) struct LinesReader<'a> {
     shape: Arc<Shape<'a>>,
 }
 
-pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<LinesReader<'a>> {
+pub(crate) fn open<'a>(input: &'a Input, split: &'a Split, mut cutter: Cutter<'a>) -> Result<LinesReader<'a>> {
     let spec = input.spec;
     let named: Vec<(usize, &str)> = match &input.pattern {
         Some(pattern) => pattern.capture_names().enumerate().filter_map(|(group, name)| Some((group, name?))).collect(),
         None => vec![(0, "line")],
     };
     let fields = named.iter().map(|(_, name)| Field { name: (*name).into(), ty: spec.text_type(), starred: true });
-    let projection = Projection::new(input, file.split, fields.collect())?;
+    let projection = Projection::new(input, split, fields.collect())?;
     let groups = projection.own_reads.iter().map(|&read| named[read as usize].0).collect();
-    let mut cutter = Cutter::open(input, file)?;
     cutter.fit_to_width(projection.width());
     Ok(LinesReader { cutter, shape: Arc::new(Shape { spec, pattern: input.pattern.as_ref(), projection, groups }) })
 }

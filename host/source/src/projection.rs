@@ -8,6 +8,7 @@ use hbulk_wire::batch::Span;
 
 use crate::demand::Schema;
 use crate::input::Input;
+use crate::partitions::Partition;
 use crate::records::Records;
 use crate::split::Split;
 
@@ -32,21 +33,29 @@ enum Source {
 
 /// Whether a record of `split` has this field whatever it holds.
 pub(crate) fn is_added(name: &str, split: &Split) -> bool {
-    let partitions = split.partitions.iter().map(|(name, _)| name.as_str());
+    let partitions = split.partitions.found.iter().map(|(name, _)| name.as_str());
     partitions.chain([FILE, LINE]).any(|added| added.to_lowercase() == name.to_lowercase())
+}
+
+/// The value that a folder in the job's own path gives this field, if a record has none of that name.
+pub(crate) fn spelt_in_path<'a>(name: &str, split: &'a Split) -> Option<&'a Option<String>> {
+    let found = split.partitions.spelt.iter().find(|(folder, _)| folder.to_lowercase() == name.to_lowercase());
+    found.map(|(_, value)| value)
 }
 
 impl Projection {
     /// A field of the file's own wins over an added one of that name.
     pub(crate) fn new(input: &Input, split: &Split, mut fields: Vec<Field>) -> Result<Projection> {
         let partition =
-            |(name, value): &(String, _)| (name.clone(), Type::Text, true, Source::Constant(Option::clone(value)));
+            |(name, value): &Partition, starred| (name.clone(), Type::Text, starred, Source::Constant(value.clone()));
+        let found = split.partitions.found.iter().map(|folder| partition(folder, true));
+        let spelt = split.partitions.spelt.iter().map(|folder| partition(folder, false));
         let place = [
             (FILE.into(), Type::Text, false, Source::Constant(Some(split.to_string()))),
             (LINE.into(), Type::Int64, false, Source::Line),
         ];
         let mut all = vec![Source::Own; fields.len()];
-        for (name, ty, starred, source) in split.partitions.iter().map(partition).chain(place) {
+        for (name, ty, starred, source) in found.chain(place).chain(spelt) {
             if !fields.iter().any(|field| field.name.eq_ignore_ascii_case(&name)) {
                 fields.push(Field { name, ty, starred });
                 all.push(source);

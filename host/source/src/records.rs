@@ -9,6 +9,7 @@ use hbulk_wire::batch::Span;
 
 use crate::decode::Undecoded;
 use crate::demand::Schema;
+use crate::reading::Reading;
 use crate::split::Split;
 
 pub struct Records {
@@ -25,8 +26,17 @@ pub struct Records {
     pub(crate) own_bytes: usize,
     /// The file's own bytes, if they differ from the text.
     pub(crate) undecoded: Option<Arc<Undecoded>>,
-    /// Of input that cannot be read again: the rows, and the number of the first.
-    pub(crate) rows: Option<(RecordBatch, u64)>,
+    /// For each record, its bytes in a file of rejects, if those are more than its text.
+    pub(crate) framed: Vec<Span>,
+    pub(crate) rows: Option<Rows>,
+}
+
+/// Where records that came as rows can be had whole.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Rows {
+    /// With the number of the first, for input that cannot be read again.
+    Kept(RecordBatch, u64),
+    InFile(Arc<Reading>),
 }
 
 /// What a file of rejected records needs, for the job to read it as it read their source.
@@ -47,8 +57,7 @@ pub struct BadRecord {
     pub text: Vec<u8>,
     /// As in the file, with the line end if there is one.
     pub exact: Vec<u8>,
-    /// If it came in a batch.
-    pub row: Option<RecordBatch>,
+    pub(crate) row: Option<Rows>,
 }
 
 impl BadRecord {
@@ -73,6 +82,7 @@ impl Records {
             preamble,
             own_bytes: 0,
             undecoded,
+            framed: Vec::new(),
             rows: None,
         }
     }
@@ -91,6 +101,11 @@ impl Records {
         self.bad.push(self.bad_record(line, source, reason, help));
     }
 
+    #[cold]
+    pub(crate) fn reject_framed(&mut self, line: u64, text: &[u8], framed: &[u8], reason: String, help: &'static str) {
+        self.bad.push(BadRecord { exact: framed.into(), ..self.bad_record(line, text, reason, Some(help)) });
+    }
+
     /// The same for the same records, whatever their file is called.
     pub fn digest(&self) -> u64 {
         twox_hash::XxHash64::oneshot(0, &self.batch.data[..self.own_bytes])
@@ -98,7 +113,11 @@ impl Records {
 
     /// A record of the batch that the mapper rejected.
     pub fn rejected(&self, index: u32, reason: String) -> BadRecord {
-        self.bad_record(self.sources[index as usize].0, self.source(index), reason, None)
+        let mut bad = self.bad_record(self.sources[index as usize].0, self.source(index), reason, None);
+        if let Some(framed) = self.framed.get(index as usize) {
+            bad.exact = framed.get(&self.batch.data).unwrap_or_default().into();
+        }
+        bad
     }
 
     /// A record of the batch as text, without its line end. Columnar input has none.
@@ -112,7 +131,10 @@ impl Records {
 
     fn bad_record(&self, line: u64, source: &[u8], reason: String, help: Option<&'static str>) -> BadRecord {
         let exact = self.undecoded.as_ref().map_or(source, |undecoded| undecoded.lines_of(line, source));
-        let row = self.rows.as_ref().map(|(rows, first)| rows.slice((line - first) as usize, 1));
+        let row = self.rows.as_ref().map(|rows| match rows {
+            Rows::Kept(rows, first) => Rows::Kept(rows.slice((line - first) as usize, 1), line),
+            in_file => in_file.clone(),
+        });
         BadRecord { line, row, reason, help, text: without_line_end(source).into(), exact: exact.into() }
     }
 }

@@ -1,11 +1,14 @@
 //! Where records come from.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hbulk_base::{Error, Result, Watch};
 use hbulk_fs::{Entry, Storage};
 
 use crate::batches::Batches;
+use crate::compression::Codec;
+use crate::content::{Content, first_bytes};
 use crate::demand::Demand;
 use crate::format::Format;
 use crate::input::Input;
@@ -13,7 +16,8 @@ use crate::listing::{Listing, list};
 use crate::reader::{Chunk, Reader};
 use crate::spec::InputSpec;
 use crate::split::{InputFile, Spelling, Split};
-use crate::{columnar, delimited, json, lines, stream};
+use crate::text::{Cutter, open_text};
+use crate::{columnar, delimited, json, lines, sequence, stream};
 
 #[derive(Clone)]
 pub enum Source {
@@ -60,13 +64,29 @@ impl Source {
             Source::Files(storage) => storage,
         };
         let file = InputFile::of(split, storage)?;
-        if file.is_pipe() || matches!(file.stored.format, Format::Jsonl | Format::Lines) {
+        if file.is_pipe() || matches!(file.stored.format, Format::Jsonl | Format::Lines | Format::Sequence) {
             return Ok(None);
         }
         let watch = Watch::default();
         let input = Input::new(spec, HEAD_BYTES, demand, &watch)?;
         open_file(&input, &file)?;
         Ok(input.spelling.get().cloned())
+    }
+
+    /// Tells each split with a schema of the columns that the job names, and that only some of the files have.
+    pub fn share_columns<'s>(
+        &self,
+        splits: &'s [Split],
+        spec: &InputSpec,
+        demand: &dyn Demand,
+        watch: &Watch,
+    ) -> Result<Cow<'s, [Split]>> {
+        let has_schema = |split: &Split| split.format().is_some_and(Format::is_typed) && split.bytes() > 0;
+        let typed: Vec<&Split> = splits.iter().filter(|split| has_schema(split)).collect();
+        let (Source::Files(storage), 2..) = (self, typed.len()) else { return Ok(splits.into()) };
+        let known = Arc::new(columnar::known_columns(&Input::new(spec, 1, demand, &watch.aside())?, storage, &typed)?);
+        let told = |split: &Split| Split { columns: has_schema(split).then(|| known.clone()), ..split.clone() };
+        Ok(splits.iter().map(told).collect())
     }
 
     /// The change of the split's file, if there was one to cause `error`.
@@ -103,12 +123,38 @@ impl Source {
     }
 }
 
+/// A name may belie a format that says so itself. Only the job's own `format` outranks that.
 fn open_file<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<Box<dyn Reader<'a> + 'a>> {
-    Ok(match file.stored.format {
-        Format::Csv | Format::Tsv => Box::new(delimited::open(input, file)?),
-        Format::Jsonl => Box::new(json::open(input, file)?),
-        Format::Lines => Box::new(lines::open(input, file)?),
-        Format::Parquet | Format::Orc => Box::new(columnar::open(input, file)?),
+    let format = file.stored.format;
+    if format.is_typed() || (format == Format::Sequence && file.is_pipe()) {
+        return open_records(input, file, format);
+    }
+    if format == Format::Sequence {
+        return match Content::of(&first_bytes(&file.location, &file.stored.entry)?, input.spec.encoding) {
+            Content::Records(format) => open_records(input, file, format),
+            other => Err(other.refusal(file.split)),
+        };
+    }
+    let opened = open_text(input, file)?;
+    if let Content::Records(format) = opened.content
+        && input.spec.format.is_none()
+        && opened.codec == Codec::None
+        && !file.is_pipe()
+    {
+        return open_records(input, file, format);
+    }
+    let cutter = Cutter::new(input, file.split, opened)?;
+    Ok(match format {
+        Format::Jsonl => Box::new(json::open(input, file.split, cutter)),
+        Format::Lines => Box::new(lines::open(input, file.split, cutter)?),
+        _ => Box::new(delimited::open(input, file.split, format, cutter)?),
+    })
+}
+
+fn open_records<'a>(input: &'a Input, file: &InputFile<'a>, format: Format) -> Result<Box<dyn Reader<'a> + 'a>> {
+    Ok(match format {
+        Format::Sequence => Box::new(sequence::open(input, file)?),
+        _ => Box::new(columnar::open(input, file)?),
     })
 }
 

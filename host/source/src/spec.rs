@@ -6,9 +6,12 @@ use std::str::FromStr;
 use encoding_rs::{Encoding, UTF_8};
 use hbulk_base::{Error, MaxErrors, Result};
 use hbulk_expr::Type;
+use hbulk_split::{Dialect, Escapes};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use crate::compression::Codec;
+use crate::dialect::TextDialect;
 use crate::format::Format;
 
 /// The fields are the keys of `[input]`.
@@ -21,6 +24,10 @@ pub struct InputSpec {
     pub format: Option<Format>,
     /// It serves for input whose name tells none, such as stdin.
     pub usual_format: Option<Format>,
+    /// `None` goes by each file's extension.
+    pub compression: Option<Codec>,
+    /// It gives `separator`, `quote`, `escape` and `null` their defaults.
+    pub dialect: Option<TextDialect>,
     pub fields: Option<Vec<String>>,
     pub min_fields: Option<usize>,
     pub separator: Option<String>,
@@ -33,6 +40,7 @@ pub struct InputSpec {
     pub null: Option<String>,
     pub pattern: Option<String>,
     pub unmatched: Unmatched,
+    pub binary_as_string: bool,
     pub max_record_size: usize,
     pub max_errors: MaxErrors,
 }
@@ -68,6 +76,8 @@ impl Default for InputSpec {
             paths: Vec::new(),
             format: None,
             usual_format: None,
+            compression: None,
+            dialect: None,
             fields: None,
             min_fields: None,
             separator: None,
@@ -79,6 +89,7 @@ impl Default for InputSpec {
             null: None,
             pattern: None,
             unmatched: Unmatched::Reject,
+            binary_as_string: false,
             max_record_size: 64 << 20,
             max_errors: MaxErrors::Count(0),
         }
@@ -95,9 +106,42 @@ impl InputSpec {
         }
     }
 
+    /// The job's own, or else its dialect's.
+    pub(crate) fn field_separator(&self) -> Option<&str> {
+        self.separator.as_deref().or(self.dialect.map(TextDialect::separator))
+    }
+
+    /// How text in this format is split at `separator`.
+    pub(crate) fn grammar(&self, separator: &str, format: Format) -> Dialect {
+        // A .tsv file that turns out to hold commas was saved as CSV.
+        let has_quotes = format == Format::Csv || (self.separator.is_none() && separator != "\t");
+        let plain = || Dialect {
+            separator: Vec::new(),
+            quote: has_quotes.then_some(b'"'),
+            escape: None,
+            escapes: Escapes::Usual,
+            trim: false,
+            null: None,
+        };
+        let usual = self.dialect.map_or_else(plain, TextDialect::grammar);
+        let quote = match self.quote {
+            Quote::Usual => usual.quote,
+            Quote::Off => None,
+            Quote::Mark(mark) => Some(mark),
+        };
+        Dialect {
+            separator: separator.into(),
+            quote,
+            escape: self.escape.or(usual.escape).filter(|&escape| Some(escape) != quote),
+            escapes: usual.escapes,
+            trim: self.trim,
+            null: self.null.clone().map(Vec::from).or(usual.null),
+        }
+    }
+
     /// What the job says, else what the name says, else what the job's other keys imply.
     pub(crate) fn format_of(&self, name: &str) -> Option<Format> {
-        let implied = match self.separator.as_deref() {
+        let implied = match self.field_separator() {
             Some("\t" | "\u{1}") => Some(Format::Tsv),
             Some(_) => Some(Format::Csv),
             None => self.fields.as_ref().map(|_| Format::Csv),
@@ -112,19 +156,25 @@ impl InputSpec {
     /// A key that is set, and that this format would ignore.
     pub fn key_unused_by(&self, format: Format) -> Option<&'static str> {
         let is_delimited = matches!(format, Format::Csv | Format::Tsv);
-        let is_columnar = matches!(format, Format::Parquet | Format::Orc);
         let is_lines = format == Format::Lines;
+        let is_sequence = format == Format::Sequence;
+        let is_text_file = !format.is_typed() && !is_sequence;
+        let has_fields = is_delimited || (is_sequence && self.fields.is_some());
+        let is_hives = self.dialect == Some(TextDialect::Hive);
         // Each with whether it is set, and whether it applies.
         let keys = [
-            ("fields", self.fields.is_some(), is_delimited || is_columnar),
-            ("min_fields", self.min_fields.is_some(), is_delimited),
-            ("separator", self.separator.is_some(), is_delimited),
+            ("compression", self.compression.is_some(), is_text_file),
+            ("dialect", self.dialect.is_some(), is_delimited || (has_fields && is_hives)),
+            ("fields", self.fields.is_some(), has_fields || format.is_typed()),
+            ("min_fields", self.min_fields.is_some(), has_fields),
+            ("separator", self.separator.is_some(), has_fields),
             ("quote", self.quote != Quote::Usual, is_delimited),
             ("escape", self.escape.is_some(), is_delimited),
-            ("encoding", self.encoding != Charset::Text(UTF_8), !is_columnar),
-            ("skip_lines", self.skip_lines.is_some(), !is_columnar),
-            ("trim", self.trim, is_delimited || is_lines),
-            ("null", self.null.is_some(), is_delimited || is_lines),
+            ("encoding", self.encoding != Charset::Text(UTF_8), !format.is_typed()),
+            ("skip_lines", self.skip_lines.is_some(), is_text_file),
+            ("trim", self.trim, is_delimited || is_lines || is_sequence),
+            ("null", self.null.is_some(), is_delimited || is_lines || is_sequence),
+            ("binary_as_string", self.binary_as_string, format.is_typed()),
             ("pattern", self.pattern.is_some(), is_lines),
             ("unmatched", self.unmatched != Unmatched::Reject, is_lines),
         ];

@@ -1,14 +1,17 @@
 //! A piece of the input that one task can read, as a value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use hbulk_base::{Error, ErrorKind, Result, counted};
+use hbulk_expr::Type;
 use hbulk_fs::{Address, Entry, Location, Storage};
 use serde::{Deserialize, Serialize};
 
 use crate::compression::Codec;
 use crate::format::Format;
+use crate::partitions::Partitions;
 
 /// A record's origin has 24 bits for its split.
 pub const MAX_SPLITS: usize = 1 << 24;
@@ -20,14 +23,14 @@ pub struct Split {
     pub number: usize,
     /// `None` goes by the first header that is read.
     pub spelling: Option<Spelling>,
-    pub(crate) content: Content,
-    /// The folders named like `dt=2024-01-01`, as they are spelt and as fields.
-    pub(crate) partition_path: String,
-    pub(crate) partitions: Vec<(String, Option<String>)>,
+    pub(crate) origin: Origin,
+    pub(crate) partitions: Partitions,
+    /// `None` where no other file has a say in its columns.
+    pub(crate) columns: Option<Arc<KnownColumns>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Content {
+pub(crate) enum Origin {
     File(Box<StoredFile>),
     /// With its name.
     Stream(String),
@@ -39,24 +42,23 @@ pub(crate) struct StoredFile {
     /// As it was listed.
     pub(crate) entry: Entry,
     pub(crate) format: Format,
-    pub(crate) codec: Option<Codec>,
+    pub(crate) codec: Codec,
 }
 
 impl Split {
+    pub(crate) fn of_file(number: usize, file: StoredFile, partitions: Partitions) -> Split {
+        Split { number, spelling: None, origin: Origin::File(Box::new(file)), partitions, columns: None }
+    }
+
     pub(crate) fn of_stream(name: &str) -> Split {
-        Split {
-            number: 0,
-            spelling: None,
-            content: Content::Stream(name.into()),
-            partition_path: String::new(),
-            partitions: Vec::new(),
-        }
+        let origin = Origin::Stream(name.into());
+        Split { number: 0, spelling: None, origin, partitions: Partitions::default(), columns: None }
     }
 
     pub(crate) fn file(&self) -> Option<&StoredFile> {
-        match &self.content {
-            Content::File(file) => Some(file),
-            Content::Stream(_) => None,
+        match &self.origin {
+            Origin::File(file) => Some(file),
+            Origin::Stream(_) => None,
         }
     }
 
@@ -67,7 +69,7 @@ impl Split {
 
     /// The folders that give it its partition fields, such as `dt=2024-01-01/`.
     pub fn partition_path(&self) -> &str {
-        &self.partition_path
+        &self.partitions.path
     }
 
     /// As stored, and 0 if that is not known.
@@ -75,17 +77,18 @@ impl Split {
         self.file().map_or(0, |file| file.entry.len)
     }
 
-    /// Whether each of its records has the same fields. In JSON, a record may lack a key that another has.
+    /// Whether each of its records has the same fields. In JSON, a record may lack a key that another has, and a file
+    /// with a schema may lack a column that was added later.
     pub fn has_fixed_fields(&self) -> bool {
-        self.format() != Some(Format::Jsonl)
+        self.format() != Some(Format::Jsonl) && self.columns.is_none()
     }
 }
 
 impl fmt::Display for Split {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.content {
-            Content::File(file) => file.address.fmt(f),
-            Content::Stream(name) => f.write_str(name),
+        match &self.origin {
+            Origin::File(file) => file.address.fmt(f),
+            Origin::Stream(name) => f.write_str(name),
         }
     }
 }
@@ -137,6 +140,15 @@ impl Spelling {
     pub(crate) fn spell<'a>(&'a self, name: &'a str) -> &'a str {
         self.0.get(&name.to_lowercase()).map_or(name, String::as_str)
     }
+}
+
+/// What the files with a schema have among them, where there are several. All is by the lower case.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct KnownColumns {
+    /// Of the columns that the job names, each with its type in some file.
+    pub(crate) types: BTreeMap<String, Type>,
+    /// The paths of the job that some file has.
+    pub(crate) paths: BTreeSet<String>,
 }
 
 /// The one split, or how many there are.

@@ -7,10 +7,12 @@ use arrow::datatypes::SchemaRef;
 use hbulk_base::Result;
 
 use crate::batches::Batches;
-use crate::columnar::{Shape, fields_of, guarded, rows_per_batch, unreadable};
+use crate::columnar::{Piece, Shape, fields_of, guarded};
 use crate::input::Input;
 use crate::reader::{Chunk, Reader};
+use crate::reading::rows_per_batch;
 use crate::split::Split;
+use crate::stored::unreadable;
 
 pub(crate) struct StreamReader<'a> {
     batches: Box<dyn RecordBatchReader + Send>,
@@ -33,7 +35,7 @@ pub(crate) fn open<'a>(input: &'a Input, split: &'a Split, batches: &Batches) ->
     for index in fields.iter_mut().rev().take_while(|field| field.name.starts_with("__index_level_")) {
         index.starred = false;
     }
-    let shape = Shape::new(input, split, &schema, fields)?.tidying_text().keeping_rows();
+    let shape = Shape::new(input, split, &schema, fields)?.tidying_text();
     Ok(StreamReader { batches, schema, shape: Arc::new(shape), rest: None, rows_read: 0 })
 }
 
@@ -47,7 +49,7 @@ impl StreamReader<'_> {
         }
         let bytes: usize =
             batch.columns().iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum();
-        let step = rows_per_batch(input, batch.num_rows() as u64, bytes as u64);
+        let step = rows_per_batch(input.batch_bytes, batch.num_rows() as u64, bytes as u64);
         Ok(Some((batch, step)))
     }
 }
@@ -71,6 +73,6 @@ impl<'a> Reader<'a> for StreamReader<'a> {
         let first_row = self.rows_read + 1;
         self.rows_read += rows as u64;
         self.shape.input.watch.advance(rows as u64);
-        Ok(Some(self.shape.chunk(batch.slice(0, rows), first_row)))
+        Ok(Some(self.shape.chunk(Piece::as_it_stands(batch.slice(0, rows)), first_row)))
     }
 }

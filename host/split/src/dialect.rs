@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use crate::escapes::Escapes;
+
 #[derive(Clone, Debug)]
 pub struct Dialect {
     /// Never empty, and holds no line end.
     pub separator: Vec<u8>,
     pub quote: Option<u8>,
     pub escape: Option<u8>,
+    pub escapes: Escapes,
     pub trim: bool,
     pub null: Option<Vec<u8>>,
 }
@@ -51,32 +54,42 @@ impl Dialect {
         Value::Unescaped(from..unescaped.len())
     }
 
+    /// The escape character, where it has a meaning outside of quotes.
+    pub(crate) fn unquoted_escape(&self) -> Option<u8> {
+        self.escape.filter(|_| self.escapes != Escapes::Spark)
+    }
+
+    /// The line end beside LF, or LF again if there is none.
+    pub fn other_line_end(&self) -> u8 {
+        if self.escapes == Escapes::Mysql { b'\n' } else { b'\r' }
+    }
+
     fn unescape(&self, mut text: &[u8], quoted: bool, out: &mut Vec<u8>) {
         while let Some(&byte) = text.split_off_first() {
             let replacement = match text.first() {
-                Some(&next) if Some(byte) == self.escape => self.escaped(next, quoted),
-                Some(&next) if quoted && Some(byte) == self.quote => Some(next),
+                Some(_) if Some(byte) == self.escape => self.escaped(text, quoted),
+                Some(&next) if quoted && Some(byte) == self.quote => Some((next, 1)),
                 _ => None,
             };
-            out.push(replacement.unwrap_or(byte));
-            text = &text[usize::from(replacement.is_some())..];
+            let (byte, len) = replacement.unwrap_or((byte, 0));
+            out.push(byte);
+            text = &text[len..];
         }
     }
 
-    /// `None` if the escape character stands for itself here.
-    fn escaped(&self, byte: u8, quoted: bool) -> Option<u8> {
-        match (self.quote, byte) {
-            // Without quotes, as Hive, MySQL and PostgreSQL write text.
-            (None, b'n') => Some(b'\n'),
-            (None, b'r') => Some(b'\r'),
-            (None, b't') => Some(b'\t'),
-            (None, _) => Some(byte),
-            // With quotes, as Spark writes CSV, where C:\temp stays as it is.
-            (Some(quote), _) => {
-                let ends_field = !quoted && (matches!(byte, b'\n' | b'\r') || byte == self.separator[0]);
-                (byte == quote || Some(byte) == self.escape || ends_field).then_some(byte)
-            }
+    /// `None` if the escape character before `rest` stands for itself.
+    fn escaped(&self, rest: &[u8], quoted: bool) -> Option<(u8, usize)> {
+        let has_letters = match self.escapes {
+            Escapes::Usual => self.quote.is_none(),
+            Escapes::Spark => false,
+            Escapes::Hive | Escapes::Mysql | Escapes::Postgres => true,
+        };
+        if has_letters {
+            return self.escapes.read(rest);
         }
+        let byte = rest[0];
+        let ends_field = !quoted && (matches!(byte, b'\n' | b'\r') || byte == self.separator[0]);
+        (Some(byte) == self.quote || Some(byte) == self.escape || ends_field).then_some((byte, 1))
     }
 }
 

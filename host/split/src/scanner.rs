@@ -5,7 +5,7 @@
 use memchr::{memchr2, memrchr2};
 
 use crate::dialect::{Dialect, RawField, is_space};
-use crate::lines::{after_line_end, line_at};
+use crate::lines::after_line_end;
 use crate::marks::Marks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,24 +46,33 @@ impl<'a> Scanner<'a> {
     /// `text` holds whole lines.
     pub fn new(text: &'a [u8], dialect: &'a Dialect, max_fields: usize) -> Scanner<'a> {
         let or_unused = |mark: Option<u8>| mark.unwrap_or(b'\n');
-        let needles = [dialect.separator[0], b'\n', b'\r', or_unused(dialect.quote), or_unused(dialect.escape)];
+        let needles = [
+            dialect.separator[0],
+            b'\n',
+            dialect.other_line_end(),
+            or_unused(dialect.quote),
+            or_unused(dialect.escape),
+        ];
         Scanner { text, dialect, marks: Marks::new(text, needles), fields: Vec::new(), max_fields, doomed_until: 0 }
     }
 
     /// How many bytes are whole records, if more text may follow. Lines with no quote or escape are passed over.
     pub fn whole_len(&mut self) -> usize {
-        let Some(first) = self.dialect.quote.or(self.dialect.escape) else { return self.text.len() };
+        let other_end = self.dialect.other_line_end();
+        let after_last_end = |text: &[u8]| memrchr2(b'\n', other_end, text).map_or(0, |end| end + 1);
+        let len = after_last_end(self.text);
+        let Some(first) = self.dialect.quote.or(self.dialect.escape) else { return len };
         let second = self.dialect.escape.unwrap_or(first);
         let mut start = 0;
-        while let Some(distance) = memchr2(first, second, &self.text[start..]) {
-            start += memrchr2(b'\n', b'\r', &self.text[start..start + distance]).map_or(0, |end| end + 1);
+        while let Some(distance) = memchr2(first, second, &self.text[start..len]) {
+            start += after_last_end(&self.text[start..start + distance]);
             let record = self.record(start);
-            if record.is_open {
+            if record.is_open || record.next > len {
                 return start;
             }
             start = record.next;
         }
-        self.text.len()
+        len
     }
 
     #[inline]
@@ -80,6 +89,8 @@ impl<'a> Scanner<'a> {
         };
         let unquoted_from = |start: usize| RawField { start: start as u32, end: 0, quoted: false, escaped: false };
         let mut field = unquoted_from(start);
+        // Past the escaped line ends of the first line.
+        let mut first_line_from = start;
         self.fields.clear();
         self.marks.seek(start);
         while let Some(at) = self.marks.next() {
@@ -93,21 +104,33 @@ impl<'a> Scanner<'a> {
             } else if byte == b'\n' || byte == b'\r' {
                 (record.end, record.next) = (at, after_line_end(text, at));
                 break;
-            } else if Some(byte) == self.dialect.escape {
+            } else if Some(byte) == self.dialect.unquoted_escape() {
                 field.escaped = true;
-                self.skip_escaped(at, &mut record);
+                if let Some(next_line) = self.skip_escaped(at, &mut record)
+                    && self.line_end_from(first_line_from) > at
+                {
+                    first_line_from = next_line;
+                }
             } else if Some(byte) == self.dialect.quote && self.is_padding(field.start as usize, at) {
                 match self.quoted_field(at, &mut record) {
                     Ok(quoted) => field = quoted,
-                    Err(fault) => {
-                        let (end, next) = line_at(text, start);
-                        return Scanned { end, next, spans_lines: false, fault: Some(fault), ..record };
-                    }
+                    Err(fault) => return self.faulty(record, fault, start, first_line_from),
                 }
             }
         }
+        // The text can end here only because a quote further on has made this record faulty.
+        if record.is_open && self.line_end_from(first_line_from) < text.len() {
+            return self.faulty(record, Fault::UnclosedQuote, start, first_line_from);
+        }
         self.end_field(field, record.end, &mut record);
         record
+    }
+
+    #[cold]
+    fn faulty(&self, record: Scanned, fault: Fault, start: usize, first_line_from: usize) -> Scanned {
+        let end = self.line_end_from(first_line_from);
+        let next = after_line_end(self.text, end);
+        Scanned { end, next, spans_lines: first_line_from > start, fault: Some(fault), ..record }
     }
 
     #[inline(always)]
@@ -125,14 +148,22 @@ impl<'a> Scanner<'a> {
         start == end || (self.dialect.trim && self.text[start..end].iter().rev().all(|&byte| is_space(byte)))
     }
 
-    fn skip_escaped(&mut self, escape: usize, record: &mut Scanned) {
+    fn line_end_from(&self, start: usize) -> usize {
+        memchr2(b'\n', self.dialect.other_line_end(), &self.text[start..]).map_or(self.text.len(), |len| start + len)
+    }
+
+    /// If it is a line end that is escaped, gives where the next line starts.
+    fn skip_escaped(&mut self, escape: usize, record: &mut Scanned) -> Option<usize> {
         let escaped = escape + 1;
-        let after = after_line_end(self.text, escaped);
-        if matches!(self.text.get(escaped), Some(b'\n' | b'\r')) {
-            record.spans_lines = true;
-            record.is_open = after == self.text.len();
+        if !self.text.get(escaped).is_some_and(|&byte| byte == b'\n' || byte == self.dialect.other_line_end()) {
+            self.marks.seek(self.text.len().min(escaped + 1));
+            return None;
         }
-        self.marks.seek(after);
+        let next_line = after_line_end(self.text, escaped);
+        record.spans_lines = true;
+        record.is_open = next_line == self.text.len();
+        self.marks.seek(next_line);
+        Some(next_line)
     }
 
     /// Leaves the marks at the separator or line end that follows the closing quote.
@@ -154,9 +185,11 @@ impl<'a> Scanner<'a> {
                     self.doomed_until = self.doomed_until.max(at);
                     return Err(if record.spans_lines { Fault::UnclosedQuote } else { Fault::TextAfterQuote });
                 }
-                byte if Some(byte) == self.dialect.escape && !matches!(text.get(at + 1), Some(b'\n' | b'\r')) => {
+                byte if Some(byte) == self.dialect.escape => {
                     escaped = true;
-                    self.marks.seek(text.len().min(at + 2));
+                    if !matches!(text.get(at + 1), Some(b'\n' | b'\r')) {
+                        self.marks.seek(text.len().min(at + 2));
+                    }
                 }
                 _ => {}
             }
@@ -168,7 +201,8 @@ impl<'a> Scanner<'a> {
     fn ends_field(&self, mut at: usize) -> bool {
         loop {
             match self.text.get(at) {
-                None | Some(b'\n' | b'\r') => return true,
+                None | Some(b'\n') => return true,
+                Some(b'\r') => return self.dialect.other_line_end() == b'\r' || self.text.get(at + 1) == Some(&b'\n'),
                 Some(_) if self.text[at..].starts_with(&self.dialect.separator) => return true,
                 Some(&byte) if self.dialect.trim && is_space(byte) => at += 1,
                 Some(_) => return false,

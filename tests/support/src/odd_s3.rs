@@ -21,6 +21,8 @@ pub struct OddState {
     pub breaks_after: Option<usize>,
     /// The object gets this content once a download of it has begun.
     pub next_content: Option<Vec<u8>>,
+    /// Listings are denied unless their prefix starts with this.
+    pub listable: String,
     pub requests: Vec<S3Request>,
 }
 
@@ -96,6 +98,9 @@ impl OddState {
     fn answer(&mut self, request: S3Request) -> Vec<u8> {
         self.requests.push(request.clone());
         if request.key.is_empty() {
+            if !request.query.get("prefix").map_or("", String::as_str).starts_with(&self.listable) {
+                return reply("403 Forbidden", "", 0, b"");
+            }
             let page = self.page(&request.query);
             return reply("200 OK", "", page.len(), page.as_bytes());
         }

@@ -88,13 +88,14 @@ fn typed_rows(pick: fn(&Typed) -> [&'static str; 2]) -> Value {
 fn awkward_values_and_every_type_come_back_exactly() {
     let (cluster, table) = (Cluster::shared(), unique_name("awkward"));
     let mut commands: Vec<String> =
-        ["create", &table, "s", "t", "splits:05,12", "+", "put", &table].map(Into::into).into();
+        ["create", &table, "s", "t", "u", "splits:05,12", "+", "put", &table].map(Into::into).into();
     for (index, value) in AWKWARD.iter().enumerate() {
         commands.extend([escaped(key(index)), format!("s:{}", escaped(value)), index.to_string(), escaped(value)]);
     }
     for (qualifier, _, bytes, ..) in TYPED {
         commands.extend(["full".into(), format!("t:{qualifier}"), "1".into(), escaped(bytes)]);
     }
+    commands.extend(["old".into(), "u:day".into(), "1".into(), escaped((-14_817_513_600_000_i64).to_be_bytes())]);
     commands.extend(["sparse", "t:text", "1", ""].map(Into::into));
     cluster.admin(&commands.iter().map(String::as_str).collect::<Vec<_>>());
 
@@ -108,6 +109,9 @@ fn awkward_values_and_every_type_come_back_exactly() {
     let ([cells_statement, cells_files], [rows_statement, rows_files]) =
         (parquet("cells", "--columns s"), parquet("rows", &format!("{rows} --compression zstd")));
 
+    let [_, old_files] = parquet("old", "--columns u --shape rows --type u:day=date");
+    init_reads_text_back(&dir, &table);
+
     let in_hive = ["row string", "family string", "qualifier string", "value string", "timestamp bigint"];
     let in_csv = ["row string", "family string", "qualifier string", "value string", "timestamp string"];
     let in_arrow = ["row string", "family string", "qualifier string", "value string", "timestamp int64"];
@@ -118,6 +122,7 @@ fn awkward_values_and_every_type_come_back_exactly() {
         (export("bzip2", "--columns s --compression bzip2"), awkward_cells(all, in_hive)),
         (export("typed", &rows), typed_rows(|typed| typed.3)),
         (cells_statement, awkward_cells(all, in_hive)),
+        (format!("spark:{old_files}"), json!([["row string", "day date"], ["old", "1500-06-15"]])),
         (cells_files, awkward_cells(all, in_arrow)),
         (rows_statement, typed_rows(|typed| typed.3)),
         (rows_files, typed_rows(|typed| typed.4)),
@@ -127,6 +132,19 @@ fn awkward_values_and_every_type_come_back_exactly() {
     let (sources, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     for ((found, expected), source) in read(&sources).into_iter().zip(expected).zip(sources) {
         assert_eq!(found, expected, "{source}");
+    }
+}
+
+fn init_reads_text_back(dir: &Workdir, table: &str) {
+    for (format, options, column) in [("hive", "", "d:c4"), ("csv", "--formulas keep", "d:value")] {
+        dir.run(&format!("export {table} --columns s --format {format} {options} --out own-{format}"))
+        .ok();
+        dir.write("job.toml", dir.run(&format!("init own-{format}")).ok().stdout);
+        let cells = dir.cells("--offline");
+        let fields = cells.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+        let found: Vec<_> = fields.filter(|it| it[1] == column).map(|it| (it[0].to_owned(), it[4].to_owned())).collect();
+        let written = AWKWARD.iter().enumerate().map(|(index, value)| (escaped(key(index)), escaped(value)));
+        assert_eq!(found, written.collect::<Vec<_>>(), "{format}");
     }
 }
 

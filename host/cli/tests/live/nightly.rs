@@ -47,10 +47,7 @@ impl Feed {
     }
 
     fn run(&self, command: &str, day: u32, options: &str) -> Ran {
-        let line = format!("{command} job.toml --var dt=2024-01-{day:02} {options}");
-        // A folder that a glob finds gives `dt` as a field.
-        let folder = format!("hdfs:///user/etl/{}/[d]t=2024-01-{day:02}", self.table);
-        self.dir.run(&format!("{line} '{folder}'"))
+        self.dir.run(&format!("{command} job.toml --var dt=2024-01-{day:02} {options}"))
     }
 
     fn import(&self, day: u32, options: &str) -> Ran {

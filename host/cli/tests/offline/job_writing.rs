@@ -1,41 +1,8 @@
-//! `init`, `preview`, the warning about crowded regions, and `importtsv` with no cluster.
+//! `preview`, the warning about crowded regions, and `importtsv` with no cluster.
 
 use std::fs;
 
-use crate::support::{PLAIN_JOB, Workdir, brief, example, sample};
-
-/// Builds with the job that `init` prints.
-fn initialized(name: &str, content: impl AsRef<[u8]>) -> Vec<String> {
-    let dir = Workdir::new();
-    let job = dir.write(name, content).run(&format!("init '{name}'")).ok().stdout;
-    brief(&dir.write("job.toml", job).cells(""))
-}
-
-#[test]
-fn init_prints_a_job_that_works_as_it_stands() {
-    assert_eq!(
-        initialized("my ${file}.csv", "Sales, 2024;;\nsize;Order ID;note\nL;7;\nL;8;x\n"),
-        ["7 note=", "7 size=L", "8 note=x", "8 size=L"]
-    );
-    assert_eq!(initialized("000000_0", "1\x01a\x01\\N\n2\x01b\x01c\n"), ["1 c2=a", "2 c2=b", "2 c3=c"]);
-    assert_eq!(initialized("a.tsv", "0\t0\n0\t1\n1\t1\n")[..2], ["000000000001 c1=0", "000000000001 c2=0"]);
-    assert_eq!(initialized("events", "{\"a\":1,\"from\":\"x\"}\n{\"a\":1,\"from\":\"y\"}\n"), ["x a=1", "y a=1"]);
-    assert_eq!(
-        initialized("notes.txt", "one line\nanother\n"),
-        ["000000000001 line=one line", "000000000002 line=another"]
-    );
-    assert_eq!(initialized("two.csv.zst", sample("two.csv.zst")), ["1 v=one", "2 v=two"]);
-    assert!(initialized("part-0", sample("typed.orc")).contains(&"c id=c".into()));
-    assert_eq!(initialized("bank.csv", fs::read(example("bank/transfers.csv")).unwrap()).len(), 120);
-}
-
-#[test]
-fn init_asks_for_an_encoding_that_it_cannot_know() {
-    let dir = Workdir::new();
-    dir.write("in.csv", b"id,v\n1,\xB0\xA1\n").run("init in.csv").ends(3, &["not valid UTF-8", "--encoding"]);
-    dir.write("job.toml", dir.run("init in.csv --encoding gbk --table ns:t").ok().stdout);
-    assert_eq!(brief(&dir.cells("")), [r"1 v=\xE5\x95\x8A"]);
-}
+use crate::support::{PLAIN_JOB, Workdir, brief, example};
 
 #[test]
 fn preview_shows_records_beside_their_cells_and_writes_nothing() {

@@ -4,9 +4,12 @@ mod bounds;
 mod building;
 mod cases;
 mod columnar;
+mod dialects;
 mod help;
+mod init;
 mod job_writing;
 mod json_and_logs;
+mod not_text;
 mod reading_back;
 mod rejects;
 mod s3;
@@ -15,3 +18,4 @@ mod saved_files;
 mod sources;
 #[path = "../support/mod.rs"]
 mod support;
+mod warehouse;

@@ -9,7 +9,7 @@ use crate::support::{BY_ID, PLAIN_JOB, Ran, Workdir, brief, job, sample};
 fn compressed_files_are_read_to_their_last_member_and_not_when_cut_short() {
     let dir = Workdir::new();
     dir.write("job.toml", PLAIN_JOB);
-    for name in ["two.csv.bz2", "two.csv.zst", "two.csv.deflate", "two.csv.snappy"] {
+    for name in ["two.csv.bz2", "two.csv.zst", "two.csv.deflate", "two.csv.snappy", "two.csv.xz", "two.csv.lz4"] {
         let bytes = sample(name);
         assert_eq!(brief(&dir.write(name, &bytes).cells(name)), ["1 v=one", "2 v=two"], "{name}");
         dir.write(name, &bytes[..bytes.len() - 2]).run(&format!("build job.toml {name} --out cut")).ends(1, &[name]);

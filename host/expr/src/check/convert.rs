@@ -105,6 +105,9 @@ impl Checker<'_> {
                 _ => error,
             });
         }
+        if to.is_text() {
+            self.note_printed(arg);
+        }
         match self.nodes[arg.id].expr.clone() {
             _ if self.is_unknown(arg) || from == *to && self.value(arg).is_none() => {
                 Ok(Arg { id: arg.id, span: site.clone() })

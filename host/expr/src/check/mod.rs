@@ -6,12 +6,14 @@ mod convert;
 mod fields;
 mod roles;
 mod rules;
+mod uses;
 
 use std::collections::{HashMap, HashSet};
 
 pub(crate) use fields::Input;
 use hbulk_plan::{Call, Constant, Expr, Id, Logic, Node, Op, Time, Type, Zone};
 pub(crate) use roles::Role;
+pub use uses::TypeUse;
 
 use crate::Step;
 use crate::error::{Error, Result, Span, shortened};
@@ -43,6 +45,10 @@ pub(crate) struct Checker<'a> {
     new_tools: Tools,
     /// The job's text that spans point into.
     text: &'a str,
+    text_id: usize,
+    /// Within a row key or a qualifier.
+    is_in_address: bool,
+    uses: Vec<TypeUse>,
     nodes: Vec<Node>,
     /// For each node, the most nodes that evaluating it visits.
     steps: Vec<usize>,
@@ -66,6 +72,9 @@ impl<'a> Checker<'a> {
             known_tools,
             new_tools: Tools::new(),
             text: "",
+            text_id: 0,
+            is_in_address: false,
+            uses: Vec::new(),
             nodes: Vec::new(),
             steps: Vec::new(),
             literals: HashSet::new(),
@@ -78,6 +87,10 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn input(&self) -> Option<Input<'a>> {
         self.input
+    }
+
+    pub(crate) fn into_uses(self) -> Vec<TypeUse> {
+        self.uses
     }
 
     pub(crate) fn into_tools(self) -> Tools {

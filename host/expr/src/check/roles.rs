@@ -10,16 +10,21 @@ use crate::syntax::Ast;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
-    /// A key, a qualifier or a value.
-    Bytes,
+    /// A row key or a qualifier.
+    Address,
+    Value,
+    /// What `.*` takes apart.
+    Entries,
     Condition,
     Timestamp,
     Ttl,
 }
 
 impl<'a> Checker<'a> {
-    pub(crate) fn root(&mut self, text: &'a str, ast: &Ast, role: Role) -> Result<Id> {
-        self.text = text;
+    pub(crate) fn root(&mut self, text: &'a crate::Text, ast: &Ast, role: Role) -> Result<Id> {
+        self.text = &text.text;
+        self.text_id = text.id;
+        self.is_in_address = matches!(role, Role::Address);
         let arg = self.check(ast, None)?;
         let (span, ty) = (&ast.span, self.ty(&arg).clone());
         let wrong = |wanted: &str| Error::at(span, format!("expected {wanted}, found {ty}"));
@@ -27,7 +32,9 @@ impl<'a> Checker<'a> {
             ty.is_text() || matches!(ty, Type::Null | Type::Int(_) | Type::Number { .. } | Type::Decimal(_, 0));
         let mut expand = |sql| self.expand(sql, &[("x", arg.clone())], span);
         let result = match (role, &ty) {
-            (Role::Bytes, _) => self.stored(&arg),
+            (Role::Address | Role::Value, _) => self.stored(&arg),
+            (Role::Entries, _) if ty.is_text() || ty == Type::Null => Ok(arg),
+            (Role::Entries, _) => Err(wrong("a struct, a map or a JSON object")),
             (Role::Condition, _) if ty.is_text() => self.convert(&arg, &Type::Boolean, span),
             (Role::Condition, Type::Boolean | Type::Null) => Ok(arg),
             (Role::Condition, _) => Err(wrong("true or false").help("compare it, as in x <> 0")),
@@ -48,14 +55,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(crate) fn qualifier(&mut self, column: &'a str, pieces: &[Piece]) -> Result<Id> {
-        self.text = column;
-        let span = 0..column.len();
+    pub(crate) fn qualifier(&mut self, column: &'a crate::Text, pieces: &[Piece]) -> Result<Id> {
+        self.text = &column.text;
+        let span = 0..column.text.len();
         let mut args = Vec::new();
         for piece in pieces {
             args.push(match piece {
                 Piece::Bytes(bytes) => self.constant(Type::Binary, Constant::Bytes(bytes.clone()), &span),
-                Piece::Computed(ast) => Arg { id: self.root(column, ast, Role::Bytes)?, span: ast.span.clone() },
+                Piece::Computed(ast) => Arg { id: self.root(column, ast, Role::Address)?, span: ast.span.clone() },
             });
         }
         match &args[..] {
@@ -67,6 +74,7 @@ impl<'a> Checker<'a> {
     /// A field as `*` stores it.
     pub(crate) fn stored_field(&mut self, index: usize, field: &'a Field) -> Result<Id> {
         self.text = &field.name;
+        self.is_in_address = false;
         let arg = self.field(index, field, &(0..field.name.len()));
         Ok(self.stored(&arg)?.id)
     }

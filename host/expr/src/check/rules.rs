@@ -136,13 +136,17 @@ fn with_fixed_type(checker: &mut Checker, arg: &Arg, site: &Span) -> Result<Arg>
 
 pub(super) fn hash(checker: &mut Checker, op: Codec, args: &[Arg], site: &Span) -> Result<Arg> {
     let args = args.iter().map(|arg| with_fixed_type(checker, arg, site)).collect::<Result<Vec<_>>>()?;
+    args.iter().for_each(|arg| checker.note_hashed(arg, site));
     checker.emit(Op::Codec(op), &args, if op == Codec::Murmur { Type::INT } else { Type::BIGINT }, site)
 }
 
 pub(super) fn to_bytes(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
     let value = with_fixed_type(checker, &args[0], site)?;
+    if matches!(checker.ty(&value), Type::Date | Type::Timestamp) {
+        return checker.expand("to_bytes(unix_millis(x))", &[("x", value)], site);
+    }
+    checker.note_to_bytes(&value, site);
     match checker.ty(&value) {
-        Type::Date | Type::Timestamp => checker.expand("to_bytes(unix_millis(x))", &[("x", value)], site),
         ty if ty.is_bytes() => checker.cast(&value, &Type::Binary, false, site),
         ty if ty.is_nested() || matches!(ty, Type::Interval(..)) => {
             Err(Error::at(&value.span, format!("Java's Bytes.toBytes has no form for {ty}")))

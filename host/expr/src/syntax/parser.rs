@@ -82,24 +82,34 @@ impl<'a> Parser<'a> {
         parser.finish().map(|()| (ast, close + 1))
     }
 
-    /// `*` or `* EXCEPT (a, b)`, as the paths that are left out.
-    pub(crate) fn star(text: &str) -> Result<Vec<Ast>> {
+    /// `*` or `path.*`, and then perhaps `EXCEPT (a, b)`. It gives the path, and the names that are left out.
+    pub(crate) fn star(text: &str) -> Result<(Option<Ast>, Vec<Ast>)> {
         let mut parser = Parser::new(text, 0, false)?;
+        let wrong =
+            || Error::at(&(0..text.len()), "the qualifier * takes * or field.*, and then may take EXCEPT (name, ...)");
+        let mut within = None;
+        if !parser.sees("*") {
+            let path = parser.expression().ok().filter(|ast| matches!(ast.kind, Kind::Path(_)) && parser.eat("."));
+            within = Some(path.ok_or_else(wrong)?);
+        }
         if !parser.eat("*") {
-            return Err(Error::at(&(0..text.len()), "the qualifier * takes * or * EXCEPT (field, ...)"));
+            return Err(wrong());
         }
         let left_out = if parser.eat("except") { parser.list()? } else { Vec::new() };
         if let Some(other) = left_out.iter().find(|ast| !matches!(&ast.kind, Kind::Path(steps) if steps.len() == 1)) {
             let error = Error::at(&other.span, "EXCEPT takes the names of whole fields");
             return Err(error.help("put a name with spaces or signs in `backticks`"));
         }
-        parser.finish().map(|()| left_out)
+        parser.finish().map(|()| (within, left_out))
     }
 
     fn finish(&self) -> Result<()> {
         match self.peek(0).0 {
             Token::End => Ok(()),
             Token::Word => Err(self.expected("an operator").help("put a name with spaces or signs in `backticks`")),
+            _ if self.sees(".") => {
+                Err(self.expected("an operator").help(".* goes with the qualifier *, as in \"d:*\""))
+            }
             _ if self.sees("&&") => Err(self.expected("an operator").help("write AND")),
             _ => Err(self.expected("an operator")),
         }
@@ -211,7 +221,9 @@ impl<'a> Parser<'a> {
     /// `.key`, `[index]` and `::type`. Constant steps from a field make one path, which the reader may extract.
     fn suffixed(&mut self, mut value: Ast, start: usize) -> Result<Ast> {
         loop {
-            let (step, subscript) = if self.eat(".") {
+            let (step, subscript) = if self.sees(".") && self.spelling(1) == "*" {
+                return Ok(value);
+            } else if self.eat(".") {
                 let span = self.peek(0).1.clone();
                 let key = self.name().ok_or_else(|| self.expected("a name"))?;
                 (Some(Step::Key(key.clone())), Ast::text(&key, span))

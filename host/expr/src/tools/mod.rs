@@ -9,7 +9,8 @@ use std::collections::HashMap;
 
 use hbulk_plan::{Charset, JsonStep, Tool, UrlPart};
 pub(crate) use printf::{FormatItem, format_items};
-pub(crate) use zone::{zone_named, zone_rules};
+pub use zone::zone_named;
+pub(crate) use zone::zone_rules;
 
 use crate::error::{Error, Result};
 use crate::syntax::unit_named;

@@ -6,7 +6,7 @@ use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 
 use crate::error::{Error, Result, shortened};
 
-pub(crate) fn zone_named(name: &str) -> Result<TimeZone> {
+pub fn zone_named(name: &str) -> Result<TimeZone> {
     let database = TimeZoneDatabase::bundled();
     let known = || database.get(name).ok().filter(|zone| !zone.is_unknown());
     fixed_offset(name).map(TimeZone::fixed).or_else(known).ok_or_else(|| {

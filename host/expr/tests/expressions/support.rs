@@ -37,7 +37,7 @@ pub fn field(name: &str, ty: Type) -> Field {
 }
 
 pub fn run(spec: &Spec, fields: &[Field], records: &[Record]) -> Result<Outcome, Error> {
-    let config = Mapping::parse(spec)?.plan(fields, "in.csv")?;
+    let config = Mapping::parse(spec)?.plan(fields, "in.csv")?.config;
     // The built-in mapper takes the types from its plan.
     let names = fields.iter().map(|field| (field.name.clone(), Kind::Binary)).collect();
     let mut session =

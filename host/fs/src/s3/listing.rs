@@ -4,6 +4,8 @@
 //! percent-encoded on their way to it, and decoded when it has parsed the reply.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpRequest, HttpResponse, HttpService, ReqwestConnector,
@@ -45,12 +47,16 @@ impl S3 {
         };
         let delimiter = (extent == Extent::OneLevel).then(|| "/".into());
         let mut options = PaginatedListOptions { delimiter, ..PaginatedListOptions::default() };
-        options.extensions.insert(WantsEncodedKeys);
+        let marker = IsListing::default();
+        options.extensions.insert(marker.clone());
         let mut listed = Listed::default();
         loop {
             tracing::debug!("listing {}/{prefix}", self.prefix);
             let asked = Some(&*prefix).filter(|prefix| !prefix.is_empty());
-            let page = self.wait(self.store.list_paginated(asked, options.clone()))?;
+            let page = self.wait(self.store.list_paginated(asked, options.clone())).map_err(|error| {
+                let is_denied = marker.is_denied.load(Ordering::Relaxed);
+                if is_denied { io::Error::new(io::ErrorKind::PermissionDenied, error) } else { error }
+            })?;
             for folder in &page.result.common_prefixes {
                 listed.folders.push(name_of(folder)?);
             }
@@ -67,8 +73,11 @@ impl S3 {
 }
 
 /// Marks the requests whose replies are rewritten.
-#[derive(Clone)]
-struct WantsEncodedKeys;
+#[derive(Clone, Default)]
+struct IsListing {
+    /// The library's error for a listing does not tell.
+    is_denied: Arc<AtomicBool>,
+}
 
 #[derive(Debug)]
 pub(super) struct Connector;
@@ -85,9 +94,11 @@ struct KeyEncoder(HttpClient);
 #[async_trait::async_trait]
 impl HttpService for KeyEncoder {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let is_listing = request.extensions().get::<WantsEncodedKeys>().is_some();
+        let marker = request.extensions().get::<IsListing>().cloned();
         let response = self.0.execute(request).await?;
-        if !is_listing || !response.status().is_success() {
+        let Some(marker) = marker else { return Ok(response) };
+        marker.is_denied.store(response.status().as_u16() == 403, Ordering::Relaxed);
+        if !response.status().is_success() {
             return Ok(response);
         }
         let (head, body) = response.into_parts();

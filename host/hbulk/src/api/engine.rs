@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hbulk_base::{Error, ErrorKind, Result, caught};
 use hbulk_fs::{FileSystem, Location, Storage, split_scheme};
 use hbulk_load::{ThisHost, Unfinished, unfinished_in};
-use hbulk_source::{Examined, InputSpec, examine};
+use hbulk_source::{Examined, Known, examine};
 use hbulk_table::{Manifest, enabled_table};
 
 use super::Monitor;
@@ -150,7 +150,7 @@ impl Engine {
     }
 
     /// Works out how to read some input, and what could be its key. `known` has the paths, and what else is known.
-    pub fn examine(&self, known: &InputSpec) -> Result<Examined> {
+    pub fn examine(&self, known: &Known) -> Result<Examined> {
         caught(|| examine(known, &self.0.storage))
     }
 

@@ -8,8 +8,10 @@ use arrow::array::{
     Int8Builder, Int16Builder, Int32Builder, Int64Builder, RecordBatch, StringBuilder, TimestampMillisecondBuilder,
 };
 use arrow::datatypes::{self, DataType, Schema, SchemaRef, TimeUnit};
+use hbulk_source::PROLEPTIC_METADATA;
 use parquet::arrow::ArrowWriter;
 use parquet::basic;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::{Compression, Field, Value, ValueType};
@@ -29,12 +31,15 @@ impl<W: Write + Send> ParquetWriter<W> {
     pub(super) fn new(file: W, fields: &[Field], compression: Option<Compression>) -> io::Result<Self> {
         let columns = fields.iter().map(|field| datatypes::Field::new(&field.name, data_type(field.kind), true));
         let schema = Arc::new(Schema::new(columns.collect::<Vec<_>>()));
-        let properties = WriterProperties::builder().set_compression(match compression {
-            Some(Compression::None) => basic::Compression::UNCOMPRESSED,
-            Some(Compression::Gzip) => basic::Compression::GZIP(Default::default()),
-            Some(Compression::Zstd) => basic::Compression::ZSTD(Default::default()),
-            _ => basic::Compression::SNAPPY,
-        });
+        let metadata = PROLEPTIC_METADATA.map(|(key, value)| KeyValue::new(key.into(), String::from(value)));
+        let properties = WriterProperties::builder().set_key_value_metadata(Some(metadata.into())).set_compression(
+            match compression {
+                Some(Compression::None) => basic::Compression::UNCOMPRESSED,
+                Some(Compression::Gzip) => basic::Compression::GZIP(Default::default()),
+                Some(Compression::Zstd) => basic::Compression::ZSTD(Default::default()),
+                _ => basic::Compression::SNAPPY,
+            },
+        );
         let columns =
             fields.iter().map(|field| (field.kind, arrow::array::make_builder(&data_type(field.kind), 0))).collect();
         Ok(ParquetWriter {

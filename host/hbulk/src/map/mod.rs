@@ -66,6 +66,7 @@ impl<'a> MapTask<'a> {
         tally: &mut Tally,
     ) -> Result<()> {
         let MapTask { plan, bindings, source, splits, max_errors, resources, watch } = self;
+        let splits = &source.share_columns(splits, &plan.input, bindings, watch)?;
         let input = Input::new(&plan.input, resources.batch_bytes, bindings, watch)?;
         let feed = Feed::new(source, &input, splits, resources.workers);
         let ledger = Ledger::new(source, splits, *max_errors, rejects, watch);
@@ -94,6 +95,7 @@ impl<'a> MapTask<'a> {
 
         (tally.sightings, tally.notes) = input.take_findings();
         tally.sightings.merge(&bindings.take_sightings());
+        tally.types = bindings.types_met();
         tally.read_seconds = feed.seconds_spent();
         tally.is_cut_short = is_cut_short.into_inner();
         ledger.close(tally)

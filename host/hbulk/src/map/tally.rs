@@ -5,6 +5,7 @@ use hbulk_sort::SpillCounts;
 use hbulk_source::{Sightings, empty_input};
 use serde::{Deserialize, Serialize};
 
+use super::bindings::TypesMet;
 use crate::plan::{Output, Plan};
 
 const MAX_BAD_KEPT: usize = 5;
@@ -19,6 +20,7 @@ pub(crate) struct Tally {
     /// The first few bad records.
     pub(crate) bad: Vec<Error>,
     pub(crate) sightings: Sightings,
+    pub(crate) types: TypesMet,
     pub(crate) mapper: Option<MapperUsage>,
     pub(crate) spills: SpillCounts,
     pub(crate) notes: Notes,
@@ -44,6 +46,7 @@ impl Tally {
             self.keep_bad(|| bad.clone());
         }
         self.sightings.merge(&later.sightings);
+        self.types.merge(&later.types);
         if let Some(usage) = &later.mapper {
             self.mapper.get_or_insert_default().add(usage);
         }
@@ -74,6 +77,8 @@ impl Tally {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
+        // Each task has checked its own files.
+        self.types.check(output.logic(&plan.spans)?, &plan.spans)?;
         if records == 0 {
             return empty_input(input).unless_allowed(Risk::Empty, &plan.allowed);
         }

@@ -29,8 +29,9 @@ impl Stages<'_> {
             return Ok(known);
         }
         let source = Source::Files(self.connections().storage.clone());
-        let mut splits = list_splits(&source, &plan.inner.input, &plan.inner.spans, &plan.inner.allowed, watch)?;
+        let listed = list_splits(&source, &plan.inner.input, &plan.inner.spans, &plan.inner.allowed, watch)?;
         let bindings = plan.bindings(self.connections(), watch)?;
+        let mut splits = source.share_columns(&listed, &plan.inner.input, &bindings, watch)?.into_owned();
         let mut spelling = None;
         for split in &splits {
             spelling = source.spelling_of(split, &plan.inner.input, &bindings)?;

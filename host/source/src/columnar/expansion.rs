@@ -7,13 +7,9 @@ use std::ops::Range;
 
 use arrow::array::{Array, AsArray, OffsetSizeTrait, RecordBatch};
 use arrow::datatypes::{ArrowNativeType, DataType, Int16Type, Int32Type, Int64Type, RunEndIndexType};
-use orc_rust::reader::metadata::FileMetadata;
-use orc_rust::statistics::{ColumnStatistics, TypeStatistics};
-use parquet::basic::Encoding;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 /// What any value takes beside its bytes, also a NULL.
-const VALUE_BYTES: u64 = 8;
+pub(super) const VALUE_BYTES: u64 = 8;
 
 /// Gives the size of a range of an array's rows.
 type Measure<'a> = Box<dyn Fn(Range<usize>) -> u64 + 'a>;
@@ -97,51 +93,4 @@ fn in_runs<R: RunEndIndexType>(array: &dyn Array) -> Measure<'_> {
 
 pub(super) fn batch_bytes(batch: &RecordBatch) -> u64 {
     batch.columns().iter().map(|column| measure(column)(0..batch.num_rows())).sum()
-}
-
-fn parquet_leaves(metadata: &ParquetMetaData, columns: &[usize]) -> Vec<usize> {
-    let schema = metadata.file_metadata().schema_descr();
-    let is_read = |leaf: &usize| columns.binary_search(&schema.get_column_root_idx(*leaf)).is_ok();
-    (0..schema.num_columns()).filter(is_read).collect()
-}
-
-/// Whether values repeat the start of the one before, which the decoder spells out. pyarrow leaves that out of the
-/// size that it records.
-pub(super) fn parquet_hides_its_size(metadata: &ParquetMetaData, columns: &[usize]) -> bool {
-    let leaves = parquet_leaves(metadata, columns);
-    let mut chunks = metadata.row_groups().iter().flat_map(|group| leaves.iter().map(|&leaf| group.column(leaf)));
-    chunks.any(|chunk| chunk.encodings().any(|encoding| encoding == Encoding::DELTA_BYTE_ARRAY))
-}
-
-/// The size of an average row with these top-level columns, in the row group where that is largest.
-pub(super) fn parquet_row_bytes(metadata: &ParquetMetaData, columns: &[usize]) -> u64 {
-    let leaves = parquet_leaves(metadata, columns);
-    let expanded = |chunk: &ColumnChunkMetaData| {
-        let bytes = chunk.uncompressed_size().max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
-        (chunk.num_values() as u64).saturating_mul(VALUE_BYTES).saturating_add(bytes as u64)
-    };
-    let groups = metadata.row_groups().iter().map(|group| {
-        let bytes = leaves.iter().map(|&leaf| expanded(group.column(leaf))).fold(0, u64::saturating_add);
-        bytes / (group.num_rows() as u64).max(1)
-    });
-    groups.max().unwrap_or(0)
-}
-
-/// The same for the stripes of an ORC file.
-pub(super) fn orc_row_bytes(metadata: &FileMetadata, columns: &[usize]) -> u64 {
-    let roots = metadata.root_data_type().children();
-    let ids: Vec<usize> = columns.iter().flat_map(|&column| roots[column].data_type().all_indices()).collect();
-    let average = |statistics: &[ColumnStatistics], rows: u64| {
-        let expanded = |column: &ColumnStatistics| {
-            let bytes = match column.type_statistics() {
-                Some(TypeStatistics::String { sum, .. } | TypeStatistics::Binary { sum }) => *sum as u64,
-                _ => 0,
-            };
-            column.number_of_values().max(rows).saturating_mul(VALUE_BYTES).saturating_add(bytes)
-        };
-        ids.iter().filter_map(|&id| statistics.get(id)).map(expanded).fold(0, u64::saturating_add) / rows.max(1)
-    };
-    let stripes = metadata.stripe_metadatas().iter();
-    let largest = stripes.map(|stripe| average(stripe.column_statistics(), stripe.number_of_rows())).max();
-    average(metadata.column_file_statistics(), metadata.number_of_rows()).max(largest.unwrap_or(0))
 }

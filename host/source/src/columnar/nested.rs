@@ -11,6 +11,7 @@ use arrow::error::ArrowError;
 use arrow::json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use hbulk_base::{Result, lock};
 
+use super::marks::{NOT_UTF8, is_text};
 use super::spelling::Speller;
 
 /// Arrow's encoders cannot fail, so ours leave the reason here.
@@ -22,12 +23,13 @@ static PLAIN: LazyLock<EncoderOptions> = LazyLock::new(EncoderOptions::default);
 pub(super) fn with_json_writer<T>(
     field: &Field,
     array: &dyn Array,
+    tells_nulls: bool,
     fill: impl FnOnce(&mut dyn FnMut(usize, &mut Vec<u8>) -> Result<(), &'static str>) -> T,
 ) -> Result<T, ArrowError> {
     let fault = Fault::default();
     let factory = Arc::new(Faithful { fault: fault.clone() });
     let field = Arc::new(field.clone());
-    let options = EncoderOptions::default().with_encoder_factory(factory);
+    let options = EncoderOptions::default().with_encoder_factory(factory).with_explicit_nulls(tells_nulls);
     let mut encoder = make_encoder(&field, array, &options)?;
     Ok(fill(&mut |row, out| {
         encoder.encode(row, out);
@@ -50,6 +52,14 @@ impl EncoderFactory for Faithful {
         let spelt =
             |is_string| Speller::new(array).map(|speller| Spelt { speller, is_string, fault: self.fault.clone() });
         let encoder: Box<dyn Encoder> = match array.data_type() {
+            DataType::Binary if is_text(innermost(field)) => {
+                let texts = array.as_binary::<i32>();
+                Box::new(Text { bytes: |index| texts.value(index), fault: self.fault.clone() })
+            }
+            DataType::BinaryView if is_text(innermost(field)) => {
+                let texts = array.as_binary_view();
+                Box::new(Text { bytes: |index| texts.value(index), fault: self.fault.clone() })
+            }
             DataType::Map(..) => Box::new(Map::new(field, array.as_map(), options)?),
             number if number.is_floating() => {
                 Box::new(Float { finite: make_encoder(field, array, &PLAIN)?, speller: Speller::new(array)? })
@@ -64,6 +74,25 @@ impl EncoderFactory for Faithful {
             _ => return Ok(None),
         };
         Ok(Some(NullableEncoder::new(encoder, array.logical_nulls())))
+    }
+}
+
+/// For the items of a list, Arrow passes on the list's own field.
+fn innermost(field: &Field) -> &Field {
+    if let DataType::List(item) = field.data_type() { innermost(item) } else { field }
+}
+
+struct Text<F> {
+    bytes: F,
+    fault: Fault,
+}
+
+impl<'a, F: Fn(usize) -> &'a [u8]> Encoder for Text<F> {
+    fn encode(&mut self, index: usize, out: &mut Vec<u8>) {
+        match simdutf8::basic::from_utf8((self.bytes)(index)) {
+            Ok(text) => push_string(text, out),
+            Err(_) => *lock(&self.fault) = Some(NOT_UTF8),
+        }
     }
 }
 
@@ -118,8 +147,9 @@ struct Map<'a> {
 
 impl<'a> Map<'a> {
     fn new(field: &'a FieldRef, map: &'a MapArray, options: &'a EncoderOptions) -> Result<Map<'a>, ArrowError> {
-        let keys = make_encoder(field, map.keys(), options)?;
-        let values = make_encoder(field, map.values(), options)?;
+        let parts = map.entries().fields();
+        let keys = make_encoder(&parts[0], map.keys(), options)?;
+        let values = make_encoder(&parts[1], map.values(), options)?;
         if keys.has_nulls() {
             return Err(ArrowError::InvalidArgumentError(format!("a key in `{}` is NULL", field.name())));
         }

@@ -1,110 +1,90 @@
 //! Arrow batches as records.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, SchemaRef};
-use hbulk_base::{Error, ErrorKind, Result};
-use hbulk_expr::{Field, Path, Step, Type};
+use arrow::datatypes::SchemaRef;
+use hbulk_base::{Error, ErrorKind, Result, lock};
+use hbulk_expr::{Field, Type};
 use hbulk_wire::batch::Span;
 
+use super::binding::{check_path, root_of};
 use super::expansion::slices;
-use super::guarded;
-use super::values::{Values, type_of};
+use super::file::Piece;
+use super::guard::guarded;
+use super::marks::unreadable_in;
+use super::restore::{Purpose, Restored, restore};
+use super::values::Values;
 use crate::input::Input;
 use crate::projection::Projection;
 use crate::reader::Chunk;
-use crate::records::{Preamble, Records};
-use crate::sightings::no_such_field;
+use crate::reading::{BATCHES_PER_SLICE, Reading};
+use crate::records::{Preamble, Records, Rows};
 use crate::split::Split;
-
-const MAX_BATCH_ROWS: u64 = 8192;
-/// Rows are decoded and converted in slices that become at most this many batches.
-pub(super) const BATCHES_PER_SLICE: u64 = 4;
 
 pub(crate) struct Shape<'a> {
     pub(crate) input: &'a Input<'a>,
     pub(crate) split: &'a Split,
     projection: Projection,
-    /// For each field that is read, its place among a batch's columns.
-    columns: Vec<usize>,
-    /// The places in `columns` to which the job's `trim` and `null` apply.
+    /// One for each field that is read.
+    reads: Vec<Read>,
+    /// The places in `reads` to which the job's `trim` and `null` apply.
     tidied: Vec<usize>,
-    /// Whether a bad record takes its row along, as it cannot be read again.
-    keeps_rows: bool,
+    /// How the file is read again for its bad rows. With none, a bad record takes its row along.
+    reading: Option<Arc<Reading>>,
 }
 
-pub(crate) fn rows_per_batch(input: &Input, rows: u64, bytes: u64) -> usize {
-    ((input.batch_bytes as u64).saturating_mul(rows) / bytes.max(1)).clamp(1, MAX_BATCH_ROWS) as usize
-}
-
-/// `given` are names for the columns, by position.
-pub(crate) fn fields_of(
-    input: &Input,
-    split: &Split,
-    schema: &SchemaRef,
-    given: Option<&[String]>,
-) -> Result<Vec<Field>> {
-    let columns = schema.fields();
-    let names = match given {
-        Some(names) if names.len() == columns.len() => names.to_vec(),
-        Some(names) => {
-            let message = format!("{split} has {} columns, and the job's fields are {}", columns.len(), names.len());
-            return Err(Error::job(message));
-        }
-        None => columns.iter().map(|column| input.spell(column.name().trim())).collect(),
-    };
-    let mut seen = HashSet::new();
-    if let Some(name) = names.iter().find(|name| !seen.insert(name.to_lowercase())) {
-        return Err(Error::job(format!("{split}: two columns are named `{name}`"))
-            .help("name all columns with fields in [input]"));
-    }
-    let types = columns.iter().map(|column| type_of(column.data_type()));
-    Ok(names.into_iter().zip(types).map(|(name, ty)| Field { name, ty, starred: true }).collect())
-}
-
-/// A misspelt member of a struct would otherwise be NULL in every record.
-fn check_path(path: &Path, split: &Split, schema: &SchemaRef, fields: &[Field]) -> Result<()> {
-    let [Step::Key(root), steps @ ..] = &path.steps[..] else { return Ok(()) };
-    let Some(index) = fields.iter().position(|field| field.name.to_lowercase() == root.to_lowercase()) else {
-        return Ok(());
-    };
-    let message = || format!("{split} has no field `{}`", path.name);
-    let mut within = schema.field(index).data_type();
-    for step in steps {
-        within = match (within, step) {
-            (DataType::List(item) | DataType::LargeList(item), Step::Index(_)) => item.data_type(),
-            (DataType::Struct(members), Step::Key(key)) => match members.find(key) {
-                Some((_, member)) => member.data_type(),
-                None => return Err(no_such_field(message(), key, members.iter().map(|member| member.name().as_str()))),
-            },
-            (DataType::List(_) | DataType::LargeList(_) | DataType::Struct(_), _) => return Err(Error::job(message())),
-            _ => break,
-        };
-    }
-    Ok(())
+struct Read {
+    /// Its place among a batch's columns. `None` if the file lacks it.
+    column: Option<usize>,
+    /// Whether a struct's JSON has its NULL members.
+    tells_nulls: bool,
 }
 
 impl<'a> Shape<'a> {
+    /// `fields` start with one for each column of `schema`.
     pub(crate) fn new(input: &'a Input, split: &'a Split, schema: &SchemaRef, fields: Vec<Field>) -> Result<Self> {
-        for path in input.demand.paths() {
-            check_path(path, split, schema, &fields).map_err(|error| input.demand.locate(path, error))?;
+        let demand = input.demand;
+        for path in demand.paths() {
+            let is_in_other_files =
+                split.columns.as_ref().is_some_and(|it| it.paths.contains(&path.name.to_lowercase()));
+            match check_path(path, split, schema, &fields) {
+                Err(_) if is_in_other_files => input.note(lacking(&path.name)),
+                checked => checked.map_err(|error| demand.locate(path, error))?,
+            }
         }
         let projection = Projection::new(input, split, fields)?;
         input.keep_spelling(&projection.schema);
-        let columns = projection.own_reads.iter().map(|&read| read as usize).collect();
-        Ok(Shape { input, split, projection, columns, tidied: Vec::new(), keeps_rows: false })
+        let mut reads = Vec::new();
+        for &index in &projection.own_reads {
+            let name = &projection.schema.fields[index as usize].name;
+            let column = schema.fields().get(index as usize);
+            if let Some(what) = column.and_then(|column| unreadable_in(column)) {
+                return Err(unreadable(split, name, what));
+            }
+            if column.is_none() {
+                input.note(lacking(name));
+            }
+            let is_spread =
+                || demand.paths().iter().any(|it| it.is_spread && root_of(it).to_lowercase() == name.to_lowercase());
+            reads.push(Read {
+                column: column.map(|_| index as usize),
+                tells_nulls: demand.deletes_nulls() && is_spread(),
+            });
+        }
+        Ok(Shape { input, split, projection, reads, tidied: Vec::new(), reading: None })
     }
 
     /// From now on, batches have only the columns that are read. Gives those, in order.
-    pub(super) fn leave_out_unread_columns(&mut self) -> Vec<usize> {
-        let mut read = self.columns.clone();
-        read.sort_unstable();
-        for column in &mut self.columns {
-            *column = read.partition_point(|other| other < column);
+    pub(super) fn leave_out_unread_columns(&mut self, reading: Reading) -> Vec<usize> {
+        let mut decoded: Vec<usize> = self.reads.iter().filter_map(|read| read.column).collect();
+        decoded.sort_unstable();
+        decoded.dedup();
+        for column in self.reads.iter_mut().filter_map(|read| read.column.as_mut()) {
+            *column = decoded.partition_point(|other| other < column);
         }
-        read
+        self.reading = Some(Arc::new(reading));
+        decoded
     }
 
     /// Applies the job's `trim` and `null` to every text column.
@@ -117,24 +97,30 @@ impl<'a> Shape<'a> {
         self
     }
 
-    pub(crate) fn keeping_rows(self) -> Self {
-        Shape { keeps_rows: true, ..self }
+    pub(crate) fn chunk(self: &Arc<Self>, piece: Piece<'a>, first_row: u64) -> Box<dyn Chunk + 'a> {
+        Box::new(ColumnarChunk { piece, first_row, shape: self.clone() })
     }
 
-    pub(crate) fn chunk(self: &Arc<Self>, batch: RecordBatch, first_row: u64) -> Box<dyn Chunk + 'a> {
-        Box::new(ColumnarChunk { batch, first_row, shape: self.clone() })
+    fn values(&self, restored: &Restored, rows: &std::ops::Range<usize>) -> Result<Vec<Values>> {
+        let zone = self.input.demand.zone();
+        let of_read = |read: &Read| {
+            let Some(column) = read.column else { return Ok(Values::nulls(rows.len())) };
+            let array = restored.batch.column(column).slice(rows.start, rows.len());
+            let values = Values::new(restored.batch.schema_ref().field(column), &array, &zone, read.tells_nulls)?;
+            let within = restored.faults[column].iter().filter(|(row, _)| rows.contains(row));
+            Ok(values.with_faults(within.map(|(row, reason)| (row - rows.start, *reason))))
+        };
+        guarded(self.split, || self.reads.iter().map(of_read).collect::<Result<_, arrow::error::ArrowError>>())
     }
 
-    fn convert(&self, batch: &RecordBatch, first_row: u64, take: &mut dyn FnMut(Records) -> Result<()>) -> Result<()> {
-        let Shape { input, split, projection, .. } = self;
-        let zone = input.demand.zone();
-        let convert = |&column: &usize| Values::new(batch.schema_ref().field(column), batch.column(column), &zone);
-        let columns: Vec<Values> = guarded(split, || self.columns.iter().map(convert).collect::<Result<_, _>>())?;
+    fn convert(&self, batch: &RecordBatch, columns: &[Values], first_row: u64, take: Take) -> Result<()> {
+        let Shape { input, projection, .. } = self;
         let mut rows = (0..batch.num_rows()).peekable();
         let mut spans = Vec::new();
         while rows.peek().is_some() {
             let mut records = Records::new(projection.schema.clone(), Preamble::Columnar, None);
-            records.rows = self.keeps_rows.then(|| (batch.clone(), first_row));
+            records.rows =
+                Some(self.reading.clone().map_or_else(|| Rows::Kept(batch.clone(), first_row), Rows::InFile));
             let mut data = Vec::new();
             while let Some(row) = rows.next_if(|_| data.len() < input.batch_bytes) {
                 let line = first_row + row as u64;
@@ -146,7 +132,8 @@ impl<'a> Shape<'a> {
                     return Err(self.too_large(line));
                 }
                 if let Err(reason) = added {
-                    records.reject(line, b"", reason.into(), None);
+                    let field = &projection.schema.fields[projection.own_reads[spans.len()] as usize];
+                    records.reject(line, b"", format!("in `{}`, {reason}", field.name), None);
                     continue;
                 }
                 for &index in &self.tidied {
@@ -167,19 +154,39 @@ impl<'a> Shape<'a> {
     }
 }
 
+fn lacking(name: &str) -> String {
+    format!("`{name}` is NULL in the files that lack it")
+}
+
+fn unreadable(split: &Split, name: &str, what: &str) -> Error {
+    Error::job(format!("{split}: `{name}` holds {what}, whose stored form means nothing by itself"))
+        .help("have its writer convert it to text, as with astype(\"string\") in pandas or cast(x AS string) in Spark")
+        .help(format!("or leave it out of the job, as with * EXCEPT ({})", hbulk_expr::quote_name(name)))
+}
+
+type Take<'t> = &'t mut dyn FnMut(Records) -> Result<()>;
+
 struct ColumnarChunk<'a> {
-    batch: RecordBatch,
+    piece: Piece<'a>,
     first_row: u64,
     shape: Arc<Shape<'a>>,
 }
 
 impl Chunk for ColumnarChunk<'_> {
-    fn split(self: Box<Self>, take: &mut dyn FnMut(Records) -> Result<()>) -> Result<()> {
-        let Shape { input, split, columns, .. } = &*self.shape;
+    fn split(self: Box<Self>, take: Take) -> Result<()> {
+        let ColumnarChunk { piece, mut first_row, shape } = *self;
+        let Shape { input, split, reads, projection, .. } = &*shape;
         let max_bytes = BATCHES_PER_SLICE * input.batch_bytes as u64;
-        for rows in guarded(split, || Ok::<_, Error>(slices(&self.batch, columns, max_bytes)))? {
-            let slice = self.batch.slice(rows.start, rows.len());
-            self.shape.convert(&slice, self.first_row + rows.start as u64, take)?;
+        let columns: Vec<usize> = reads.iter().filter_map(|read| read.column).collect();
+        lock(&input.sightings).add_records(piece.rows, projection.schema.own_names());
+        for stored in piece.batches {
+            let stored = stored?;
+            let restored = guarded(split, || restore(&stored, |_| Purpose::Mapping))?;
+            for rows in guarded(split, || Ok::<_, Error>(slices(&restored.batch, &columns, max_bytes)))? {
+                let values = shape.values(&restored, &rows)?;
+                shape.convert(&restored.batch.slice(rows.start, rows.len()), &values, first_row, take)?;
+                first_row += rows.len() as u64;
+            }
         }
         Ok(())
     }

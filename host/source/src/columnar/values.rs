@@ -10,10 +10,16 @@ use hbulk_expr::Type;
 use hbulk_wire::batch::Span;
 use jiff::tz::TimeZone;
 
+use super::calendar::{MICROS_PER_SECOND, OUT_OF_RANGE, TOO_FINE, offset_when_showing};
+use super::marks::{NOT_UTF8, is_text};
 use super::nested;
 use super::spelling::Speller;
 
-pub(super) fn type_of(data_type: &DataType) -> Type {
+pub(super) fn type_of(field: &Field) -> Type {
+    if is_text(field) { Type::Text } else { type_of_data(field.data_type()) }
+}
+
+fn type_of_data(data_type: &DataType) -> Type {
     match *data_type {
         DataType::Boolean => Type::Boolean,
         DataType::Int8 => Type::Int8,
@@ -29,8 +35,8 @@ pub(super) fn type_of(data_type: &DataType) -> Type {
         DataType::Date32 | DataType::Date64 => Type::Date,
         DataType::Timestamp(..) => Type::Timestamp,
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => Type::Binary,
-        DataType::Dictionary(_, ref values) => type_of(values),
-        DataType::RunEndEncoded(_, ref values) => type_of(values.data_type()),
+        DataType::Dictionary(_, ref values) => type_of_data(values),
+        DataType::RunEndEncoded(_, ref values) => type_of(values),
         _ if data_type.is_nested() => Type::Json,
         _ => Type::Text,
     }
@@ -53,20 +59,22 @@ enum Layout {
 }
 
 impl Values {
-    pub(super) fn new(field: &Field, array: &ArrayRef, zone: &TimeZone) -> Result<Values, ArrowError> {
-        if field.extension_type_name() == Some("pandas.period") {
-            let problem =
-                format!("`{}` holds periods as mere numbers: convert it with astype(\"string\")", field.name());
-            return Err(ArrowError::CastError(problem));
-        }
+    /// With `tells_nulls`, a struct's JSON has its NULL members.
+    pub(super) fn new(
+        field: &Field,
+        array: &ArrayRef,
+        zone: &TimeZone,
+        tells_nulls: bool,
+    ) -> Result<Values, ArrowError> {
         let cast = |to: &DataType| cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() });
         let fixed = |to: DataType| {
             let data = cast(&to)?.to_data();
             let width = to.primitive_width().unwrap_or(0);
             Ok(Values::of(array, data.buffers()[0].slice(data.offset() * width), Layout::Fixed(width)))
         };
-        let decoded = |to: &DataType| Values::new(&field.clone().with_data_type(to.clone()), &cast(to)?, zone);
-        match (type_of(array.data_type()), array.data_type()) {
+        let decoded =
+            |to: &DataType| Values::new(&field.clone().with_data_type(to.clone()), &cast(to)?, zone, tells_nulls);
+        match (type_of_data(array.data_type()), array.data_type()) {
             (_, DataType::Dictionary(_, values)) => decoded(values),
             (_, DataType::RunEndEncoded(_, values)) => decoded(values.data_type()),
             (Type::Boolean | Type::Int8, _) => fixed(DataType::Int8),
@@ -81,13 +89,17 @@ impl Values {
             }
             (_, DataType::Utf8View | DataType::BinaryView) => {
                 let views = cast(&DataType::BinaryView)?.as_binary_view().clone();
-                Ok(Values::of(array, Buffer::default(), Layout::Views(views)))
+                let faults = if is_text(field) { invalid_views(&views) } else { Vec::new() };
+                Ok(Values { faults, ..Values::of(array, Buffer::default(), Layout::Views(views)) })
             }
             (Type::Binary, _) | (_, DataType::Utf8 | DataType::LargeUtf8) => {
                 let (offsets, bytes, _) = cast(&DataType::LargeBinary)?.as_binary::<i64>().clone().into_parts();
-                Ok(Values::of(array, bytes, Layout::Offsets(offsets)))
+                let faults = if is_text(field) { invalid_between(&offsets, &bytes) } else { Vec::new() };
+                Ok(Values { faults, ..Values::of(array, bytes, Layout::Offsets(offsets)) })
             }
-            (Type::Json, _) => nested::with_json_writer(field, array, |write| Values::written(array, write)),
+            (Type::Json, _) => {
+                nested::with_json_writer(field, array, tells_nulls, |write| Values::written(array, write))
+            }
             _ => {
                 let speller = Speller::new(array)?;
                 Ok(Values::written(array, |row, out| {
@@ -95,6 +107,17 @@ impl Values {
                 }))
             }
         }
+    }
+
+    pub(super) fn nulls(rows: usize) -> Values {
+        let nulls = Some(NullBuffer::new_null(rows));
+        Values { nulls, bytes: Buffer::default(), layout: Layout::Fixed(0), faults: Vec::new() }
+    }
+
+    pub(super) fn with_faults(mut self, more: impl Iterator<Item = (usize, &'static str)>) -> Values {
+        self.faults.extend(more);
+        self.faults.sort_by_key(|(row, _)| *row);
+        self
     }
 
     fn of(array: &ArrayRef, bytes: Buffer, layout: Layout) -> Values {
@@ -136,25 +159,40 @@ impl Values {
     }
 }
 
+fn invalid_views(views: &BinaryViewArray) -> Vec<(usize, &'static str)> {
+    /// A view of up to twelve bytes holds them after its length.
+    const HIGH_BITS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
+    let is_short_ascii = |view: u128| view as u32 <= 12 && view & HIGH_BITS == 0;
+    let is_valid = |row: usize| is_short_ascii(views.views()[row]) || is_utf8(views.value(row));
+    (0..views.len()).filter(|&row| !is_valid(row)).map(|row| (row, NOT_UTF8)).collect()
+}
+
+fn invalid_between(offsets: &OffsetBuffer<i64>, bytes: &[u8]) -> Vec<(usize, &'static str)> {
+    let between = |first: usize, end: usize| &bytes[offsets[first] as usize..offsets[end] as usize];
+    let rows = offsets.len() - 1;
+    if between(0, rows).is_ascii() {
+        return Vec::new();
+    }
+    (0..rows).filter(|&row| !is_utf8(between(row, row + 1))).map(|row| (row, NOT_UTF8)).collect()
+}
+
+#[inline]
+fn is_utf8(bytes: &[u8]) -> bool {
+    bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok()
+}
+
 /// Microseconds since 1970 UTC. With `local_zone`, the numbers are readings of a clock there.
 fn instants(numbers: &ArrayRef, unit: TimeUnit, local_zone: Option<&TimeZone>) -> Values {
-    const OUT_OF_RANGE: &str = "a timestamp is out of range";
     let convert = |number: i64| {
         let micros = match unit {
             TimeUnit::Second => number.checked_mul(1_000_000).ok_or(OUT_OF_RANGE)?,
             TimeUnit::Millisecond => number.checked_mul(1000).ok_or(OUT_OF_RANGE)?,
             TimeUnit::Microsecond => number,
             TimeUnit::Nanosecond if number % 1000 == 0 => number / 1000,
-            TimeUnit::Nanosecond => return Err("a timestamp has digits below a microsecond, which would be lost"),
+            TimeUnit::Nanosecond => return Err(TOO_FINE),
         };
         let Some(zone) = local_zone.filter(|zone| **zone != TimeZone::UTC) else { return Ok(micros) };
-        let clock = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(jiff::SignedDuration::from_micros(micros));
-        let offset = match zone.to_ambiguous_timestamp(clock.map_err(|_| OUT_OF_RANGE)?).offset() {
-            jiff::tz::AmbiguousOffset::Unambiguous { offset }
-            | jiff::tz::AmbiguousOffset::Fold { before: offset, .. } => offset,
-            jiff::tz::AmbiguousOffset::Gap { .. } => return Err("a timestamp is a time that the job's zone skips"),
-        };
-        Ok(micros - i64::from(offset.seconds()) * 1_000_000)
+        Ok(micros - offset_when_showing(zone, micros.div_euclid(MICROS_PER_SECOND), None)? * MICROS_PER_SECOND)
     };
     let mut faults = Vec::new();
     let converted = numbers.as_primitive::<Int64Type>().values().iter().enumerate();

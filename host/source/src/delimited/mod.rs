@@ -10,16 +10,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hbulk_base::Result;
-use hbulk_split::{Dialect, Fault, Scanned, Scanner, Value, count_line_ends};
+use hbulk_split::{Dialect, Escapes, Fault, Scanned, Scanner, Value, count_line_ends};
 use hbulk_wire::batch::Span;
 use header::Head;
-pub(crate) use header::Sniffed;
 
+use crate::format::Format;
 use crate::input::Input;
 use crate::projection::Projection;
 use crate::reader::{Chunk, Reader};
 use crate::records::Records;
-use crate::split::InputFile;
+use crate::split::Split;
 use crate::text::{Cutter, Text};
 
 /// What is known about a file once its first lines are read.
@@ -31,6 +31,8 @@ struct Shape {
     min_fields: usize,
     /// How many empty fields a record may have past its last, as where every line ends with a separator.
     padding: usize,
+    /// A program wrote it, so a row of empty values is a record.
+    is_exact: bool,
     /// Where the header is, with its line end. It is empty if there is none.
     header: Range<usize>,
     /// Files that were joined with `cat` repeat this line.
@@ -43,29 +45,20 @@ pub(crate) struct DelimitedReader<'a> {
     shape: Option<Arc<Shape>>,
 }
 
-pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<DelimitedReader<'a>> {
-    let (mut cutter, shape) = look_at_head(input, file, |head| head.shape())?;
+pub(crate) fn open<'a>(
+    input: &'a Input,
+    split: &'a Split,
+    format: Format,
+    mut cutter: Cutter<'a>,
+) -> Result<DelimitedReader<'a>> {
+    let line = cutter.line();
+    let shape =
+        cutter.look(|ahead| Head::new(input, split, format, ahead, line).map(|head| head.shape()).transpose())?;
     if let Some(shape) = &shape {
         cutter.skip_header(shape.header.start, shape.header.end);
         cutter.fit_to_width(shape.projection.width());
     }
     Ok(DelimitedReader { cutter, shape: shape.map(Arc::new) })
-}
-
-/// The first lines, split by the separator that fits them best. `None` if none splits them alike.
-pub(crate) fn sniff<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<Option<Sniffed>> {
-    Ok(look_at_head(input, file, |head| Ok(head.sniff()))?.1)
-}
-
-fn look_at_head<'a, T>(
-    input: &'a Input,
-    file: &InputFile<'a>,
-    judge: impl Fn(Head) -> Result<T>,
-) -> Result<(Cutter<'a>, T)> {
-    let mut cutter = Cutter::open(input, file)?;
-    let line = cutter.line();
-    let found = cutter.look(|ahead| Head::new(input, file, ahead, line).map(&judge).transpose())?;
-    Ok((cutter, found))
 }
 
 impl<'a> Reader<'a> for DelimitedReader<'a> {
@@ -92,6 +85,9 @@ impl Shape {
     fn split(&self, text: Text) -> Records {
         let mut records = text.records(&self.projection);
         let validity = text.validity();
+        // Only here can an escape make bytes that are not text.
+        let checks_escapes = self.dialect.escapes == Escapes::Postgres && !text.is_binary();
+        let keeps_returns = self.dialect.other_line_end() != b'\r';
         let mut line = text.first_line;
         let mut text = text.bytes;
         let mut scanner = Scanner::new(&text, &self.dialect, self.unnamed.len());
@@ -101,12 +97,15 @@ impl Shape {
         while start < text.len() {
             let record = scanner.record(start);
             let bytes = &text[start..record.end];
-            if scanner.is_blank(&record) {
+            if self.is_no_record(&scanner, &record, bytes) {
                 // No record.
             } else if self.is_header(bytes) {
                 records.skipped += 1;
             } else if let Some((reason, help)) = validity.fault(bytes).or_else(|| self.fault(&record, line)) {
                 records.reject(line, &text[start..record.next], reason, Some(help));
+            } else if checks_escapes && self.escapes_make_invalid_text(&text, &scanner) {
+                let reason = "an escape stands for bytes that are not valid UTF-8".into();
+                records.reject(line, &text[start..record.next], reason, None);
             } else {
                 let value = |&read: &u32| {
                     let field = scanner.fields.get(read as usize);
@@ -119,11 +118,29 @@ impl Shape {
                 };
                 records.push(line, Span::between(start, record.next), self.projection.own_reads.iter().map(value));
             }
-            line += 1 + if record.spans_lines { count_line_ends(bytes) } else { 0 };
+            line += if record.spans_lines || keeps_returns { count_line_ends(&text[start..record.next]) } else { 1 };
             start = record.next;
         }
         text.append(&mut unescaped);
         self.projection.complete(records, text)
+    }
+
+    #[inline]
+    fn is_no_record(&self, scanner: &Scanner, record: &Scanned, bytes: &[u8]) -> bool {
+        match bytes {
+            _ if !self.is_exact => scanner.is_blank(record),
+            b"" => self.unnamed.len() > 1 || self.dialect.escapes == Escapes::Spark,
+            br"\." => self.dialect.escapes == Escapes::Postgres,
+            _ => false,
+        }
+    }
+
+    fn escapes_make_invalid_text(&self, text: &[u8], scanner: &Scanner) -> bool {
+        scanner.fields.iter().filter(|field| field.escaped).any(|&field| {
+            let mut value = Vec::new();
+            self.dialect.value(text, field, &mut value);
+            str::from_utf8(&value).is_err()
+        })
     }
 
     #[inline]
@@ -141,11 +158,13 @@ impl Shape {
 
     #[cold]
     fn describe(&self, record: &Scanned, line: u64) -> (String, &'static str) {
-        const QUOTE_HELP: &str =
-            "a quote inside a quoted field is written twice; if quotes are plain data, set quote = \"\"";
+        const QUOTE_HELP: &str = "a quote inside a quoted field is written twice; if it is written \\\", set dialect = \"spark\"; if quotes are plain data, set quote = \"\"";
         let expected = self.unnamed.len();
         let found = record.count;
         let count_help = match found > expected {
+            _ if self.is_exact && self.dialect.escape.is_none() => {
+                "Hive writes a line break or a separator in a value as it is; if columns were added later, set min_fields"
+            }
             true if self.dialect.quote.is_some() => "a field that holds the separator must be quoted",
             true => "a field holds the separator; if such fields are quoted or escaped, set quote or escape in [input]",
             false if line == 1 && found == 1 => {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use hbulk_base::{Result, Watch};
 use hbulk_fs::{Settings, Storage};
-use hbulk_split::Dialect;
+use hbulk_split::{Dialect, Escapes};
 use hbulk_wire::batch::Span;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::twin::{Record, Twin};
 use crate::demand::EveryField;
+use crate::dialect::TextDialect;
 use crate::format::Format;
 use crate::input::Input;
 use crate::source::Source;
@@ -81,7 +82,7 @@ proptest! {
     fn the_splitter_agrees_with_its_twin((text, spec) in text_and_spec(), batch_bytes in prop_oneof![1..200_usize, Just(1 << 20)]) {
         let separator = spec.separator.clone().unwrap().into();
         let quote = (spec.quote == Quote::Usual).then_some(b'"');
-        let dialect = Dialect { separator, quote, escape: None, trim: spec.trim, null: Some(b"N".into()) };
+        let dialect = Dialect { separator, quote, escape: None, escapes: Escapes::Usual, trim: spec.trim, null: Some(b"N".into()) };
         prop_assert_eq!(split(&text, &spec, batch_bytes).unwrap(), Twin::records(&text, &dialect));
     }
 }
@@ -114,6 +115,24 @@ fn escapes_work_as_in_hive_without_quotes_and_as_in_spark_with_them() {
         assert_eq!(records, [values(1, ["a,b", "c\nd\\", "e\nf"]), values(3, ["x", "y", "z"])]);
         let records = split(b"\"a\\\"b\",C:\\new,\"c\\\\\"\n", &spark, batch_bytes).unwrap();
         assert_eq!(records, [values(1, ["a\"b", "C:\\new", "c\\"])]);
+    }
+}
+
+#[test]
+fn a_stray_quote_after_an_escaped_line_end_costs_the_same_wherever_chunks_are_cut() {
+    let spec = InputSpec { escape: Some(b'\\'), ..spec(",") };
+    for batch_bytes in 1..30 {
+        let records = split(b"a,b,c\\\nd,\"e\nx,y,z\n", &spec, batch_bytes).unwrap();
+        assert_eq!(records, [(1, Err(b"a,b,c\\\nd,\"e".to_vec())), values(3, ["x", "y", "z"])]);
+    }
+}
+
+#[test]
+fn a_return_ends_no_record_of_mysql_wherever_chunks_are_cut() {
+    let spec = InputSpec { dialect: Some(TextDialect::Mysql), ..spec(",") };
+    for batch_bytes in 1..30 {
+        let records = split(&b"a\r,\\\r,c\rd\n".repeat(30), &spec, batch_bytes).unwrap();
+        assert_eq!(records, Vec::from_iter((0..30).map(|index| values(1 + 4 * index, ["a\r", "\r", "c\rd"]))));
     }
 }
 

@@ -23,7 +23,6 @@ const MAX_KEY_LEN: usize = 128;
 pub(super) struct Survey {
     pub(super) records: u64,
     pub(super) is_complete: bool,
-    pub(super) has_null_marks: bool,
     pub(super) always_has_two_values: bool,
     /// Fields that have been short, filled and different in every record, with the hashes of their values.
     candidates: Vec<(String, HashSet<u64>)>,
@@ -40,9 +39,12 @@ impl Survey {
         let mut survey = Survey { always_has_two_values: true, ..Survey::default() };
         survey.is_complete = survey.read(source, spec, &splits)?;
         match survey.first_bad.take() {
-            Some(error) if survey.bad >= survey.records => Err(error
-                .advise("if the format was misjudged, name it with {}", Setting::Format)
-                .advise("if the text is not UTF-8, name its {}", Setting::Encoding)),
+            Some(error) if survey.bad >= survey.records && error.message().ends_with("not valid UTF-8") => {
+                Err(error.advise("if the text is not UTF-8, name its {}", Setting::Encoding))
+            }
+            Some(error) if survey.bad >= survey.records => {
+                Err(error.advise("if the format was misjudged, name it with {}", Setting::Format))
+            }
             _ if survey.records == 0 => Err(empty_input(&describe(&splits))),
             _ => Ok(survey),
         }
@@ -86,7 +88,7 @@ impl Survey {
         }
         self.candidates.retain_mut(|(name, seen)| {
             let column = fields.iter().position(|field| field.name == *name);
-            let is_key = |value: &&[u8]| (1..=MAX_KEY_LEN).contains(&value.len()) && *value != b"\\N";
+            let is_key = |value: &&[u8]| (1..=MAX_KEY_LEN).contains(&value.len());
             (0..count).all(|record| {
                 column
                     .and_then(|column| value(record, column))
@@ -96,8 +98,7 @@ impl Survey {
         });
         for record in 0..count {
             let values = (0..fields.len()).filter_map(|column| value(record, column));
-            self.has_null_marks |= values.clone().any(|value| value == b"\\N");
-            self.always_has_two_values &= values.filter(|value| *value != b"\\N").count() > 1;
+            self.always_has_two_values &= values.count() > 1;
         }
         self.records += count as u64;
         self.bytes += records.batch.data.len();

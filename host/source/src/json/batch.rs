@@ -11,7 +11,7 @@ use hbulk_wire::batch::Span;
 use super::value::{Members, parse_record, reach, repeated, text_of};
 use crate::demand::{MAX_BATCH_VALUES, Spreading};
 use crate::input::Input;
-use crate::projection::{Projection, is_added};
+use crate::projection::{Projection, is_added, spelt_in_path};
 use crate::records::Records;
 use crate::split::Split;
 use crate::text::{Text, Validity, is_blank};
@@ -52,6 +52,8 @@ pub(super) struct Splitter<'a> {
     end: usize,
     paths: Vec<&'a Path>,
     seen_paths: Vec<bool>,
+    /// For each path, the value of a record that lacks it, from a folder.
+    defaults: Vec<Option<&'a Option<String>>>,
     keys: Vec<Key<'a>>,
     key_ids: HashMap<Cow<'a, str>, usize>,
     /// Records mostly list their keys as the one before did.
@@ -70,6 +72,7 @@ impl<'a> Splitter<'a> {
     pub(super) fn new(input: &'a Input, split: &'a Split, text: &'a Text, start: usize) -> Splitter<'a> {
         let paths: Vec<_> = input.demand.paths().iter().filter(|path| !is_added(&path.name, split)).collect();
         Splitter {
+            defaults: paths.iter().map(|path| spelt_in_path(&path.name, split)).collect(),
             input,
             split,
             text,
@@ -161,7 +164,14 @@ impl<'a> Splitter<'a> {
             }
         }
         for index in 0..self.paths.len() {
-            let Some(root) = self.roots[index] else { continue };
+            let Some(root) = self.roots[index] else {
+                if let Some(value) = self.defaults[index] {
+                    self.seen_paths[index] = true;
+                    let span = value.as_ref().map_or(Span::NULL, |text| self.keep(text));
+                    self.values.push((index, span));
+                }
+                continue;
+            };
             if let Some(value) = reach(root, &self.paths[index].steps[1..])? {
                 self.seen_paths[index] = true;
                 self.add_value(index, value)?;
@@ -172,19 +182,23 @@ impl<'a> Splitter<'a> {
 
     #[inline]
     fn add_value(&mut self, slot: usize, value: &str) -> Result<(), String> {
-        let (start, len) = match text_of(value)? {
-            None => {
-                self.values.push((slot, Span::NULL));
-                return Ok(());
+        let span = match text_of(value)? {
+            None => Span::NULL,
+            Some(Cow::Borrowed(text)) => {
+                let start = text.as_ptr().addr() - self.text.bytes.as_ptr().addr();
+                Span::between(start, start + text.len())
             }
-            Some(Cow::Borrowed(text)) => (text.as_ptr().addr() - self.text.bytes.as_ptr().addr(), text.len()),
-            Some(Cow::Owned(text)) => {
-                self.unescaped.extend_from_slice(text.as_bytes());
-                (self.text.bytes.len() + self.unescaped.len() - text.len(), text.len())
-            }
+            Some(Cow::Owned(text)) => self.keep(&text),
         };
-        self.values.push((slot, Span::between(start, start + len)));
+        self.values.push((slot, span));
         Ok(())
+    }
+
+    /// For a value that the text does not have as it stands.
+    fn keep(&mut self, value: &str) -> Span {
+        let start = self.text.bytes.len() + self.unescaped.len();
+        self.unescaped.extend_from_slice(value.as_bytes());
+        Span::between(start, start + value.len())
     }
 
     #[inline]
@@ -201,7 +215,8 @@ impl<'a> Splitter<'a> {
                 _ => None,
             };
             let paths = self.paths.iter().enumerate().filter_map(starts).collect();
-            let from_folder = self.split.partitions.iter().find(|(folder, _)| is_alike(folder)).map(|(_, value)| value);
+            let from_folder =
+                self.split.partitions.found.iter().find(|(folder, _)| is_alike(folder)).map(|(_, value)| value);
             self.keys.push(Key { name: name.clone(), paths, from_folder, last: (0, ""), is_used: false });
         }
         self.last_ids.truncate(position);

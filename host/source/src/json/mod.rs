@@ -14,7 +14,7 @@ use hbulk_base::Result;
 use crate::input::Input;
 use crate::reader::{Chunk, Reader};
 use crate::records::Records;
-use crate::split::{InputFile, Split};
+use crate::split::Split;
 use crate::text::{Cutter, Text};
 
 pub(crate) struct JsonReader<'a> {
@@ -23,8 +23,8 @@ pub(crate) struct JsonReader<'a> {
     cutter: Cutter<'a>,
 }
 
-pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<JsonReader<'a>> {
-    Ok(JsonReader { input, split: file.split, cutter: Cutter::open(input, file)? })
+pub(crate) fn open<'a>(input: &'a Input, split: &'a Split, cutter: Cutter<'a>) -> JsonReader<'a> {
+    JsonReader { input, split, cutter }
 }
 
 impl<'a> Reader<'a> for JsonReader<'a> {

@@ -75,7 +75,7 @@ impl<'a> Rejects<'a> {
         inputs: &'a [Split],
         is_dir: bool,
     ) -> Result<Rejects<'a>> {
-        if Codec::of(target.name()).0.is_some() {
+        if Codec::of(target.name()).0 != Codec::None {
             return Err(refusal(&target, "rejects are not compressed, and the name says that they are"));
         }
         let reasons = Kept::new(target.with_path(&format!("{}.reasons", target.path())), spool, "reasons");

@@ -1,18 +1,20 @@
 //! Reads a text file, and cuts it into pieces that hold whole records.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
-use hbulk_base::{Error, ErrorKind, Result, Watch, excerpt};
+use hbulk_base::{Error, ErrorKind, Result, excerpt};
 use hbulk_split::{count_line_ends, line_at, lines, whole_lines};
 
 use super::Text;
+use super::opening::{Opened, failed_to_read};
+use crate::compression::Codec;
 use crate::decode::Decoding;
 use crate::demand::MAX_BATCH_VALUES;
 use crate::input::Input;
 use crate::records::Preamble;
 use crate::spec::Charset;
-use crate::split::{InputFile, Split};
+use crate::split::Split;
 
 /// However short a record is, it takes memory, and far more if it is bad.
 const MAX_LINES: usize = 1 << 16;
@@ -20,6 +22,7 @@ const MAX_LINES: usize = 1 << 16;
 pub(crate) struct Cutter<'a> {
     split: &'a Split,
     source: Box<dyn Read + Send + 'a>,
+    codec: Codec,
     charset: Charset,
     decoding: Option<Decoding>,
     /// Read and not yet given out, from the start of a record on.
@@ -44,20 +47,12 @@ pub(crate) struct Ahead<'a> {
 
 impl<'a> Cutter<'a> {
     /// Starts after the byte-order mark and the lines that the job skips.
-    pub(crate) fn open(input: &'a Input, file: &InputFile<'a>) -> Result<Cutter<'a>> {
-        let watch = input.watch;
-        let source: Box<dyn Read + Send> = match file.is_pipe() {
-            true => Box::new(file.location.open_pipe(|| watch.check_cancelled().is_err())?),
-            false => file.location.open_whole(&file.stored.entry)?,
-        };
-        let stored = Counted { source, watch };
-        let source = match file.stored.codec {
-            Some(codec) => codec.decompress(stored).map_err(|error| unreadable(file.split, error))?,
-            None => Box::new(stored),
-        };
+    pub(crate) fn new(input: &'a Input, split: &'a Split, opened: Opened<'a>) -> Result<Cutter<'a>> {
+        opened.check_is_text(split)?;
         let mut cutter = Cutter {
-            split: file.split,
-            source,
+            split,
+            source: opened.source,
+            codec: opened.codec,
             charset: input.spec.encoding,
             decoding: None,
             buffer: Vec::new(),
@@ -161,7 +156,7 @@ impl<'a> Cutter<'a> {
             let target = if self.decoding.is_some() { &mut undecoded } else { &mut self.buffer };
             target.reserve_exact(missing);
             let read = (&mut self.source).take(missing as u64).read_to_end(target);
-            self.drained = read.map_err(|error| unreadable(self.split, error))? < missing;
+            self.drained = read.map_err(|error| failed_to_read(self.split, self.codec, error))? < missing;
             if let Some(decoding) = &mut self.decoding {
                 decoding.decode(&undecoded, self.drained, &mut self.buffer);
             }
@@ -190,23 +185,5 @@ fn within_few_lines(text: &[u8], mut count: usize, whole: &mut impl FnMut(&[u8],
             0 => count *= 2,
             len => return Some(len),
         }
-    }
-}
-
-fn unreadable(split: &Split, error: io::Error) -> Error {
-    let is_compressed = split.file().is_some_and(|file| file.codec.is_some());
-    let is_short = is_compressed && error.kind() == io::ErrorKind::UnexpectedEof;
-    Error::new(ErrorKind::Input, format!("cannot read {split}: {error}"))
-        .help_if(is_short.then_some("the file is truncated; fetch it again"))
-}
-
-struct Counted<'a, R> {
-    source: R,
-    watch: &'a Watch,
-}
-
-impl<R: Read> Read for Counted<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.source.read(buffer).inspect(|&len| self.watch.advance(len as u64))
     }
 }

@@ -1,10 +1,12 @@
 //! What the text formats share.
 
 mod cutter;
+mod opening;
 
 use std::sync::Arc;
 
 pub(crate) use cutter::{Ahead, Cutter};
+pub(crate) use opening::open_text;
 
 use crate::decode::Undecoded;
 use crate::projection::Projection;
@@ -24,6 +26,10 @@ pub(crate) struct Text {
 }
 
 impl Text {
+    pub(crate) fn is_binary(&self) -> bool {
+        self.charset == Charset::Binary
+    }
+
     /// An empty batch, for records of this text.
     pub(crate) fn records(&self, projection: &Projection) -> Records {
         Records::new(projection.schema.clone(), self.preamble.clone(), self.undecoded.clone())
@@ -48,9 +54,13 @@ impl Validity {
     }
 
     pub(crate) fn describe(&self) -> (String, &'static str) {
-        let name = if let Charset::Text(encoding) = self.charset { encoding.name() } else { "UTF-8" };
-        (format!("the record is not valid {name}"), ENCODING_HELP)
+        invalid_in(self.charset)
     }
+}
+
+pub(crate) fn invalid_in(charset: Charset) -> (String, &'static str) {
+    let name = if let Charset::Text(encoding) = charset { encoding.name() } else { "UTF-8" };
+    (format!("the record is not valid {name}"), ENCODING_HELP)
 }
 
 pub(crate) fn is_blank(line: &[u8]) -> bool {

@@ -1,6 +1,11 @@
 //! Downloads that break off, and keys that are no tidy paths.
 
+use std::sync::Arc;
+
+use hbulk::arrow::array::{ArrayRef, RecordBatch, StringArray};
 use hbulk_test_support::OddS3;
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
 
 use crate::support::{PLAIN_JOB, Workdir, brief, sample};
 
@@ -73,9 +78,57 @@ fn keys_with_two_slashes_are_read_and_other_odd_ones_named() {
     }
     assert_eq!(brief(&dir.cells("s3://bucket/in")), ["0 v=x", "1 v=x", "2 v=x", "3 dt=1", "3 v=x"]);
     assert_eq!(brief(&dir.cells("s3://bucket/in//b.csv")), ["1 v=x"]);
+    assert_eq!(brief(&dir.cells("'s3://bucket/in/*.csv'")), ["0 v=x", "1 v=x", "2 v=x"]);
     assert_eq!(brief(&dir.cells("s3://bucket/i*/a.csv")), ["0 v=x"]);
     dir.run("build job.toml s3://bucket/in//a.csv --out other").ends(1, &["did you mean s3://bucket/in/a.csv?"]);
 
     server.put("in/e\u{1}.csv", "id,v\n5,x\n");
     dir.run("build job.toml s3://bucket/in --out other").ends(1, &[r"s3://bucket/in/e\u{1}.csv", "control character"]);
+}
+
+#[test]
+fn a_table_above_is_seen_and_a_user_who_may_not_look_there_can_still_read() {
+    let server = OddS3::start();
+    server.put("lake/t/dt=1/a.csv", "id,v\n1,a\n");
+    server.put("lake/t/_delta_log/0.json", "{}");
+    let dir = client_of(&server);
+    dir.run("build job.toml s3://bucket/lake/t/dt=1 --out out").ends(2, &["s3://bucket/lake/t, a Delta table"]);
+    server.state().listable = "lake/t/dt=1".into();
+    assert_eq!(brief(&dir.cells("s3://bucket/lake/t/dt=1")), ["1 v=a"]);
+}
+
+/// It has the columns `id`, `c1` to `c9` and `wide`, in row groups of 500 with short pages.
+fn parquet_of(rows: usize) -> Vec<u8> {
+    let column = |name: String, width: usize| {
+        (name, Arc::new(StringArray::from_iter_values((0..rows).map(|row| format!("{row:0width$}")))) as ArrayRef)
+    };
+    let narrow = (1..10).map(|number| column(format!("c{number}"), 8));
+    let columns = [column("id".into(), 5)].into_iter().chain(narrow).chain([column("wide".into(), 1000)]);
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let properties = WriterProperties::builder().set_max_row_group_row_count(Some(500)).set_dictionary_enabled(false);
+    let properties = properties.set_write_batch_size(50).set_data_page_row_count_limit(50).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
+    writer.write(&batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+#[test]
+fn parquet_is_fetched_in_few_ranges_and_without_large_columns_that_are_not_read() {
+    let server = OddS3::start();
+    let dir = client_of(&server);
+    let fetched = |rows: usize, cells: &str| {
+        server.put("in.parquet", parquet_of(rows));
+        server.state().requests.clear();
+        let cells = dir.cells(&format!("s3://bucket/in.parquet --set 'map.cells.\"d:*\"={cells}'"));
+        assert_eq!(brief(&cells).iter().filter(|cell| cell.contains(" c9=")).count(), rows);
+        assert!(cells.contains(&format!("{0:05}\td:c9\t1000\tPut\t{0:08}\n", rows - 1)));
+        let length = |range: &String| {
+            let (first, last) = range["bytes=".len()..].split_once('-').unwrap();
+            last.parse::<usize>().unwrap() + 1 - first.parse::<usize>().unwrap()
+        };
+        server.state().requests.iter().filter_map(|request| request.headers.get("range")).map(length).collect::<Vec<_>>()
+    };
+    assert_eq!(fetched(1200, "*").len(), 1);
+    assert!(fetched(9000, "*").len() <= 5);
+    assert!(fetched(9000, "* EXCEPT (wide)").iter().sum::<usize>() < 2 << 20);
 }

@@ -1,7 +1,7 @@
 //! `[input]`.
 
 use hbulk_base::Result;
-use hbulk_source::{Format, InputSpec, Quote, Unmatched};
+use hbulk_source::{Codec, Format, InputSpec, Quote, TextDialect, Unmatched};
 
 use crate::document::{Node, relative_to};
 use crate::job::check::{EXPECTED_MARK, EXPECTED_NAMES};
@@ -9,6 +9,8 @@ use crate::job::check::{EXPECTED_MARK, EXPECTED_NAMES};
 const KEYS: &[&str] = &[
     "paths",
     "format",
+    "compression",
+    "dialect",
     "fields",
     "min_fields",
     "separator",
@@ -20,6 +22,7 @@ const KEYS: &[&str] = &[
     "null",
     "pattern",
     "unmatched",
+    "binary_as_string",
     "max_record_size",
     "max_errors",
 ];
@@ -30,11 +33,13 @@ pub(super) fn read(spec: &mut InputSpec, node: &Node, base: &str) -> Result<()> 
     let section = node.section("[input]", KEYS)?;
     section.set("paths", &mut spec.paths, |node| paths(node, base))?;
     section.set_some("format", &mut spec.format, |node| node.choice(&Format::NAMES))?;
+    section.set_some("compression", &mut spec.compression, |node| node.choice(&Codec::NAMES))?;
+    section.set_some("dialect", &mut spec.dialect, |node| node.choice(&TextDialect::NAMES))?;
     section.set_some("fields", &mut spec.fields, field_names)?;
     section.set_some("min_fields", &mut spec.min_fields, |node| Ok(node.integer(1..=i32::MAX.into())? as usize))?;
     section.set_some("separator", &mut spec.separator, separator)?;
     section.set("quote", &mut spec.quote, |node| Ok(mark(node)?.map_or(Quote::Off, Quote::Mark)))?;
-    section.set("escape", &mut spec.escape, mark)?;
+    section.set("escape", &mut spec.escape, |node| escape(node, spec.dialect))?;
     section
         .set("encoding", &mut spec.encoding, |node| node.string()?.parse().map_err(|error| node.span.locate(error)))?;
     section.set_some("skip_lines", &mut spec.skip_lines, |node| Ok(node.integer(0..=i32::MAX.into())? as u32))?;
@@ -42,6 +47,7 @@ pub(super) fn read(spec: &mut InputSpec, node: &Node, base: &str) -> Result<()> 
     section.set_some("null", &mut spec.null, Node::owned_string)?;
     section.set_some("pattern", &mut spec.pattern, Node::owned_string)?;
     section.set("unmatched", &mut spec.unmatched, |node| node.choice(UNMATCHED))?;
+    section.set("binary_as_string", &mut spec.binary_as_string, Node::boolean)?;
     section.set("max_record_size", &mut spec.max_record_size, Node::size)?;
     section.set("max_errors", &mut spec.max_errors, |node| node.read(str::parse))
 }
@@ -59,6 +65,14 @@ fn field_names(node: &Node) -> Result<Vec<String>> {
 
 fn separator(node: &Node) -> Result<String> {
     Ok(InputSpec::unescape_separator(node.string()?).into())
+}
+
+fn escape(node: &Node, dialect: Option<TextDialect>) -> Result<Option<u8>> {
+    let mark = mark(node)?;
+    if mark.is_none() && dialect.is_some_and(|dialect| dialect != TextDialect::Hive) {
+        return Err(node.span.error("this dialect has escapes").help("set separator and null in place of dialect"));
+    }
+    Ok(mark)
 }
 
 /// None for the empty string.

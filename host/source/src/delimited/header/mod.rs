@@ -13,7 +13,7 @@ use crate::format::Format;
 use crate::input::Input;
 use crate::projection::Projection;
 use crate::spec::{InputSpec, Quote};
-use crate::split::{InputFile, Split};
+use crate::split::Split;
 use crate::text::{Ahead, ENCODING_HELP};
 
 /// How far down a header is looked for, in lines that are not blank.
@@ -43,13 +43,6 @@ impl Line {
     }
 }
 
-pub struct Sniffed {
-    pub separator: String,
-    /// The number of the first line that is no title, and the lines from there on.
-    pub first_line: u64,
-    pub rows: Vec<Vec<String>>,
-}
-
 pub(super) struct Head<'a> {
     input: &'a Input<'a>,
     split: &'a Split,
@@ -63,13 +56,15 @@ impl<'a> Head<'a> {
     /// `None` if more text is needed.
     pub(super) fn new(
         input: &'a Input,
-        file: &InputFile<'a>,
+        split: &'a Split,
+        format: Format,
         Ahead { text, is_last, reach }: Ahead<'a>,
         first_line: u64,
     ) -> Option<Self> {
-        let readings = candidates(input.spec, file.stored.format).into_iter().map(|mut dialect| {
+        let readings = candidates(input.spec, format).into_iter().map(|mut dialect| {
             let lines = first_lines(text, is_last, &dialect);
             if input.spec.quote == Quote::Usual
+                && input.spec.dialect.is_none()
                 && dialect.separator == b"\t"
                 && lines.first().is_some_and(Line::is_all_quoted)
             {
@@ -80,33 +75,23 @@ impl<'a> Head<'a> {
         });
         let readings: Vec<_> = readings.collect();
         let seen = readings[0].1.len();
-        let enough =
-            is_last || seen == MAX_LINES || (seen > 0 && reach >= ENOUGH_BYTES.min(input.spec.max_record_size / 4));
-        enough.then_some(Head { input, split: file.split, text, is_last, first_line, readings })
-    }
-
-    pub(super) fn sniff(self) -> Option<Sniffed> {
-        let width = |lines: &[Line]| lines.last().map_or(0, |line| line.values.len());
-        let agreeing = |lines: &[Line]| lines.iter().filter(|line| line.values.len() == width(lines)).count();
-        let split =
-            self.readings.iter().rev().filter(|(_, lines)| width(lines) > 1 && 2 * agreeing(lines) >= lines.len());
-        let (dialect, lines) = split.max_by_key(|(_, lines)| agreeing(lines))?;
-        let titles = lines.iter().take_while(|line| line.could_be_title() || line.values.len() != width(lines)).count();
-        let data = &lines[titles % lines.len()..];
-        let text = |line: &Line| line.values.iter().map(|value| String::from_utf8_lossy(value).into_owned()).collect();
-        Some(Sniffed {
-            separator: String::from_utf8_lossy(&dialect.separator).into_owned(),
-            first_line: self.line_of(data[0].start),
-            rows: data.iter().map(text).collect(),
-        })
+        let is_exact = input.spec.dialect.is_some() && input.spec.fields.is_some();
+        let enough = is_last
+            || seen == MAX_LINES
+            || ((seen > 0 || is_exact) && reach >= ENOUGH_BYTES.min(input.spec.max_record_size / 4));
+        enough.then_some(Head { input, split, text, is_last, first_line, readings })
     }
 
     /// `None` if the file holds nothing.
     pub(super) fn shape(&self) -> Result<Option<Shape>> {
+        let spec = self.input.spec;
+        if let Some(names) = spec.fields.as_ref().filter(|_| spec.dialect.is_some()) {
+            return self.as_written(names).map(Some);
+        }
         if self.is_last && self.readings.iter().any(|(_, lines)| lines.is_empty()) {
             return Ok(None);
         }
-        match &self.input.spec.fields {
+        match &spec.fields {
             Some(names) => self.with_names(names).map(Some),
             None => self.with_header().map(Some),
         }
@@ -184,6 +169,7 @@ impl<'a> Head<'a> {
             projection: Projection::new(self.input, self.split, names.into_iter().enumerate().map(field).collect())?,
             unnamed,
             padding: 0,
+            is_exact: spec.dialect.is_some(),
         })
     }
 
@@ -216,19 +202,10 @@ impl<'a> Head<'a> {
 /// The job's own, or one for each usual separator, with the format's first.
 fn candidates(spec: &InputSpec, format: Format) -> Vec<Dialect> {
     let usual = if format == Format::Tsv { ["\t", ",", ";", "|"] } else { [",", ";", "\t", "|"] };
-    let with_separator = |separator: &str| {
-        // A .tsv file that turns out to hold commas was saved as CSV.
-        let quotes = format == Format::Csv || (spec.separator.is_none() && separator != "\t");
-        let quote = match spec.quote {
-            Quote::Usual => quotes.then_some(b'"'),
-            Quote::Off => None,
-            Quote::Mark(mark) => Some(mark),
-        };
-        let escape = spec.escape.filter(|&escape| Some(escape) != quote);
-        let null = spec.null.clone().map(Vec::from);
-        Dialect { separator: separator.into(), quote, escape, trim: spec.trim, null }
-    };
-    spec.separator.as_deref().map_or_else(|| usual.map(with_separator).into(), |own| vec![with_separator(own)])
+    match spec.field_separator() {
+        Some(own) => vec![spec.grammar(own, format)],
+        None => usual.map(|separator| spec.grammar(separator, format)).into(),
+    }
 }
 
 fn first_lines(text: &[u8], is_last: bool, dialect: &Dialect) -> Vec<Line> {

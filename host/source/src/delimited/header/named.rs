@@ -33,6 +33,15 @@ impl Head<'_> {
         })
     }
 
+    /// A program writes no title, and pads no line. It may have been told to write a header.
+    pub(super) fn as_written(&self, names: &[String]) -> Result<Shape> {
+        let (dialect, lines) = &self.readings[0];
+        match lines.first().and_then(|line| Some((line, order_in(line, names, 0)?))) {
+            Some((header, order)) => self.bind(dialect, order, Some(header)),
+            None => self.bind(dialect, names.to_vec(), None),
+        }
+    }
+
     /// How many empty fields most lines have past the named ones, where no line has just those.
     fn padding(&self, lines: &[Line], named: usize) -> usize {
         let excess =

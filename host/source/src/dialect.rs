@@ -1,0 +1,60 @@
+//! The text that databases and engines write by default.
+
+use hbulk_split::{Dialect, Escapes};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TextDialect {
+    /// `STORED AS TEXTFILE`.
+    Hive,
+    /// `df.write.csv`.
+    Spark,
+    /// `SELECT INTO OUTFILE` and `mysqldump --tab`.
+    Mysql,
+    /// `COPY TO`, in its text format.
+    Postgres,
+}
+
+impl TextDialect {
+    pub const NAMES: [(&str, TextDialect); 4] = [
+        ("hive", TextDialect::Hive),
+        ("spark", TextDialect::Spark),
+        ("mysql", TextDialect::Mysql),
+        ("postgres", TextDialect::Postgres),
+    ];
+
+    pub fn name(self) -> &'static str {
+        TextDialect::NAMES[self as usize].0
+    }
+
+    pub(crate) fn separator(self) -> &'static str {
+        match self {
+            TextDialect::Hive => "\u{1}",
+            TextDialect::Spark => ",",
+            TextDialect::Mysql | TextDialect::Postgres => "\t",
+        }
+    }
+
+    pub(crate) fn null(self) -> &'static str {
+        if self == TextDialect::Spark { "" } else { r"\N" }
+    }
+
+    pub(crate) fn grammar(self) -> Dialect {
+        let escapes = match self {
+            TextDialect::Hive => Escapes::Hive,
+            TextDialect::Spark => Escapes::Spark,
+            TextDialect::Mysql => Escapes::Mysql,
+            TextDialect::Postgres => Escapes::Postgres,
+        };
+        Dialect {
+            separator: self.separator().into(),
+            quote: (self == TextDialect::Spark).then_some(b'"'),
+            escape: (self != TextDialect::Hive).then_some(b'\\'),
+            escapes,
+            trim: false,
+            null: Some(self.null().into()),
+        }
+    }
+}
