@@ -29,7 +29,7 @@ PEOPLE = pa.table({"id": ["1", "2", "3"], "name": ["ann", "bob", "cy"]})
 
 def write_avro(path, fields, records, **options):
     schema = {"type": "record", "name": "r", "fields": [{"name": name, "type": kind} for name, kind in fields.items()]}
-    with open(path, "wb") as file:
+    with path.open("wb") as file:
         fastavro.writer(file, schema, records, **options)
     return path
 
@@ -77,7 +77,10 @@ def test_a_bad_string_costs_its_record_at_any_depth(rows, tmp_path, kind):
     WRITERS[kind](pa.table({"id": [1, 2, 3, 4], "v": texts, "tags": lists}), path)
     with pytest.raises(hbulk.BadRecordsError, match=":2: in `v`, a string is not valid UTF-8"):
         rows(path)
-    assert rows(path, max_errors=2, rejects=rejects) == {"1": {"v": "é", "tags": "[]"}, "4": {"v": "é", "tags": '["é"]'}}
+    assert rows(path, max_errors=2, rejects=rejects) == {
+        "1": {"v": "é", "tags": "[]"},
+        "4": {"v": "é", "tags": '["é"]'},
+    }
     kept = pq.read_table(rejects)
     assert kept["v"].type in (pa.string(), pa.string_view())
     assert kept["v"].cast(pa.large_string()).cast(pa.large_binary()).to_pylist()[0].startswith(b"\xff long")
@@ -242,7 +245,12 @@ def test_avro_that_is_damaged_loses_nothing_unseen(rows, tmp_path):
     path.write_bytes(whole.replace(b"value1", b"valu\xff1"))
     assert rows(path, max_errors=1) == {"0": {"v": "value0"}, "2": {"v": "value2"}}
     count = b"s" * 16 + b"\x06"
-    for damaged in (whole[:-1], whole[:-20], whole[:-1] + b"x", *(whole.replace(count, count[:-1] + n) for n in (b"\x04", b"\x08"))):
+    for damaged in (
+        whole[:-1],
+        whole[:-20],
+        whole[:-1] + b"x",
+        *(whole.replace(count, count[:-1] + n) for n in (b"\x04", b"\x08")),
+    ):
         path.write_bytes(damaged)
         with pytest.raises(hbulk.InputError, match="cannot read"):
             rows(path, max_errors=10)

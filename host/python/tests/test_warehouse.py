@@ -130,7 +130,7 @@ def awkward_rows(pieces):
 def test_default_text_is_read_exactly_also_through_init(spark, rows, tmp_path, dialect, pieces):
     written = awkward_rows(pieces)
     frame = spark.sql(
-        "SELECT r.* FROM (SELECT explode(from_json(:json, 'array<struct<c1:string,c2:string,c3:string,c4:string>>')) r)",
+        "SELECT inline(from_json(:json, 'array<struct<c1:string,c2:string,c3:string,c4:string>>'))",
         args={"json": json.dumps([dict(zip(("c1", "c2", "c3", "c4"), row, strict=True)) for row in written])},
     )
     folder = tmp_path / "in"
@@ -139,7 +139,9 @@ def test_default_text_is_read_exactly_also_through_init(spark, rows, tmp_path, d
     else:
         through_hive(spark, frame, "TEXTFILE", folder)
     names = ["c2", "c3", "c4"]
-    expected = {row[0]: {name: it for name, it in zip(names, row[1:], strict=True) if it is not None} for row in written}
+    expected = {
+        row[0]: {name: it for name, it in zip(names, row[1:], strict=True) if it is not None} for row in written
+    }
     settings = [f"input.dialect = '{dialect}'", f"input.fields = {['id', *names]}"]
     assert rows(folder, *settings) == expected
     job = subprocess.run([sys.executable, "-m", "hbulk", "init", folder], check=True, stdout=subprocess.PIPE, text=True)

@@ -137,12 +137,12 @@ fn awkward_values_and_every_type_come_back_exactly() {
 
 fn init_reads_text_back(dir: &Workdir, table: &str) {
     for (format, options, column) in [("hive", "", "d:c4"), ("csv", "--formulas keep", "d:value")] {
-        dir.run(&format!("export {table} --columns s --format {format} {options} --out own-{format}"))
-        .ok();
+        dir.run(&format!("export {table} --columns s --format {format} {options} --out own-{format}")).ok();
         dir.write("job.toml", dir.run(&format!("init own-{format}")).ok().stdout);
         let cells = dir.cells("--offline");
         let fields = cells.lines().map(|line| line.split('\t').collect::<Vec<_>>());
-        let found: Vec<_> = fields.filter(|it| it[1] == column).map(|it| (it[0].to_owned(), it[4].to_owned())).collect();
+        let found: Vec<_> =
+            fields.filter(|it| it[1] == column).map(|it| (it[0].to_owned(), it[4].to_owned())).collect();
         let written = AWKWARD.iter().enumerate().map(|(index, value)| (escaped(key(index)), escaped(value)));
         assert_eq!(found, written.collect::<Vec<_>>(), "{format}");
     }

@@ -39,7 +39,9 @@ fn init_asks_for_an_encoding_that_it_cannot_know() {
 
 #[test]
 fn what_is_ambiguous_names_flags_that_each_give_their_reading() {
-    let cases: [(&str, &str, &[(&str, &[&str])]); 6] = [
+    /// A flag, and the cells that it gives.
+    type Reading<'a> = (&'a str, &'a [&'a str]);
+    let cases: [(&str, &str, &[Reading]); 6] = [
         (
             "a.csv",
             "1;12,50\n2;7,25\n",

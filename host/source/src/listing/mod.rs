@@ -85,7 +85,8 @@ fn no_file_at(path: &str, unfinished: &[Location]) -> Result<Error> {
     if let Some(file) = unfinished.first() {
         return Err(error.help(format!("{file} is still being written; run this again once it has its final name")));
     }
-    Ok(error.help("paths in a job file are relative to it; below a directory, names that start with _ or . are skipped"))
+    Ok(error
+        .help("paths in a job file are relative to it; below a directory, names that start with _ or . are skipped"))
 }
 
 /// Tells each file's format and compression.

@@ -126,7 +126,13 @@ fn parquet_is_fetched_in_few_ranges_and_without_large_columns_that_are_not_read(
             let (first, last) = range["bytes=".len()..].split_once('-').unwrap();
             last.parse::<usize>().unwrap() + 1 - first.parse::<usize>().unwrap()
         };
-        server.state().requests.iter().filter_map(|request| request.headers.get("range")).map(length).collect::<Vec<_>>()
+        server
+            .state()
+            .requests
+            .iter()
+            .filter_map(|request| request.headers.get("range"))
+            .map(length)
+            .collect::<Vec<_>>()
     };
     assert_eq!(fetched(1200, "*").len(), 1);
     assert!(fetched(9000, "*").len() <= 5);
