@@ -1,4 +1,4 @@
-"""Files as pyarrow, pandas, DuckDB, fastavro, deltalake and pyiceberg write them."""
+"""Files as pyarrow, pandas, Polars, DuckDB, fastavro, deltalake and pyiceberg write them."""
 
 import datetime
 import decimal
@@ -9,6 +9,7 @@ import deltalake
 import duckdb
 import fastavro
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet as pq
@@ -236,6 +237,12 @@ def test_avro_gives_single_columns_and_keeps_bad_rows_whole(rows, tmp_path):
     assert rows(path, key="_line", cells={"v": "'x'"}).keys() == {"1", "2", "3", "4"}
     rows(path, key="nullif(id, 3)", max_errors=1, rejects=tmp_path / "bad")
     assert rows(tmp_path / "bad", "input.format = 'avro'") == {"3": whole["3"]}
+
+
+def test_one_large_block_of_polars_keeps_its_row_numbers(rows, tmp_path):
+    pl.DataFrame({"id": range(1, 701), "v": ["x" * 100_000] * 700}).write_avro(tmp_path / "in.avro", name="r")
+    found = rows(tmp_path / "in.avro", cells={"place": "concat(_line, ' ', length(v))"})
+    assert found == {str(number): {"place": f"{number} 100000"} for number in range(1, 701)}
 
 
 def test_avro_that_is_damaged_loses_nothing_unseen(rows, tmp_path):

@@ -82,7 +82,7 @@ mod tests {
             assert!(check_path(&tenant, inside).is_ok(), "{inside}");
         }
         let outside = "hdfs:///data/ab hdfs:///data/a/../b hdfs:///data/a/x/../../b hdfs:///data/a/.. hdfs:///data/a//x \
-            hdfs:///data/a* hdfs:///data/[a]/x hdfs:///data hdfs://host/data/a /data/a file:///data/a - s3://bucket.example/x \
+            hdfs:///data/a* hdfs:///data/{a,b}/x hdfs:///data/a{,b}/x hdfs:///data/[a]/x hdfs:///data hdfs://host/data/a /data/a file:///data/a - s3://bucket.example/x \
             s3://bucket@host/x s3://bucket:1/x";
         for path in outside.split(' ') {
             assert!(check_path(&tenant, path).is_err(), "{path}");
@@ -91,9 +91,17 @@ mod tests {
 
     #[test]
     fn a_prefix_is_one_remote_directory() {
-        for text in
-            ["/data", "file:///data", "hdfs:///", "hdfs://", "s3:///x", "hdfs:///a/../b", "hdfs:///a*", "viewfs://x/y"]
-        {
+        for text in [
+            "/data",
+            "file:///data",
+            "hdfs:///",
+            "hdfs://",
+            "s3:///x",
+            "hdfs:///a/../b",
+            "hdfs:///a*",
+            "hdfs:///{a,b}",
+            "viewfs://x/y",
+        ] {
             assert!(prefix(text).is_err(), "{text}");
         }
     }

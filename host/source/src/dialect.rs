@@ -11,7 +11,7 @@ pub enum TextDialect {
     Hive,
     /// `df.write.csv`.
     Spark,
-    /// `SELECT INTO OUTFILE` and `mysqldump --tab`.
+    /// `SELECT INTO OUTFILE`.
     Mysql,
     /// `COPY TO`, in its text format.
     Postgres,

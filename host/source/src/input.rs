@@ -47,7 +47,6 @@ impl<'a> Input<'a> {
             zone: self.demand.zone(),
             binary_as_string: self.spec.binary_as_string,
             batch_bytes: self.batch_bytes,
-            max_record_size: self.spec.max_record_size,
         }
     }
 

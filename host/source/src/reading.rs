@@ -12,7 +12,6 @@ pub(crate) struct Reading {
     pub(crate) zone: TimeZone,
     pub(crate) binary_as_string: bool,
     pub(crate) batch_bytes: usize,
-    pub(crate) max_record_size: usize,
 }
 
 impl Reading {

@@ -125,3 +125,9 @@ fn spaces_after_separators_and_a_last_separator_are_no_data() {
         .run("init a.csv")
         .ends(0, &["a.csv:3 looks like a row of totals"]);
 }
+
+#[test]
+fn null_marks_alone_do_not_prove_escapes() {
+    assert_eq!(initialized("dump", "1|C:\\\\a\\|b\n2|\\N\n")[1], r"1 c2=C:\x5Ca|b");
+    Workdir::new().write("a", "1\tC:\\new\n2\t\\N\n").run("init a").ends(2, &["--escapes no", "--dialect postgres"]);
+}

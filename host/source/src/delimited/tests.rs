@@ -22,10 +22,11 @@ fn split(text: &[u8], spec: &InputSpec, batch_bytes: usize) -> Result<Vec<Record
     std::fs::write(&file, text).unwrap();
     let spec = InputSpec { paths: vec![file.path().display().to_string()], format: Some(Format::Csv), ..spec.clone() };
     let source = Source::Files(Arc::new(Storage::new(Settings::default())));
-    let splits = source.splits(&spec)?;
+    let splits = source.list(&spec)?.splits;
+    let Some(split) = splits.first() else { return Ok(Vec::new()) };
     let watch = Watch::default();
     let input = Input::new(&spec, batch_bytes, &EveryField, &watch)?;
-    let mut reader = source.open(&input, &splits[0])?;
+    let mut reader = source.open(&input, split)?;
     let mut found = Vec::new();
     while let Some(chunk) = reader.next()? {
         chunk.split(&mut |records| {

@@ -48,10 +48,10 @@ pub(super) fn with_writer(spec: &InputSpec, separator: &str, known: &Known, samp
         "\t" if spec.format == Some(Format::Tsv) && !SPARKS.is_match(sample.name()) => {
             as_database(&mut spec, &backslashes)?;
         }
-        _ => as_csv(&mut spec, sample, &backslashes),
+        _ => as_csv(&mut spec, sample, &backslashes)?,
     }
     if spec.dialect.is_none() && backslashes.nulls {
-        spec.null = Some(NULL.into());
+        spec.null.get_or_insert(NULL.into());
     }
     if spec.format == Some(Format::Tsv) && spec.quote == Quote::Usual && spec.dialect.is_none() && !backslashes.nulls {
         find_quoting(&mut spec, sample)?;
@@ -77,18 +77,20 @@ fn as_hive(spec: &mut InputSpec, known: &Known, sample: &Sample, backslashes: &B
 }
 
 fn as_database(spec: &mut InputSpec, backslashes: &Backslashes) -> Result<()> {
-    let fits_mysql = backslashes.are_all_before(b"\\\t\n0");
-    let fits_postgres = backslashes.are_all_before(b"\\tnrbfv.");
+    let separator = &spec.field_separator().unwrap_or("\t").as_bytes()[..1];
+    let fits_mysql = backslashes.are_all_before(&[b"\\\n0", separator].concat());
+    let fits_postgres = backslashes.are_all_before(&[b"\\tnrbfv.", separator].concat());
     let dialect = match (fits_mysql, fits_postgres) {
         (true, false) => TextDialect::Mysql,
-        (true, true) if backslashes.lone_returns => TextDialect::Mysql,
+        (true, true) if backslashes.lone_returns || backslashes.is_any_before(b"\t") => TextDialect::Mysql,
         (_, true) => TextDialect::Postgres,
         (false, false) => return Ok(()),
     };
     match backslashes.first {
         None if backslashes.nulls && backslashes.lone_returns => spec.dialect = Some(TextDialect::Mysql),
         None => {}
-        Some(_) if backslashes.nulls => spec.dialect = Some(dialect),
+        // Hive and Sqoop write `\N` too, and leave `C:\new` as it is.
+        Some(_) if backslashes.nulls && backslashes.is_any_before(b"\\\t\n") => spec.dialect = Some(dialect),
         Some(_) => {
             return Err(backslashes
                 .doubt()
@@ -99,20 +101,25 @@ fn as_database(spec: &mut InputSpec, backslashes: &Backslashes) -> Result<()> {
     Ok(())
 }
 
-fn as_csv(spec: &mut InputSpec, sample: &Sample, backslashes: &Backslashes) {
+fn as_csv(spec: &mut InputSpec, sample: &Sample, backslashes: &Backslashes) -> Result<()> {
     let is_named_by_spark = SPARKS.is_match(sample.name());
+    let is_named = is_named_by_spark || is_own_csv(sample);
     let plain = Quoting::of(spec, sample);
     let as_spark = || Quoting::of(&InputSpec { dialect: Some(TextDialect::Spark), ..spec.clone() }, sample);
     let has_escaped_quotes = backslashes.is_any_before(b"\"") && plain.faults > 0 && as_spark().faults == 0;
-    if has_escaped_quotes && backslashes.nulls && !is_named_by_spark {
+    let could_be_dump = backslashes.nulls && backslashes.first.is_some() && !is_named;
+    if could_be_dump && plain.first.is_some() && backslashes.are_all_before(b"\\\"\n0") {
         spec.dialect = Some(TextDialect::Mysql);
         spec.quote = Quote::Mark(b'"');
     } else if has_escaped_quotes || (is_named_by_spark && !plain.doubled && plain.faults == 0) {
         spec.dialect = Some(TextDialect::Spark);
-    } else if is_named_by_spark || is_own_csv(sample) || (plain.quoted_empty && plain.bare_empty) {
+    } else if is_named || (plain.quoted_empty && plain.bare_empty) {
         // Its writer tells NULL from the empty string.
         spec.null = Some(String::new());
+    } else if could_be_dump && plain.first.is_none() {
+        as_database(spec, backslashes)?;
     }
+    Ok(())
 }
 
 /// A spreadsheet quotes some fields of TSV, and a database none.

@@ -7,7 +7,8 @@ mod schema;
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{RecordBatch, UInt64Array};
+use arrow::compute::take_record_batch;
 use arrow::datatypes::{DataType, Field, Fields, SchemaRef};
 use arrow_avro::reader::ReaderBuilder;
 use codec::BlockCodec;
@@ -27,8 +28,10 @@ use crate::split::Split;
 use crate::stored::unreadable;
 
 const USUAL_RATIO: usize = 3;
-/// Writers end a block after 16 to 64 kB unless they are told otherwise.
-const MIN_BLOCK_LIMIT: usize = 64 << 20;
+/// What would fill fewer chunks is left to one worker.
+const MIN_SHARES: usize = 8;
+/// Most writers end a block after 16 to 64 kB, but Polars writes a whole frame as one.
+const MAX_BLOCK_BYTES: usize = 1 << 30;
 
 pub(super) struct AvroFile<'a, R> {
     source: R,
@@ -47,7 +50,6 @@ struct Decoder<'a> {
     skips_others: bool,
     meanings: Arc<[Meaning]>,
     batch_bytes: usize,
-    max_block_bytes: usize,
 }
 
 pub(super) fn open<'a, R: BufRead>(split: &'a Split, mut source: R, reading: &Reading) -> Result<AvroFile<'a, R>> {
@@ -68,7 +70,6 @@ pub(super) fn open<'a, R: BufRead>(split: &'a Split, mut source: R, reading: &Re
         skips_others: false,
         meanings,
         batch_bytes: reading.batch_bytes,
-        max_block_bytes: MIN_BLOCK_LIMIT.max(reading.max_record_size),
     };
     Ok(AvroFile { source, header, decoder, schema })
 }
@@ -93,8 +94,9 @@ fn failed(split: &Split, error: io::Error) -> Error {
         io::ErrorKind::UnexpectedEof => {
             unreadable(split, "it ends within a block").help("the file is truncated; fetch it again")
         }
-        io::ErrorKind::FileTooLarge => unreadable(split, "a block is larger than max_record_size")
-            .help("if blocks are this large, raise max_record_size in [input]"),
+        io::ErrorKind::FileTooLarge => {
+            unreadable(split, "a block is larger than 1 GiB").help("write it again in smaller parts")
+        }
         _ => unreadable(split, error),
     }
 }
@@ -118,18 +120,19 @@ impl<'a, R: BufRead + Send + 'a> TypedFile<'a> for AvroFile<'a, R> {
             meanings: columns.iter().map(|&column| self.decoder.meanings[column].clone()).collect(),
             ..self.decoder.clone()
         });
-        Ok(Box::new(std::iter::from_fn(move || self.next_piece(&decoder).transpose())))
+        let groups = std::iter::from_fn(move || self.next_pieces(&decoder).transpose());
+        Ok(Box::new(groups.flat_map(|pieces| pieces.unwrap_or_else(|error| Box::new(std::iter::once(Err(error)))))))
     }
 }
 
 impl<'a, R: BufRead> AvroFile<'a, R> {
-    fn next_piece(&mut self, decoder: &Arc<Decoder<'a>>) -> Result<Option<Piece<'a>>> {
+    fn next_pieces(&mut self, decoder: &Arc<Decoder<'a>>) -> Result<Option<Pieces<'a>>> {
         let is_plain = decoder.codec == BlockCodec::Stream(Codec::None);
         let enough = decoder.batch_bytes / if is_plain { 1 } else { USUAL_RATIO };
         let mut blocks = Vec::new();
         let mut bytes = 0;
         while bytes <= enough {
-            let block = self.header.next_block(&mut self.source, decoder.max_block_bytes);
+            let block = self.header.next_block(&mut self.source, MAX_BLOCK_BYTES);
             let Some(block) = block.map_err(|error| failed(decoder.split, error))? else { break };
             bytes += size_of::<Block>() + block.stored.len();
             blocks.push(block);
@@ -138,10 +141,34 @@ impl<'a, R: BufRead> AvroFile<'a, R> {
             return Ok(None);
         }
         let rows = blocks.iter().map(|block| block.records).sum();
+        let split = decoder.split;
         let decoder = decoder.clone();
         let mut blocks = blocks.into_iter();
-        Ok(Some(Piece { rows, batches: Box::new(std::iter::from_fn(move || decoder.next(&mut blocks).transpose())) }))
+        let batches = Box::new(std::iter::from_fn(move || decoder.next(&mut blocks).transpose()));
+        let piece = Piece { rows, batches };
+        let shares = bytes / enough.max(1);
+        Ok(Some(if shares < MIN_SHARES {
+            Box::new(std::iter::once(Ok(piece)))
+        } else {
+            shared_out(split, piece, shares)
+        }))
     }
+}
+
+/// Decodes a large block here and now, so that more than one worker can map it.
+fn shared_out<'a>(split: &'a Split, piece: Piece<'a>, shares: usize) -> Pieces<'a> {
+    let step = (piece.rows as usize).div_ceil(shares).max(1);
+    Box::new(piece.batches.flat_map(move |stored| -> Pieces<'a> {
+        let Stored { batch, meanings } = match stored {
+            Ok(stored) => stored,
+            Err(error) => return Box::new(std::iter::once(Err(error))),
+        };
+        Box::new((0..batch.num_rows()).step_by(step).map(move |start| {
+            // A slice would keep all items of its lists, which are then restored for each share.
+            let rows = UInt64Array::from_iter_values(start as u64..batch.num_rows().min(start + step) as u64);
+            Ok(Piece::decoded(guarded(split, || take_record_batch(&batch, &rows))?, meanings.clone()))
+        }))
+    }))
 }
 
 impl Decoder<'_> {
@@ -151,7 +178,7 @@ impl Decoder<'_> {
         while data.len() < self.batch_bytes
             && let Some(block) = blocks.next()
         {
-            let appended = self.codec.append(&block.stored, self.max_block_bytes, &mut data);
+            let appended = self.codec.append(&block.stored, MAX_BLOCK_BYTES, &mut data);
             appended.map_err(|error| failed(self.split, error))?;
             records += block.records;
         }
