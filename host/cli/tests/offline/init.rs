@@ -83,7 +83,9 @@ fn what_is_ambiguous_names_flags_that_each_give_their_reading() {
 fn a_header_needs_evidence_and_an_ordinary_one_has_it() {
     for (content, cells) in [
         ("name,city\nAnn,Oslo\nBo,Rome\n", ["Ann city=Oslo", "Bo city=Rome"]),
-        ("Name;Stadt\nAnn;Köln 1\nBo;Rom 2\n", [r"Ann Stadt=K\xC3\xB6ln 1", "Bo Stadt=Rom 2"]),
+        ("Wer;Address\nAnn;Weg 1\nBo;Weg 2\n", ["Ann Address=Weg 1", "Bo Address=Weg 2"]),
+        ("Main Street,New York City\nRue 5,Paris\nWeg 7,Bern\n", ["", ""]),
+        ("ann,oslo\nBo,Rome\nCy,Bern\n", ["", ""]),
         ("wer;Betrag\nAnn;1,5\nBo;2,5\n", ["Ann Betrag=1,5", "Bo Betrag=2,5"]),
         ("Ann,N/A\nBo,Ann\n", ["", ""]),
         ("Ann,7\nBo,8\n", ["Ann c2=7", "Bo c2=8"]),

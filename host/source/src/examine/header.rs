@@ -1,6 +1,6 @@
 //! Whether a first row names the fields, or is a record.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::rows::Row;
 
@@ -10,6 +10,8 @@ const COLUMN_WORDS: &str = "account address age amount author balance category c
     gender group host id item key kind label language last level line location message month name nr no note notes \
     number order phone price product quantity qty rating region role score size sku source state status street tag \
     text time timestamp title total type unit updated url user username value version word year zip";
+/// Fewer could agree by chance.
+const ENOUGH_ROWS: usize = 8;
 /// These stand among numbers too.
 const STAND_INS: [&str; 13] =
     ["n/a", "na", "nan", "null", "none", "nil", "unknown", "missing", "inf", "infinity", "true", "false", "-"];
@@ -68,11 +70,11 @@ impl Column<'_> {
 
     /// The top differs in a way in which the values below agree.
     fn starts_with_name(&self) -> bool {
-        const ENOUGH_FOR_LENGTHS: usize = 8;
         const ENOUGH_FOR_REPEATS: usize = 50;
         let Column { top, below } = self;
         let are_all =
             |holds: &dyn Fn(&str) -> bool| 10 * below.iter().filter(|it| holds(it)).count() >= 9 * below.len();
+        let enough_for_digits = if has_column_word(top) { 2 } else { ENOUGH_ROWS };
         let has_digit = |value: &str| value.contains(|c: char| c.is_ascii_digit());
         let length = |value: &str| value.chars().count();
         let all_repeat = || {
@@ -82,15 +84,16 @@ impl Column<'_> {
         };
         !self.starts_with_data()
             && ((!below.is_empty() && are_all(&is_numeric))
-                || (below.len() > 1 && !has_digit(top) && are_all(&has_digit))
-                || (below.len() >= ENOUGH_FOR_LENGTHS
+                || (below.len() >= enough_for_digits && !has_digit(top) && are_all(&has_digit))
+                || (below.len() >= ENOUGH_ROWS
                     && length(top) != length(below[0])
                     && below.iter().all(|value| length(value) == length(below[0])))
                 || (below.len() >= ENOUGH_FOR_REPEATS && all_repeat()))
     }
 
     fn has_no_code_style_below(&self) -> bool {
-        self.below.len() > 1 && !self.below.iter().any(|value| is_in_code_style(value))
+        let enough = if self.top.contains('_') { 2 } else { ENOUGH_ROWS };
+        self.below.len() >= enough && !self.below.iter().any(|value| is_in_code_style(value))
     }
 }
 
@@ -116,9 +119,11 @@ fn is_in_code_style(value: &str) -> bool {
         && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
+/// Such as `City`, `Order Date`, `ship_date` or `movieId`, and not `Main Street`.
 fn has_column_word(name: &str) -> bool {
-    let words: HashSet<String> = name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase).collect();
-    name.ends_with("Id") || (words.len() <= 3 && COLUMN_WORDS.split(' ').any(|word| words.contains(word)))
+    let is_known = |word: &str| COLUMN_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+    let last_word = name.rsplit_once('_').map(|(_, last)| last);
+    name.split(' ').all(is_known) || last_word.is_some_and(is_known) || name.ends_with("Id") || name.ends_with(" ID")
 }
 
 /// As in `country,2023,2024`.

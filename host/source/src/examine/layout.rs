@@ -83,7 +83,8 @@ pub(super) fn work_out(spec: &mut InputSpec, known: &Known, sample: &Sample) -> 
 /// As in `1, Ann, Oslo`.
 fn is_spaced(sample: &Sample, grammar: Dialect) -> bool {
     let rows = first_rows(&sample.files[0], &Dialect { trim: true, ..grammar });
-    rows.iter().any(|row| row.values.len() > 1) && rows.iter().all(|row| row.is_spaced)
+    let spaced: Vec<bool> = rows.iter().filter_map(|row| row.is_spaced).collect();
+    spaced.len() > 1 && !spaced.contains(&false)
 }
 
 fn widest(files: &[Vec<Row>]) -> usize {

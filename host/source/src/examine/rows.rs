@@ -15,8 +15,8 @@ pub(super) struct Row<'a> {
     pub(super) line: u64,
     /// With no spaces around them, and empty for NULL. There are none if the record does not parse.
     pub(super) values: Vec<String>,
-    /// A space follows each separator.
-    pub(super) is_spaced: bool,
+    /// Whether a space stands between each separator and a value with no quotes, if there is such a value.
+    pub(super) is_spaced: Option<bool>,
 }
 
 impl Row<'_> {
@@ -54,8 +54,11 @@ pub(super) fn first_rows<'a>(file: &'a Start, grammar: &Dialect) -> Vec<Row<'a>>
             };
             let values: Vec<_> = scanner.fields.iter().filter(|_| record.fault.is_none()).map(value).collect();
             values_seen += values.len();
-            let after_separator = |field: &RawField| field.start as usize - if field.quoted { 2 } else { 0 };
-            let is_spaced = scanner.fields.iter().skip(1).all(|field| text.get(after_separator(field)) == Some(&b' '));
+            let is_padded = |field: &RawField| match text[field.start as usize..field.end as usize] {
+                [first, ..] if !field.quoted => Some(first == b' '),
+                _ => None,
+            };
+            let is_spaced = scanner.fields.iter().skip(1).filter_map(is_padded).reduce(|all, one| all && one);
             rows.push(Row { file, text: &text[start..record.end], line, values, is_spaced });
         }
         line += count_line_ends(&text[start..record.next]);
