@@ -152,12 +152,12 @@ def hbase_settings(cluster: Cluster) -> Settings:
         # By default, compacted files stay for up to two minutes, and a new region cannot split until they are gone.
         "hbase.hfile.compaction.discharger.interval": 500,
     }
-    if cluster.state["version"] != "2.6":
-        return settings | {"hbase.regionserver.hostname": "localhost"}
-    return settings | {
-        "hbase.unsafe.regionserver.hostname": "localhost",
-        "hbase.io.compress.zstd.codec": "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec",
-    }
+    version = cluster.state["version"]
+    hostname = "hbase.regionserver.hostname" if version < "2.4" else "hbase.unsafe.regionserver.hostname"
+    settings[hostname] = "localhost"
+    if version == "2.6":
+        settings["hbase.io.compress.zstd.codec"] = "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec"
+    return settings
 
 
 def kerberos_settings(cluster: Cluster) -> Settings:

@@ -13,6 +13,8 @@ from . import ClusterError, tools
 
 SOURCES = Path(__file__).resolve().parent.parent
 HBASE, HADOOP = "org.apache.hbase:hbase-", "org.apache.hadoop:hadoop-"
+# These two hold schemas that Jetty 6 would otherwise fetch.
+JETTY_6_SCHEMAS = ["javax.servlet:servlet-api:2.5", "javax.servlet.jsp:jsp-api:2.1"]
 ARTIFACTS = {
     "2.6": [
         f"{HBASE}server:2.6.1-hadoop3",
@@ -21,15 +23,24 @@ ARTIFACTS = {
         f"{HADOOP}mapreduce-client-jobclient:3.3.5",
         "org.lz4:lz4-java:1.7.1",
     ],
+    "2.5": [
+        f"{HBASE}server:2.5.10-hadoop3",
+        f"{HBASE}mapreduce:2.5.10-hadoop3",
+        f"{HADOOP}mapreduce-client-jobclient:3.2.4",
+    ],
+    "2.4": [
+        f"{HBASE}server:2.4.18",
+        f"{HBASE}mapreduce:2.4.18",
+        f"{HADOOP}mapreduce-client-jobclient:2.10.2",
+        *JETTY_6_SCHEMAS,
+    ],
     "2.1": [
         f"{HBASE}server:2.1.0",
         f"{HBASE}mapreduce:2.1.0",
         f"{HADOOP}mapreduce-client-jobclient:2.7.4",
         "org.codehaus.jackson:jackson-mapper-asl:1.9.13",
         "org.codehaus.jackson:jackson-core-asl:1.9.13",
-        # These two hold schemas that Jetty 6 would otherwise fetch.
-        "javax.servlet:servlet-api:2.5",
-        "javax.servlet.jsp:jsp-api:2.1",
+        *JETTY_6_SCHEMAS,
     ],
     "1.3": [
         f"{HBASE}server:1.3.3",
@@ -54,7 +65,7 @@ OPENED_PACKAGES = [
 
 
 def needs_java8(version: str) -> bool:
-    return version != "2.6"
+    return version not in ("2.6", "2.5")
 
 
 def jdk_tool(version: str, tool: str) -> str:
@@ -124,7 +135,7 @@ def resolve_jars(home: Path, pom: str) -> str:
 
 def compile_classes(home: Path, version: str, jars: str) -> Path:
     sources = sorted(SOURCES.glob("*.java"))
-    if needs_java8(version):
+    if version != "2.6":
         sources = [source for source in sources if source.name not in NEWEST_ONLY]
     classes = home / f"classes-{fingerprint(b''.join(source.read_bytes() for source in sources))}"
     if not classes.exists():

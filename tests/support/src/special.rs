@@ -18,7 +18,7 @@ pub enum Special {
     HBase2_1,
     /// With privacy in HDFS, and a key for encrypted families. Each test sets the `hbase.rpc.protection` that it needs.
     Kerberos,
-    /// With two region servers, two DataNodes and two NameNodes. Scanners expire after three seconds.
+    /// With two region servers, three DataNodes and two NameNodes. Scanners expire after three seconds.
     Faults,
 }
 
@@ -49,7 +49,7 @@ impl Special {
                     "hbase.client.scanner.timeout.period=3000",
                     "hbase.server.thread.wakefrequency=500",
                 ];
-                options("--servers 2 --datanodes 2 --ha", &settings)
+                options("--servers 2 --datanodes 3 --ha", &settings)
             }
         }
     }

@@ -49,7 +49,7 @@ pub fn strike(cluster: &Cluster, table: &str, fault: Fault, dice: &mut Dice) {
             dies(cluster, daemon, || cluster.restart(daemon));
         }
         Fault::DataNode => {
-            let daemon = dice.pick(&["datanode1", "datanode2"]);
+            let daemon = dice.pick(&["datanode1", "datanode2", "datanode3"]);
             dies(cluster, daemon, || cluster.restart(daemon));
         }
         Fault::NameNode => {
