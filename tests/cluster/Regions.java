@@ -57,6 +57,41 @@ class Regions {
     awaitServing(key);
   }
 
+  void close(byte[] key) throws Exception {
+    HRegionLocation location = locate(key);
+    admin.unassign(location.getRegionInfo().getRegionName(), false);
+    await("the closing", () -> state(location.getRegionInfo()).equals("CLOSED"));
+  }
+
+  void open(byte[] key) throws Exception {
+    for (HRegionInfo region : admin.getTableRegions(name)) {
+      if (!region.containsRow(key)) continue;
+      admin.assign(region.getRegionName());
+      await("the opening", () -> state(region).equals("OPEN"));
+    }
+  }
+
+  String state(HRegionInfo region) throws IOException {
+    Result row = admin.getConnection().getTable(TableName.META_TABLE_NAME).get(new Get(region.getRegionName()));
+    return Bytes.toString(row.getValue(Bytes.toBytes("info"), Bytes.toBytes("state")));
+  }
+
+  /** Servers report to the master every second, so this waits for the second report from now. */
+  long reads() throws Exception {
+    long reads = 0;
+    for (ServerName server : admin.getClusterStatus().getServers()) {
+      Set<Long> reports = new HashSet<>();
+      await("two reports", () -> {
+        reports.add(admin.getClusterStatus().getLoad(server).obtainServerLoadPB().getReportEndTime());
+        return reports.size() > 2;
+      });
+      for (RegionLoad region : admin.getClusterStatus().getLoad(server).getRegionsLoad().values()) {
+        if (region.getNameAsString().startsWith(name + ",")) reads += region.getReadRequestsCount();
+      }
+    }
+    return reads;
+  }
+
   void truncate() throws IOException {
     admin.disableTable(name);
     admin.truncateTable(name, true);

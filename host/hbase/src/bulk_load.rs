@@ -95,7 +95,7 @@ impl Client {
 
     /// As [`Client::root_dir`], through an existing table, and needing no more rights than loading into it.
     pub fn root_dir_of(&self, table: &TableName) -> Result<String, Error> {
-        self.retry(|| self.probe_root_dir(table, &self.read_regions(table)?[0]))
+        self.retry(|| self.probe_root_dir(table, &self.read_any_open_region(table)?))
     }
 
     fn probe_root_dir(&self, table: &TableName, region: &Region) -> Result<String, Error> {

@@ -11,11 +11,12 @@ use prost::Message;
 use crate::connection::{Call, Connection, Reply, Service};
 use crate::connector::Connector;
 use crate::error::Reaction;
+use crate::known_regions::KnownRegions;
 use crate::registry::{Locations, Registry};
 use crate::rpc_registry::RpcRegistry;
 use crate::sync::lock;
 use crate::zookeeper::ZooKeeper;
-use crate::{Config, Error, Region, Server, TableName, kerberos};
+use crate::{Config, Error, Server, kerberos};
 
 /// A firewall may forget an idle connection and tell neither end, so an older one is not trusted with a call.
 const MAX_IDLE: Duration = Duration::from_secs(30);
@@ -28,8 +29,7 @@ pub struct Client {
     connector: Arc<Connector>,
     pub(crate) registry: Box<dyn Registry>,
     locations: Mutex<Locations>,
-    /// For writes, which find out by failing when these are stale.
-    pub(crate) known_regions: Mutex<HashMap<TableName, Arc<[Region]>>>,
+    pub(crate) known_regions: KnownRegions,
     idle: Mutex<HashMap<(Server, Service), Vec<IdleConnection>>>,
     has_been_answered: AtomicBool,
 }
@@ -70,7 +70,7 @@ impl Client {
             config,
             connector,
             registry,
-            known_regions: Mutex::default(),
+            known_regions: KnownRegions::default(),
             idle: Mutex::default(),
             has_been_answered: AtomicBool::new(false),
         })

@@ -90,6 +90,13 @@ pub enum Error {
     #[error("table {table} is not fully online: {reason}\n  = look for regions in transition on the master's page")]
     RegionsNotReady { table: TableName, reason: String },
 
+    #[error(
+        "the region of {table} at row \"{}\" is on no server\n  \
+         = look for regions in transition on the master's page; if it was closed by hand, assign it in the HBase shell",
+        KeyText(start)
+    )]
+    RegionClosed { table: TableName, start: Vec<u8> },
+
     #[error("{method} was accepted as procedure {id}, but {reason}\n  = look it up with list_procedures in the shell")]
     ProcedureUnfinished { method: &'static str, id: u64, reason: String },
 
@@ -165,6 +172,7 @@ impl Error {
             | Error::Unreachable { .. }
             | Error::Timeout { .. }
             | Error::Disconnected { .. }
+            | Error::RegionClosed { .. }
             | Error::RegionsNotReady { .. } => Reaction::LookUpAgain,
             Error::KdcUnreachable { .. } => Reaction::BackOff,
             Error::Remote { exception, .. } => exception.reaction(),

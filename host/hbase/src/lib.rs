@@ -8,7 +8,7 @@
 //! use hbulk_hbase::{Client, Config, Scan};
 //!
 //! let client = Client::connect(Config::new("zk1:2181,zk2:2181", "etl"))?;
-//! for cell in client.scan(&"bank:transfers".parse()?, Scan::default())? {
+//! for cell in client.scan(&"bank:transfers".parse()?, Scan::default()) {
 //!     println!("{:?}", cell?);
 //! }
 //! # Ok::<(), hbulk_hbase::Error>(())
@@ -26,6 +26,7 @@ mod error;
 mod gssapi;
 mod kerberos;
 mod key_text;
+mod known_regions;
 mod master;
 mod meta;
 mod mutate;
@@ -61,7 +62,7 @@ pub use epoch::Epoch;
 pub use error::{Error, Exception};
 pub use kerberos::{Kerberos, Protection, kerberos_principal};
 pub use key_text::KeyText;
-pub use region::Region;
+pub use region::{ListedRegion, Region, Rows, open_regions};
 pub use row_mutation::{Durability, RowMutation};
 pub use scan::{Detail, Scan, row_after};
 pub use scanner::Scanner;

@@ -3,7 +3,7 @@
 //! A call that succeeds can still hold failures, of a whole region or of single actions. Each round sends what is
 //! left, and keeps only what failed for the next.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::thread;
 
@@ -11,8 +11,7 @@ use crate::client::Backoff;
 use crate::connection::{Call, Service};
 use crate::error::Reaction;
 use crate::row_mutation::Part;
-use crate::sync::lock;
-use crate::{Client, Durability, Error, Exception, Region, RowMutation, Server, TableName, proto};
+use crate::{Client, Durability, Error, Exception, ListedRegion, Region, RowMutation, Rows, Server, TableName, proto};
 
 /// Above this many, a server logs a warning, and may be set to refuse the call.
 const MAX_CALL_ACTIONS: usize = 5000;
@@ -29,13 +28,17 @@ struct Action<'a> {
 /// An action, and the region that should take it.
 type Routed<'a, 'r> = (&'r Region, Action<'a>);
 
+/// Neighbouring actions that one region should take.
+type Run<'a, 's> = (Arc<Region>, &'s [Action<'a>]);
+
 /// What a round did not get done.
 #[derive(Default)]
 struct Failures<'a> {
     actions: Vec<Action<'a>>,
     /// The error that a retry is least likely to cure, and its row.
     worst: Option<(&'a [u8], Error)>,
-    locations_are_stale: bool,
+    /// The start keys of the regions that must be looked up again.
+    stale: HashSet<Vec<u8>>,
 }
 
 impl Client {
@@ -71,17 +74,8 @@ impl Client {
 
     fn write_round<'a>(&self, table: &TableName, actions: &[Action<'a>], durability: Durability) -> Failures<'a> {
         let mut failures = Failures::default();
-        let regions = match self.cached_regions(table) {
-            Ok(regions) => regions,
-            Err(error) => {
-                failures.add(actions.iter().copied(), error);
-                return failures;
-            }
-        };
-        let (by_server, homeless) = route(&regions, actions);
-        if !homeless.is_empty() {
-            failures.add(homeless, self.why_not_ready(table, "the row's region is on no server".into()));
-        }
+        let runs = self.route(table, actions, &mut failures);
+        let by_server = share_out(&runs);
         let write = |shares: &[Vec<Routed<'a, '_>>]| {
             let mut failures = Failures::default();
             shares.iter().for_each(|share| self.write_to_server(share, durability, &mut failures));
@@ -100,20 +94,45 @@ impl Client {
                 });
             }
         });
-        if failures.locations_are_stale {
-            // Another thread may have looked them up again already.
-            lock(&self.known_regions).retain(|_, known| !Arc::ptr_eq(known, &regions));
+        for (region, _) in runs.iter().filter(|(region, _)| failures.stale.contains(&region.start)) {
+            self.known_regions.forget(table, region);
         }
         failures
     }
 
-    fn cached_regions(&self, table: &TableName) -> Result<Arc<[Region]>, Error> {
-        if let Some(known) = lock(&self.known_regions).get(table) {
-            return Ok(known.clone());
+    /// Cuts the actions into runs, each within one open region. The others are added to `failures`.
+    fn route<'a, 's>(
+        &self,
+        table: &TableName,
+        actions: &'s [Action<'a>],
+        failures: &mut Failures<'a>,
+    ) -> Vec<Run<'a, 's>> {
+        let mut runs = Vec::new();
+        let mut closed: Vec<Rows> = Vec::new();
+        let mut rest = actions;
+        while let Some(first) = rest.first() {
+            let length_in = |rows: &Rows| rest.iter().take_while(|action| rows.contains(action.row)).count();
+            let run;
+            if let Some(rows) = closed.iter().find(|rows| rows.contains(first.row)) {
+                (run, rest) = rest.split_at(length_in(rows));
+                failures
+                    .add(run.iter().copied(), Error::RegionClosed { table: table.clone(), start: rows.start.clone() });
+            } else if let Some(region) = self.known_regions.holding(table, first.row) {
+                (run, rest) = rest.split_at(length_in(&region.rows()));
+                runs.push((region, run));
+            } else {
+                match self.read_region_at(table, first.row) {
+                    Ok(ListedRegion { rows, open: None }) => closed.push(rows),
+                    // It is known now.
+                    Ok(_) => {}
+                    Err(error) => {
+                        failures.add(rest.iter().copied(), error);
+                        break;
+                    }
+                }
+            }
         }
-        let regions: Arc<[Region]> = self.read_online_regions(table)?.into();
-        lock(&self.known_regions).insert(table.clone(), regions.clone());
-        Ok(regions)
+        runs
     }
 
     fn write_to_server<'a>(&self, mut share: &[Routed<'a, '_>], durability: Durability, failures: &mut Failures<'a>) {
@@ -127,7 +146,7 @@ impl Client {
             let (batch, rest) = share.split_at(share.iter().take(MAX_CALL_ACTIONS).take_while(has_room).count());
             if let Err(error) = self.multi(batch, durability, failures) {
                 // The rest would only wait for the same timeout.
-                return failures.add(share.iter().map(|(_, action)| *action), error);
+                return failures.add_routed(share, error);
             }
             share = rest;
         }
@@ -166,24 +185,15 @@ impl Client {
     }
 }
 
-/// Each server's actions, ordered by region, and those whose region is not online.
-fn route<'a, 'r>(regions: &'r [Region], actions: &[Action<'a>]) -> (Vec<Vec<Routed<'a, 'r>>>, Vec<Action<'a>>) {
+/// Each server's actions, ordered by region.
+fn share_out<'a, 'r>(runs: &'r [Run<'a, '_>]) -> Vec<Vec<Routed<'a, 'r>>> {
+    let mut ordered: Vec<_> = runs.iter().collect();
+    ordered.sort_by_key(|(region, _)| &region.start);
     let mut by_server: HashMap<&Server, Vec<Routed>> = HashMap::new();
-    let (mut homeless, mut rest) = (Vec::new(), actions);
-    while let [first, others @ ..] = rest {
-        let before = &regions[..regions.partition_point(|region| *region.start <= *first.row)];
-        let Some(region) = before.last().filter(|region| region.contains(first.row)) else {
-            homeless.push(*first);
-            rest = others;
-            continue;
-        };
-        let run;
-        (run, rest) = rest.split_at(rest.iter().take_while(|action| region.contains(action.row)).count());
-        by_server.entry(&region.server).or_default().extend(run.iter().map(|&action| (region, action)));
+    for (region, actions) in ordered {
+        by_server.entry(&region.server).or_default().extend(actions.iter().map(|&action| (&**region, action)));
     }
-    let mut shares: Vec<_> = by_server.into_values().collect();
-    shares.iter_mut().for_each(|share| share.sort_by_key(|(region, _)| std::ptr::from_ref(*region)));
-    (shares, homeless)
+    by_server.into_values().collect()
 }
 
 /// A failing log or a row lock that is held too long comes as a bare `IOException`. Writing again is harmless.
@@ -195,8 +205,15 @@ impl<'a> Failures<'a> {
     fn add(&mut self, actions: impl IntoIterator<Item = Action<'a>>, error: Error) {
         let before = self.actions.len();
         self.actions.extend(actions);
-        self.locations_are_stale |= error.reaction() != Reaction::BackOff;
         self.note(self.actions.get(before).map(|first| (first.row, error)));
+    }
+
+    fn add_routed(&mut self, routed: &[Routed<'a, '_>], error: Error) {
+        if error.reaction() != Reaction::BackOff {
+            let by_region = routed.chunk_by(|a, b| std::ptr::eq(a.0, b.0));
+            self.stale.extend(by_region.map(|group| group[0].0.start.clone()));
+        }
+        self.add(routed.iter().map(|(_, action)| *action), error);
     }
 
     fn add_region(&mut self, call: Call, group: &[Routed<'a, '_>], outcome: proto::RegionOutcome) -> Result<(), Error> {
@@ -204,10 +221,10 @@ impl<'a> Failures<'a> {
             call.threw(Exception::new(&String::from_utf8_lossy(&pair.key), &String::from_utf8_lossy(&pair.value)))
         };
         if let Some(exception) = outcome.exception {
-            self.add(group.iter().map(|(_, action)| *action), threw(exception));
+            self.add_routed(group, threw(exception));
             return Ok(());
         }
-        let mut unanswered: Vec<_> = group.iter().map(|(_, action)| Some(*action)).collect();
+        let mut unanswered: Vec<_> = group.iter().copied().map(Some).collect();
         let mut failed = Vec::new();
         for result in outcome.actions {
             let action = result.index.and_then(|index| unanswered.get_mut(index as usize)?.take());
@@ -219,13 +236,13 @@ impl<'a> Failures<'a> {
             return Err(call.malformed("it does not answer for each action"));
         }
         failed.sort_by_key(|(index, ..)| *index);
-        failed.into_iter().for_each(|(_, action, exception)| self.add([action], threw(exception)));
+        failed.into_iter().for_each(|(_, action, exception)| self.add_routed(&[action], threw(exception)));
         Ok(())
     }
 
     fn merge(&mut self, other: Failures<'a>) {
         self.actions.extend(other.actions);
-        self.locations_are_stale |= other.locations_are_stale;
+        self.stale.extend(other.stale);
         self.note(other.worst);
     }
 

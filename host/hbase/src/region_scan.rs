@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::connection::{Call, Connection, Reply, Service};
-use crate::{Cell, Client, Error, Region, cell, proto};
+use crate::{Cell, Client, Error, Region, Scan, cell, proto};
 
 /// Closing is a courtesy, as the server drops the scanner anyway when its lease runs out.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -43,14 +43,11 @@ impl<'a> RegionScan<'a> {
             return Ok(Vec::new());
         }
         let connection = self.ahead.take().unwrap_or_else(|| self.ask())?;
-        let Reply { message, cell_block } = self.receive(connection, self.client.config.call_timeout)?;
+        let reply = self.receive(connection, self.client.config.call_timeout)?;
         if !self.is_finished() {
             self.ahead = Some(self.ask());
         }
-        let announced: u64 = message.cells_per_result.iter().copied().map(u64::from).sum();
-        cell::decode_block(cell_block, announced)
-            .filter(|_| message.inline_results.is_empty())
-            .ok_or_else(|| self.call().malformed("its cell block does not hold the cells announced"))
+        cells_of(reply, self.call())
     }
 
     fn call(&self) -> Call<'_> {
@@ -87,6 +84,28 @@ impl<'a> RegionScan<'a> {
         };
         Ok(reply)
     }
+}
+
+impl Client {
+    /// Up to this many whole rows, from `scan.start` down to `scan.stop`. One call opens, reads and closes the scanner.
+    pub(crate) fn read_backwards(&self, region: &Region, scan: &Scan, rows: u32) -> Result<Vec<Cell>, Error> {
+        let request = proto::ScanRequest {
+            region: Some(region.specifier()),
+            scan: Some(proto::Scan { reversed: Some(true), ..scan.to_proto(&scan.start) }),
+            rows,
+            close: true,
+            ..Default::default()
+        };
+        let call = self.ordinary_call(&region.server, Service::Region, "Scan");
+        cells_of(self.send(call, &request)?, call)
+    }
+}
+
+fn cells_of(Reply { message, cell_block }: Reply<proto::ScanResponse>, call: Call) -> Result<Vec<Cell>, Error> {
+    let announced: u64 = message.cells_per_result.iter().copied().map(u64::from).sum();
+    cell::decode_block(cell_block, announced)
+        .filter(|_| message.inline_results.is_empty())
+        .ok_or_else(|| call.malformed("its cell block does not hold the cells announced"))
 }
 
 impl Drop for RegionScan<'_> {

@@ -78,6 +78,7 @@ impl Scan {
             cache_blocks: false,
             max_result_size: self.batch_bytes.unwrap_or(BATCH_BYTES).clamp(1, BATCH_BYTES),
             filter: self.detail.filter(),
+            reversed: None,
         }
     }
 

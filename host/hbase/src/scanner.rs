@@ -3,9 +3,10 @@
 use std::vec;
 
 use crate::error::Reaction;
+use crate::region::holding;
 use crate::region_scan::RegionScan;
 use crate::whole_rows::{Fault, WholeRows};
-use crate::{Cell, Client, Error, Region, Scan, TableName};
+use crate::{Cell, Client, Error, ListedRegion, Region, Rows, Scan, TableName};
 
 /// The cells of a scan in HBase's order, each row in one state. It ends after its first error.
 ///
@@ -14,7 +15,7 @@ pub struct Scanner<'a> {
     client: &'a Client,
     table: TableName,
     scan: Scan,
-    /// Empty when they must be looked up again.
+    /// Those that need no lookup, in key order.
     regions: Vec<Region>,
     current: Option<RegionScan<'a>>,
     /// Where the next region scan starts. `None` once the scan is over.
@@ -25,24 +26,27 @@ pub struct Scanner<'a> {
 
 impl Client {
     /// A scan that outlasts expired scanners and regions that move or split, with no gap and no repeat.
-    pub fn scan(&self, table: &TableName, scan: Scan) -> Result<Scanner<'_>, Error> {
-        Ok(Scanner::new(self, table, self.regions(table)?, scan))
+    ///
+    /// It looks each region up when it gets there, and waits for one that is closed.
+    pub fn scan(&self, table: &TableName, scan: Scan) -> Scanner<'_> {
+        self.scan_among(table, &[], scan)
     }
 
-    /// As [`Client::scan`], without asking for the table's `regions` again. It does not matter if they are no more.
+    /// As [`Client::scan`], without looking up these `regions`, which are in key order. They may be stale.
     pub fn scan_among(&self, table: &TableName, regions: &[Region], scan: Scan) -> Scanner<'_> {
         let first = regions.partition_point(|region| region.start <= scan.start).saturating_sub(1);
         let wanted = regions[first..].iter().take_while(|region| !scan.stops_by(&region.start));
         Scanner::new(self, table, wanted.cloned().collect(), scan)
     }
 
-    /// The part of `scan` within the rows of `region`, if it has any. It does not matter if the region is no more.
-    pub fn scan_region(&self, table: &TableName, region: &Region, mut scan: Scan) -> Option<Scanner<'_>> {
-        scan.start = scan.start.max(region.start.clone());
-        if !region.end.is_empty() && !scan.stops_by(&region.end) {
-            scan.stop.clone_from(&region.end);
+    /// The part of `scan` within the rows of `region`. It does not matter if the region is no more.
+    pub fn scan_region(&self, table: &TableName, region: &ListedRegion, mut scan: Scan) -> Scanner<'_> {
+        let Rows { start, stop } = &region.rows;
+        scan.start = scan.start.max(start.clone());
+        if !stop.is_empty() && !scan.stops_by(stop) {
+            scan.stop.clone_from(stop);
         }
-        (!scan.is_empty()).then(|| Scanner::new(self, table, vec![region.clone()], scan))
+        Scanner::new(self, table, region.open.iter().cloned().collect(), scan)
     }
 }
 
@@ -117,13 +121,16 @@ impl<'a> Scanner<'a> {
     }
 
     fn open(&mut self) -> Result<RegionScan<'a>, Error> {
-        if self.regions.is_empty() {
-            self.regions = self.client.read_regions(&self.table)?;
-        }
         let row = self.next_row.as_deref().unwrap_or_default();
-        // The regions cover the scan, so at least one starts at or before any of its rows.
-        let region = &self.regions[self.regions.partition_point(|region| *region.start <= *row) - 1];
+        let region = match holding(&self.regions, row) {
+            Some(known) => known.clone(),
+            None => self.client.read_open_region_at(&self.table, row)?,
+        };
         self.rows.restart();
-        Ok(RegionScan::new(self.client, region.clone(), self.scan.to_proto(row)))
+        // A scanner that expires is opened again in the same region.
+        if self.regions.is_empty() {
+            self.regions.push(region.clone());
+        }
+        Ok(RegionScan::new(self.client, region, self.scan.to_proto(row)))
     }
 }

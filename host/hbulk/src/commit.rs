@@ -9,6 +9,7 @@ use crate::options::PutOptions;
 use crate::plan::{Output, Plan};
 use crate::report::Report;
 use crate::resources::Resources;
+use crate::steady::Steady;
 use crate::write::{MayLose, SortedCells, send_puts, verify};
 
 /// It is called once every file is in the table, while the load is still on record.
@@ -66,7 +67,9 @@ pub(crate) fn put(
     }
     report.hidden_versions = hidden_versions(&table, manifest)?;
 
-    match (send_puts(cells, client, &name, options.durability, resources, watch), manifest.timestamp) {
+    let steady = Steady::watch(client, &name, cells.rows()?)?;
+    report.regions = steady.regions.len() as u64;
+    match (send_puts(cells, &steady, options.durability, resources, watch), manifest.timestamp) {
         (Err(error), Some(timestamp)) if error.kind() == ErrorKind::PartlyLoaded => {
             let advice = "to write the rest without adding versions, run the same command with {}";
             Err(error.advise(advice, Setting::Timestamp.to(timestamp)))

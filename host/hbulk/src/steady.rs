@@ -7,16 +7,18 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 
 use hbulk_base::{Error, ErrorKind, Result, lock, now_ms};
-use hbulk_hbase::{Client, Detail, Epoch, Region, Scan, TableName, row_after};
+use hbulk_hbase::{Client, Detail, Epoch, ListedRegion, Region, Rows, Scan, TableName, open_regions, row_after};
 use hbulk_hfile::Printable;
 use hbulk_table::{Retention, opening};
 
 /// A table as it was before it was read or written.
 pub(crate) struct Steady<'a> {
-    client: &'a Client,
-    table: TableName,
+    pub(crate) client: &'a Client,
+    pub(crate) table: TableName,
     epoch: Epoch,
-    pub(crate) regions: Vec<Region>,
+    /// The rows that are read or written, in key order, and the regions that held them.
+    rows: Vec<Rows>,
+    pub(crate) regions: Vec<ListedRegion>,
     seen: Mutex<Vec<Seen>>,
 }
 
@@ -31,10 +33,10 @@ struct Seen {
 pub(crate) struct Shown(Vec<Vec<u8>>);
 
 impl<'a> Steady<'a> {
-    pub(crate) fn watch(client: &'a Client, table: &TableName) -> Result<Steady<'a>> {
+    pub(crate) fn watch(client: &'a Client, table: &TableName, rows: Vec<Rows>) -> Result<Steady<'a>> {
         let epoch = client.epoch(table)?;
-        let regions = client.regions(table)?;
-        Ok(Steady { client, table: table.clone(), epoch, regions, seen: Mutex::default() })
+        let regions = regions_of(client, table, &rows)?;
+        Ok(Steady { client, table: table.clone(), epoch, rows, regions, seen: Mutex::default() })
     }
 
     /// Remembers the cell, if it is the caller's first in its family.
@@ -65,8 +67,8 @@ impl<'a> Steady<'a> {
     }
 
     fn lost_family(&self) -> Result<Option<Vec<u8>>> {
-        let regions = self.client.regions(&self.table)?;
-        let before: HashSet<_> = self.regions.iter().map(opening).collect();
+        let regions = open_regions(&regions_of(self.client, &self.table, &self.rows)?);
+        let before: HashSet<_> = open_regions(&self.regions).iter().map(opening).collect();
         if regions.iter().any(|region| before.contains(&opening(region))) {
             return Ok(None);
         }
@@ -99,4 +101,15 @@ impl<'a> Steady<'a> {
         let family = table.as_ref().and_then(|table| table.family(&seen.family));
         Ok(family.is_some_and(|family| Retention::of(family).has_expired(seen.timestamp, now_ms())))
     }
+}
+
+/// Looks up only the regions that hold `wanted`. Those are in key order, and each is one row unless it stands alone.
+pub(crate) fn regions_of(client: &Client, table: &TableName, wanted: &[Rows]) -> Result<Vec<ListedRegion>> {
+    let mut regions: Vec<ListedRegion> = Vec::new();
+    for rows in wanted {
+        if regions.last().is_none_or(|last| !last.rows.contains(&rows.start)) {
+            regions.extend(client.regions(table, rows)?);
+        }
+    }
+    Ok(regions)
 }

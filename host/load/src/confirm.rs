@@ -4,7 +4,7 @@
 //! TTL that it has outlived. Every lack is an error of the kind [`ErrorKind::Mismatch`].
 
 use hbulk_base::{Error, ErrorKind, KeyText, Result};
-use hbulk_hbase::{Region, Scan, TableDescriptor, TableName, row_after};
+use hbulk_hbase::{Region, Rows, Scan, TableDescriptor, TableName, open_regions, row_after};
 use hbulk_hfile::{Cell, CellKind, ttl_tag};
 use hbulk_store::TakeCell;
 use hbulk_table::{BuiltFile, CellKey, LastKey, Retention, Servers, Shadow, Step, TableCells, Witness, as_file_cell};
@@ -24,14 +24,20 @@ pub(crate) struct Present<'a> {
     servers: &'a dyn Servers,
     host: &'a dyn Host,
     table: TableDescriptor,
+    /// Those that were asked for, and are open.
     pub(crate) regions: Vec<Region>,
 }
 
 impl<'a> Present<'a> {
-    pub(crate) fn of(servers: &'a dyn Servers, host: &'a dyn Host, name: &TableName) -> Result<Present<'a>> {
+    pub(crate) fn of(
+        servers: &'a dyn Servers,
+        host: &'a dyn Host,
+        name: &TableName,
+        rows: &Rows,
+    ) -> Result<Present<'a>> {
         let dropped = || Error::new(ErrorKind::Mismatch, format!("table {name} has been dropped"));
         let table = servers.describe(name)?.ok_or_else(dropped)?;
-        Ok(Present { servers, host, table, regions: servers.regions(name)? })
+        Ok(Present { servers, host, table, regions: open_regions(&servers.regions(name, rows)?) })
     }
 
     pub(crate) fn check_witnesses(&self, file: &BuiltFile) -> Result<()> {

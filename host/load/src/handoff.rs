@@ -20,7 +20,7 @@ use hbulk_base::{Error, ErrorKind, KeyText, Result, Setting};
 use hbulk_fs::{Access, Draft, Location};
 use hbulk_hbase::{FsToken, Region, TableName};
 use hbulk_store::FileCells;
-use hbulk_table::{BuiltFile, Token};
+use hbulk_table::{BuiltFile, Token, rows_of};
 
 use crate::confirm::{Originals, Present};
 use crate::lease::check_held;
@@ -258,7 +258,7 @@ impl<'a> Handoff<'a> {
         loop {
             // Every file seems to be gone to a run that has lost the load.
             check_held(self.dir)?;
-            let present = Present::of(servers, host, self.table)?;
+            let present = Present::of(servers, host, self.table, &rows_of([file]))?;
             // The witnesses may have been in the table before, which matters only where a file can be lost.
             let found = match has_copy {
                 true => present.check_every_cell(file, &copy),

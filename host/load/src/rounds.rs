@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use hbulk_base::{Result, counted, lock, try_map};
 use hbulk_fs::Access;
-use hbulk_hbase::Region;
+use hbulk_hbase::{ListedRegion, Region, Rows};
 use hbulk_store::FileCells;
-use hbulk_table::{BuiltFile, Framing, Manifest};
+use hbulk_table::{BuiltFile, Framing, Manifest, rows_of, splits_of};
 
 use crate::handoff::{Cause, Handoff, Refusal};
 use crate::loader::Loader;
@@ -53,7 +53,7 @@ impl<'a> Rounds<'a> {
         self.manifest
     }
 
-    /// As of the last round.
+    /// How many the table had at the first round.
     pub(crate) fn regions(&self) -> Option<u64> {
         self.regions
     }
@@ -110,22 +110,22 @@ impl<'a> Rounds<'a> {
         self.waiting().into_iter().filter(|file| region.contains(&file.last_row)).collect()
     }
 
-    /// Offers each region its files once.
+    /// Offers each open region its files once.
     fn round(&mut self) -> Result<Option<Refused>> {
         self.loader.watch.check_cancelled()?;
-        let regions = match self.loader.servers.regions(self.handoff.table) {
+        let rows = if self.regions.is_none() { Rows::ALL } else { rows_of(self.waiting()) };
+        let regions = match self.loader.servers.regions(self.handoff.table, &rows) {
             Err(error) if error.is_transient() => {
                 return Ok(Some((Refusal { error: error.into(), cause: Cause::Passing }, None)));
             }
             other => other?,
         };
-        self.regions = Some(regions.len() as u64);
-        let region_of = |row: &[u8]| regions.partition_point(|region| *region.start <= *row) - 1;
+        self.regions.get_or_insert(regions.len() as u64);
+        let region_of = |row: &[u8]| regions.partition_point(|region| *region.rows.start <= *row) - 1;
         let crosses = |file: &&BuiltFile| region_of(&file.first_cell.row) != region_of(&file.last_row);
         let misfits: Vec<_> = self.waiting().into_iter().filter(crosses).cloned().collect();
         if !misfits.is_empty() {
-            let splits: Vec<_> = regions[1..].iter().map(|region| region.start.clone()).collect();
-            self.rewrite(&misfits, Recut::AtRows(&splits))?;
+            self.rewrite(&misfits, Recut::AtRows(&splits_of(&regions)))?;
             self.loader.watch.note(format!("cut {} again, to fit the table's regions", counted(misfits.len(), "file")));
         }
 
@@ -133,13 +133,23 @@ impl<'a> Rounds<'a> {
         for file in self.waiting() {
             by_region.entry(region_of(&file.last_row)).or_default().push(file);
         }
-        let calls: Vec<(&Region, _)> = by_region.into_iter().map(|(index, files)| (&regions[index], files)).collect();
+        let calls: Vec<_> = by_region.into_iter().map(|(index, files)| (&regions[index], files)).collect();
         let refusals = try_map(self.loader.options.calls, &calls, |(region, files), _| {
             self.loader.watch.check_cancelled()?;
-            let refusal = self.offer(region, files)?;
-            Ok(refusal.map(|refusal| (refusal, Some(Region::clone(region)))))
+            let refusal = match &region.open {
+                Some(open) => self.offer(open, files)?,
+                None => Some(self.closed(region)),
+            };
+            Ok(refusal.map(|refusal| (refusal, region.open.clone())))
         })?;
         Ok(refusals.into_iter().flatten().max_by_key(|(refusal, _)| refusal.cause))
+    }
+
+    fn closed(&self, region: &ListedRegion) -> Refusal {
+        let table = self.handoff.table.clone();
+        let error = hbulk_hbase::Error::RegionClosed { table, start: region.rows.start.clone() };
+        tracing::debug!(%error, "waiting");
+        Refusal { error: error.into(), cause: Cause::Passing }
     }
 
     fn offer(&self, region: &Region, files: &[&BuiltFile]) -> Result<Option<Refusal>> {

@@ -2,8 +2,8 @@
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, caught, counted, try_map};
 use hbulk_fs::Location;
-use hbulk_hbase::TableName;
-use hbulk_table::{BuiltFile, Manifest};
+use hbulk_hbase::{Rows, TableName};
+use hbulk_table::{BuiltFile, Manifest, rows_of};
 
 use crate::confirm::{Originals, Present};
 use crate::handoff::Handoff;
@@ -65,7 +65,7 @@ impl Loader<'_> {
 
     /// Asks the table for the witnesses of the marked files that it may have lost, and gives those files.
     pub(crate) fn audit<'m>(&self, manifest: &'m Manifest, marks: &Marks) -> Result<Vec<&'m BuiltFile>> {
-        self.within_one_epoch(&manifest.table.table_name()?, |present| {
+        self.within_one_epoch(&manifest.table.table_name()?, &rows_of(&manifest.files), |present| {
             let in_doubt = marks.in_doubt(&manifest.files, &present.regions);
             try_map(self.options.calls, &in_doubt, |file, _| present.check_witnesses(file))?;
             Ok(in_doubt)
@@ -73,10 +73,10 @@ impl Loader<'_> {
     }
 
     /// A table that is restored while `ask` reads it may show some files before, and the others after.
-    fn within_one_epoch<T>(&self, table: &TableName, ask: impl Fn(&Present) -> Result<T>) -> Result<T> {
+    fn within_one_epoch<T>(&self, table: &TableName, rows: &Rows, ask: impl Fn(&Present) -> Result<T>) -> Result<T> {
         let mut epoch = self.servers.epoch(table)?;
         loop {
-            let answer = ask(&Present::of(self.servers, self.host, table)?)?;
+            let answer = ask(&Present::of(self.servers, self.host, table, rows)?)?;
             let after = self.servers.epoch(table)?;
             if after == epoch {
                 return Ok(answer);
@@ -98,7 +98,7 @@ impl Loader<'_> {
 
     /// Fails with [`ErrorKind::Mismatch`] unless the table holds every cell of `files`.
     pub(crate) fn compare(&self, table: &TableName, files: &[BuiltFile], originals: Originals) -> Result<()> {
-        self.within_one_epoch(table, |present| {
+        self.within_one_epoch(table, &rows_of(files), |present| {
             self.watch.stage(Stage::Check, files.len() as u64, || {
                 try_map(self.options.workers, files, |file, _| {
                     self.watch.check_cancelled()?;

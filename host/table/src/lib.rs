@@ -13,12 +13,12 @@ mod timestamps;
 
 pub use checks::{Guards, Way, family_of, hidden_versions};
 pub use layout::{Family, Framing, Layout, check_family_name};
-pub use manifest::{BuiltFile, InputCounts, Manifest};
-pub use regions::{RegionBytes, Splitter, gaps, opening, region_bytes};
+pub use manifest::{BuiltFile, InputCounts, Manifest, rows_of};
+pub use regions::{RegionBytes, Splitter, gaps, opening, region_bytes, splits_of};
 pub use retention::{Retention, Shadow};
 pub use servers::{
     Answer, Servers, TableCells, Token, as_file_cell, create_table, enabled_table, existing_table, layout_of,
-    take_snapshot,
+    take_snapshot, unsplit_layout_of,
 };
 pub use survey::{Ages, CellKey, Depths, LastKey, LoneSurvey, Step, Survey, Witness};
 pub use timestamps::{check_computed_timestamps, check_timestamp, instant, parse_time, parse_timestamp};

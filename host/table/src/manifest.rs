@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hbulk_base::{Error, ErrorKind, RecordCounts, Result, Risk, random_name};
 use hbulk_fs::{Access, Draft, Location};
-use hbulk_hbase::{TableName, row_after};
+use hbulk_hbase::{Rows, TableName, row_after};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::{Layout, check_family_name};
@@ -92,6 +92,13 @@ impl BuiltFile {
     pub fn within(&self, dir: &Location) -> Location {
         dir.join(&self.family).join(&self.name)
     }
+}
+
+/// From the lowest row of these files to the highest. With no file, the first row that there can be.
+pub fn rows_of<'a>(files: impl IntoIterator<Item = &'a BuiltFile> + Clone) -> Rows {
+    let first = files.clone().into_iter().map(|file| &file.first_cell.row[..]).min();
+    let last = files.into_iter().map(|file| &file.last_row[..]).max();
+    Rows { start: first.unwrap_or_default().into(), stop: row_after(last.unwrap_or_default()) }
 }
 
 impl Manifest {

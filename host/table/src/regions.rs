@@ -1,7 +1,7 @@
 //! Where regions start, and how much lies in each.
 
 use hbulk_base::fingerprint;
-use hbulk_hbase::Region;
+use hbulk_hbase::{ListedRegion, Region};
 use serde::{Deserialize, Serialize};
 
 /// How much of some files lies in one region.
@@ -36,6 +36,11 @@ pub fn gaps(mut ranges: Vec<(&[u8], &[u8])>) -> Vec<Vec<u8>> {
         end = end.max(Some(last));
     }
     splits
+}
+
+/// The start keys of all but the first.
+pub fn splits_of(regions: &[ListedRegion]) -> Vec<Vec<u8>> {
+    regions.iter().skip(1).map(|region| region.rows.start.clone()).collect()
 }
 
 /// Names one stretch in which a region stays open. Within it, the region loses no cell but to deletes and to age.

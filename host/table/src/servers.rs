@@ -1,10 +1,11 @@
 //! The calls to HBase that a load makes, behind a trait, so that a test can answer them.
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch};
-use hbulk_hbase::{Client, FsToken, Region, Scan, TableDescriptor, TableName};
+use hbulk_hbase::{Client, FsToken, ListedRegion, Region, Rows, Scan, TableDescriptor, TableName};
 use hbulk_hfile::{Cell, CellKind};
 
 use crate::layout::{Family, Layout};
+use crate::regions::splits_of;
 
 pub type Answer<T> = std::result::Result<T, hbulk_hbase::Error>;
 
@@ -23,7 +24,7 @@ pub trait Servers: Sync {
     fn is_enabled(&self, table: &TableName) -> Answer<bool>;
     fn create_table(&self, table: &TableDescriptor, splits: &[Vec<u8>]) -> Answer<bool>;
     fn snapshot(&self, table: &TableName, name: &str) -> Answer<()>;
-    fn regions(&self, table: &TableName) -> Answer<Vec<Region>>;
+    fn regions(&self, table: &TableName, rows: &Rows) -> Answer<Vec<ListedRegion>>;
     /// Two are equal if the table was not disabled, created or dropped between them.
     fn epoch(&self, table: &TableName) -> Answer<String>;
     fn scan(&self, table: &TableName, regions: &[Region], scan: Scan) -> TableCells<'_>;
@@ -48,8 +49,8 @@ impl Servers for Client {
         Client::snapshot(self, table, name)
     }
 
-    fn regions(&self, table: &TableName) -> Answer<Vec<Region>> {
-        Client::regions(self, table)
+    fn regions(&self, table: &TableName, rows: &Rows) -> Answer<Vec<ListedRegion>> {
+        Client::regions(self, table, rows)
     }
 
     fn epoch(&self, table: &TableName) -> Answer<String> {
@@ -85,10 +86,14 @@ pub fn existing_table(servers: &dyn Servers, table: &TableName) -> Result<TableD
 }
 
 pub fn layout_of(servers: &dyn Servers, table: &TableDescriptor) -> Result<Layout> {
+    Ok(Layout { splits: splits_of(&servers.regions(&table.name, &Rows::ALL)?), ..unsplit_layout_of(table)? })
+}
+
+/// As if the table had one region.
+pub fn unsplit_layout_of(table: &TableDescriptor) -> Result<Layout> {
     let mut families = table.families.iter().map(Family::from_descriptor).collect::<Result<Vec<_>>>()?;
     families.sort_by(|a, b| a.name.cmp(&b.name));
-    let splits = servers.regions(&table.name)?.into_iter().skip(1).map(|region| region.start).collect();
-    Ok(Layout { name: table.name.to_string(), families, splits, must_exist: false })
+    Ok(Layout { name: table.name.to_string(), families, splits: Vec::new(), must_exist: false })
 }
 
 /// Returns false if someone else has just made it, perhaps with other settings.

@@ -16,6 +16,9 @@ pub enum Special {
     HBase1_3,
     /// Under the parent node `/hbase-unsecure`, on a file system without access lists.
     HBase2_1,
+    HBase2_4,
+    /// With quotas, and with access control under simple authentication. `etl` has every right, and others have none.
+    HBase2_5,
     /// With privacy in HDFS, and a key for encrypted families. Each test sets the `hbase.rpc.protection` that it needs.
     Kerberos,
     /// With two region servers, three DataNodes and two NameNodes. Scanners expire after three seconds.
@@ -29,6 +32,18 @@ impl Special {
         match self {
             Special::HBase1_3 => options("--hbase 1.3", &[OTHER_PARENT]),
             Special::HBase2_1 => options("--hbase 2.1", &[OTHER_PARENT, "dfs.namenode.acls.enabled=false"]),
+            Special::HBase2_4 => options("--hbase 2.4", &[]),
+            Special::HBase2_5 => {
+                const CONTROLLER: &str = "org.apache.hadoop.hbase.security.access.AccessController";
+                let settings = [
+                    "hbase.security.authorization=true",
+                    &format!("hbase.coprocessor.master.classes={CONTROLLER}"),
+                    &format!("hbase.coprocessor.region.classes={CONTROLLER}"),
+                    "hbase.quota.enabled=true",
+                    "hbase.quota.refresh.period=500",
+                ];
+                options("--hbase 2.5", &settings)
+            }
             Special::Kerberos => {
                 let keys = dir.join("keys");
                 make_master_key(&keys);

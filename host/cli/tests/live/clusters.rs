@@ -6,6 +6,7 @@ use hbulk_test_support::{Cluster, Special};
 
 use crate::bank::survives_compaction_and_disable;
 use crate::checks::BAD_INPUT;
+use crate::closed_regions::narrow_work_reads_little_of_meta;
 use crate::loading::{CELLS, small_job};
 use crate::support::service::Service;
 use crate::support::{Workdir, digest, example};
@@ -39,6 +40,11 @@ fn hbase_2_1_on_a_file_system_without_access_lists() {
     assert!(cluster.dfs(&["-ls", "-R", "/hbase/data/ITCAST_BANK"]).contains("-rw-rw-rw-"));
     survives_compaction_and_disable(&cluster, TABLE, &bank_digest());
     truncating_is_noticed(&cluster);
+}
+
+#[test]
+fn hbase_2_5_with_many_regions() {
+    narrow_work_reads_little_of_meta(&Cluster::special(Special::HBase2_5));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod bank;
 mod checks;
+mod closed_regions;
 mod clusters;
 mod dice;
 mod examples;

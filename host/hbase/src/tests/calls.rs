@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::mock::{HANG_UP, Mock, Step, frame, reply, table, thrown};
 use crate::proto::procedure_result::{Failure, failure};
-use crate::{Client, Config, Error, FamilyDescriptor, TableDescriptor, proto};
+use crate::{Client, Config, Error, FamilyDescriptor, Rows, TableDescriptor, proto};
 
 const SHORT: Duration = Duration::from_millis(300);
 
@@ -150,7 +150,8 @@ fn bad_splits_and_families_never_reach_the_master() {
 fn meta_is_read_again_until_it_has_no_hole() {
     let mock = Mock::new([]);
     mock.then([mock.meta(&[("", "g"), ("p", "")]), enabled(), mock.meta(&[("", "g"), ("g", "p"), ("p", "")])]);
-    let starts: Vec<_> = mock.client().regions(&table()).unwrap().into_iter().map(|region| region.start).collect();
+    let starts: Vec<_> =
+        mock.client().regions(&table(), &Rows::ALL).unwrap().into_iter().map(|region| region.rows.start).collect();
     assert_eq!(starts, [&b""[..], b"g", b"p"]);
 }
 

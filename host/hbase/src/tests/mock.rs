@@ -127,17 +127,17 @@ impl Mock {
     /// A whole scan of meta, which shows these key ranges open on this server.
     pub fn meta(&self, ranges: &[(&str, &str)]) -> Step {
         let server = self.server.to_string();
-        let row = |&(start, end): &(&str, &str)| {
-            let (table, name) = (table().to_proto(), format!("t,{start},1"));
-            let info =
-                proto::RegionInfo { table, start: Some(start.into()), end: Some(end.into()), ..Default::default() };
-            (name, [&b"PBUF"[..], &info.encode_to_vec()].concat())
-        };
-        let rows: Vec<_> = ranges.iter().map(row).collect();
+        let rows: Vec<_> = ranges.iter().map(|(start, end)| name_and_info(start, end)).collect();
         let cells = rows.iter().flat_map(|(name, info)| {
             [(name.as_str(), "info:regioninfo", &info[..]), (name.as_str(), "info:server", server.as_bytes())]
         });
         batch(&cells.collect::<Vec<_>>(), false)
+    }
+
+    /// A scan of meta that shows one region, on no server.
+    pub fn closed_region(&self, start: &str, end: &str) -> Step {
+        let (name, info) = name_and_info(start, end);
+        batch(&[(&name, "info:regioninfo", &info), (&name, "info:state", b"CLOSED")], false)
     }
 
     pub fn close_connections(&self) {
@@ -155,6 +155,12 @@ impl Mock {
         let bodies = shared.requests.iter().filter(|(name, _)| name == method);
         bodies.map(|(_, body)| M::decode_length_delimited(&body[..]).unwrap()).collect()
     }
+}
+
+fn name_and_info(start: &str, end: &str) -> (String, Vec<u8>) {
+    let table = table().to_proto();
+    let info = proto::RegionInfo { table, start: Some(start.into()), end: Some(end.into()), ..Default::default() };
+    (format!("t,{start},1"), [&b"PBUF"[..], &info.encode_to_vec()].concat())
 }
 
 fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> io::Result<()> {

@@ -24,7 +24,7 @@ fn with_one_region(script: impl IntoIterator<Item = Step>) -> Mock {
 fn scan(mock: &Mock) -> Result<String, Error> {
     let client = mock.client();
     let names = client
-        .scan(&table(), Scan::default())?
+        .scan(&table(), Scan::default())
         .map(|cell| cell.map(|cell| format!("{}/{}", cell.row.escape_ascii(), cell.qualifier.escape_ascii())));
     Ok(names.collect::<Result<Vec<_>, _>>()?.join(" "))
 }
@@ -59,7 +59,7 @@ fn values_across_a_resume(value_bytes: usize, second: u8) -> Result<String, Erro
     let lost = Step::Throw("UnknownScannerException");
     let mock = with_one_region([batch(&[("a", "f:p", b"0"), ("b", "f:p", &old)], true), lost, closed()]);
     mock.then([batch(&[("b", "f:p", &new)], true), batch(&[("b", "f:q", &[second])], false)]);
-    mock.client().scan(&table(), Scan::default())?.map(|cell| Ok(char::from(cell?.value[0]))).collect()
+    mock.client().scan(&table(), Scan::default()).map(|cell| Ok(char::from(cell?.value[0]))).collect()
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn cells_with_equal_keys_survive_a_resume_once_each() {
 #[test]
 fn a_lost_reply_and_a_split_lead_to_the_daughters() {
     let mock = with_one_region([cells("a/1 b/1", true), HANG_UP, closed()]);
-    mock.then([mock.meta(&[("", "m"), ("m", "")]), cells("b/1 c/1", false), cells("x/1", false)]);
+    mock.then([mock.meta(&[("", "m")]), cells("b/1 c/1", false), mock.meta(&[("m", "")]), cells("x/1", false)]);
     assert_eq!(scan(&mock).unwrap(), "a/1 b/1 c/1 x/1");
     assert_eq!(starts(&mock), ["", "b", "m"]);
 }
@@ -94,7 +94,7 @@ fn a_scan_that_never_gets_further_gives_up() {
         let round = [cells(first_batch, true), Step::Throw("ScannerResetException"), closed()];
         let mock = with_one_region(round.into_iter().cycle().take(90));
         let client = mock.client_with(|config| config.retry_timeout = Duration::from_millis(300));
-        let error = client.scan(&table(), Scan::default()).unwrap().find_map(Result::err).unwrap();
+        let error = client.scan(&table(), Scan::default()).find_map(Result::err).unwrap();
         assert!(error.is_exception("ScannerResetException"), "{error}");
     }
 }
@@ -115,7 +115,7 @@ fn missing_cells_are_an_error() {
 #[test]
 fn dropping_a_scanner_closes_it() {
     let mock = with_one_region([cells("a/1 b/1", true), cells("c/1", true), closed()]);
-    mock.client().scan(&table(), Scan::default()).unwrap().next().unwrap().unwrap();
+    mock.client().scan(&table(), Scan::default()).next().unwrap().unwrap();
     let last: proto::ScanRequest = mock.requests("Scan").pop().unwrap();
     assert_eq!((last.scanner_id, last.close), (Some(7), true));
 }

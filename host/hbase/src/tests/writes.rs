@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::mock::{HANG_UP, Mock, Step, reply, table};
-use crate::{Client, Durability, Error, RowMutation, proto};
+use crate::{Client, Durability, Error, RowMutation, Rows, proto};
 
 /// Rows of one cell each.
 fn rows(keys: &str) -> Vec<RowMutation> {
@@ -13,7 +13,9 @@ fn rows(keys: &str) -> Vec<RowMutation> {
     keys.split_whitespace().map(row).collect()
 }
 
+/// As a run does, it looks the regions up before its first write.
 fn write(client: &Client, keys: &str) -> Result<(), Error> {
+    client.regions(&table(), &Rows::ALL)?;
     client.mutate(&table(), &rows(keys), Durability::Table)
 }
 
@@ -58,7 +60,7 @@ fn only_the_actions_that_failed_are_sent_again_and_locations_are_kept() {
     let mock = with_two_regions([busy, outcomes("ok | ok ok"), outcomes("ok")]);
     let client = mock.client();
     write(&client, "x a y b").unwrap();
-    write(&client, "c").unwrap();
+    client.mutate(&table(), &rows("c"), Durability::Table).unwrap();
     assert_eq!(sent(&mock), ["a b | x y", "b | x y", "c"]);
     assert_eq!(mock.methods(), ["Scan", "Multi", "Multi", "Multi"]);
 }
@@ -66,7 +68,7 @@ fn only_the_actions_that_failed_are_sent_again_and_locations_are_kept() {
 #[test]
 fn rows_follow_a_region_that_split() {
     let mock = with_two_regions([outcomes("ok | !NotServingRegionException")]);
-    mock.then([mock.meta(&[("", "m"), ("m", "y"), ("y", "")]), outcomes("ok | ok")]);
+    mock.then([mock.meta(&[("m", "y")]), mock.meta(&[("y", "")]), outcomes("ok | ok")]);
     write(&mock.client(), "a x y").unwrap();
     assert_eq!(sent(&mock), ["a | x y", "x | y"]);
 }
@@ -86,8 +88,15 @@ fn a_call_with_no_reply_or_a_failing_log_is_repeated_whole() {
 fn a_region_in_transition_holds_up_only_its_own_rows() {
     let mock = Mock::new([]);
     let enabled = reply(proto::TableStateResponse { state: Some(Default::default()) });
-    mock.then([mock.meta(&[("m", "")]), enabled, outcomes("ok"), mock.meta(&[("", "m"), ("m", "")]), outcomes("ok")]);
-    write(&mock.client(), "a x").unwrap();
+    mock.then([
+        mock.closed_region("", "m"),
+        enabled,
+        mock.meta(&[("m", "")]),
+        outcomes("ok"),
+        mock.meta(&[("", "m")]),
+        outcomes("ok"),
+    ]);
+    mock.client().mutate(&table(), &rows("a x"), Durability::Table).unwrap();
     assert_eq!(sent(&mock), ["x", "a"]);
 }
 

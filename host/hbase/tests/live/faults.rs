@@ -29,7 +29,7 @@ fn a_scan_has_no_gap_or_repeat(cluster: &Cluster) {
     let (client, name) = (connect(cluster), new_table_name());
     java(cluster, &name, &format!("create T f + fill T f {ROWS} {COLUMNS} {VALUE_BYTES}"));
 
-    let mut scanner = client.scan(&name, Scan::default()).unwrap();
+    let mut scanner = client.scan(&name, Scan::default());
     for row in 0..ROWS {
         for column in 0..COLUMNS {
             let cell = scanner.next().unwrap().unwrap();

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use hbulk_hfile::{Cell, CellKind, Compression, Encoding, Writer, WriterOptions, ttl_tag};
 use hbulk_test_support::Cluster;
 
-use crate::{connect, java, new_table_name};
+use crate::{connect, java, new_table_name, regions};
 
 const ROWS: u32 = 3000;
 /// How the cell-aware encoder starts a block: a gzip header, and a deflate header that declares every symbol.
@@ -47,7 +47,7 @@ fn java_finds_every_cell_through_three_index_levels_and_the_bloom_filter() {
         cluster.dfs(&["-chmod", "-R", "777", &dir]);
 
         java(cluster, &name, "create T f");
-        let region = &client.regions(&name).unwrap()[0];
+        let region = &regions(&client, &name)[0];
         assert!(client.bulk_load(region, &[("f".into(), format!("{dir}/file"))]).unwrap());
         let seen = java(cluster, &name, "scan T raw + check T + drop T");
         let checked = seen.strip_prefix(&cells).unwrap_or_else(|| panic!("Java sees other cells with {compression}"));
@@ -92,7 +92,7 @@ fn java_obeys_every_marker_and_the_ttl_tag_in_every_encoding() {
     cluster.dfs(&["-chmod", "-R", "777", &dir]);
     java(cluster, &name, &format!("{create} + {puts}"));
     let client = connect(cluster);
-    assert!(client.bulk_load(&client.regions(&name).unwrap()[0], &files).unwrap());
+    assert!(client.bulk_load(&regions(&client, &name)[0], &files).unwrap());
 
     let mut visible = String::new();
     for ((row, .., left), family) in cells.iter().flat_map(|cell| (0..5).map(move |family| (cell, family))) {

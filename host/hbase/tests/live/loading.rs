@@ -1,7 +1,7 @@
 use hbulk_hbase::{Client, Config, FsToken};
 use hbulk_test_support::{Cluster, unique_name};
 
-use crate::{connect, java, java_as_hbase, new_table_name};
+use crate::{connect, java, java_as_hbase, new_table_name, regions};
 
 #[test]
 fn java_reads_the_files_that_we_hand_over() {
@@ -16,7 +16,7 @@ pub fn check_handoff(cluster: &Cluster, client: &Client) {
          + hfile {dir}/wide c f:q 7 left x f:q 7 right + hfile {dir}/late p f:q 8 late"
     );
     java(cluster, &name, &setup);
-    let regions = client.regions(&name).unwrap();
+    let regions = regions(client, &name);
     let file = |family: &str, file: &str| (family.into(), format!("{dir}/{file}"));
 
     assert!(!client.bulk_load(&regions[0], &[file("f", "wide")]).unwrap());
@@ -46,7 +46,7 @@ pub fn check_token_form(cluster: &Cluster, client: &Client, fs_token: Option<&Fs
     let name = new_table_name();
     let dir = format!("{}/user/etl/{name}", cluster.hdfs());
     java(cluster, &name, &format!("create T f + put T a f:q 5 earlier + hfile {dir}/f/one a f:q 5 loaded"));
-    let (region, files) = (&client.regions(&name).unwrap()[0], [("f".into(), format!("{dir}/f/one"))]);
+    let (region, files) = (&regions(client, &name)[0], [("f".into(), format!("{dir}/f/one"))]);
     assert!(client.bulk_load_with_token(region, &files, &dir, fs_token).unwrap());
     // Without a token, a missing file is an exception.
     assert!(!client.bulk_load_with_token(region, &files, &dir, fs_token).unwrap());

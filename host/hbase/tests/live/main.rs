@@ -10,11 +10,15 @@ mod tables;
 mod versions;
 mod writes;
 
-use hbulk_hbase::{Client, Config, TableName};
+use hbulk_hbase::{Client, Config, Region, Rows, TableName, open_regions};
 use hbulk_test_support::{Cluster, unique_name};
 
 fn connect(cluster: &Cluster) -> Client {
     Client::connect(Config::new(cluster.zookeeper(), "etl")).unwrap()
+}
+
+fn regions(client: &Client, table: &TableName) -> Vec<Region> {
+    open_regions(&client.regions(table, &Rows::ALL).unwrap())
 }
 
 fn new_table_name() -> TableName {

@@ -4,7 +4,7 @@ use std::thread;
 use hbulk_hbase::{Client, Config, FamilyDescriptor, TableDescriptor};
 use hbulk_test_support::Cluster;
 
-use crate::{java, new_table_name};
+use crate::{java, new_table_name, regions};
 
 #[test]
 fn a_master_or_a_region_server_stands_in_for_zookeeper() {
@@ -17,7 +17,7 @@ fn a_master_or_a_region_server_stands_in_for_zookeeper() {
         let client = Client::connect(Config { bootstrap, ..Config::new("", "etl") }).unwrap();
         let table = TableDescriptor::new(new_table_name(), vec![FamilyDescriptor::new("f")]);
         assert!(client.create_table(&table, &[b"m".into()]).unwrap());
-        assert_eq!(client.regions(&table.name).unwrap()[1].server.port, cluster.port("regionserver1"));
+        assert_eq!(regions(&client, &table.name)[1].server.port, cluster.port("regionserver1"));
         assert_eq!(java(cluster, &table.name, "regions T + drop T"), "\nm\n");
     }
 }

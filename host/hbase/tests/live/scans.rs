@@ -31,7 +31,7 @@ pub fn check_selections(cluster: &Cluster, client: &Client) {
           + delete T n f:x 15 + delete T p g 15 + scan T raw",
     );
     let java_plain = java(cluster, &name, "scan T");
-    let read = |scan| client.scan(&name, scan).unwrap().map(Result::unwrap);
+    let read = |scan| client.scan(&name, scan).map(Result::unwrap);
     assert_eq!((java_raw.lines().count(), java_plain.lines().count()), (12, 8));
     assert_eq!(read(Scan::default()).map(|cell| line(&cell)).collect::<String>(), java_plain);
     assert_eq!(read(Scan { raw: true, ..Scan::default() }).map(|cell| line(&cell)).collect::<String>(), java_raw);
@@ -58,7 +58,7 @@ pub fn check_selections(cluster: &Cluster, client: &Client) {
         assert_eq!(read(scan.clone()).map(show).collect::<Vec<_>>().join(" "), expected, "{scan:?}");
     }
 
-    let mut failing = client.scan(&name, Scan { columns: vec![column("nope", None)], ..Scan::default() }).unwrap();
+    let mut failing = client.scan(&name, Scan { columns: vec![column("nope", None)], ..Scan::default() });
     assert!(failing.next().unwrap().unwrap_err().is_exception("NoSuchColumnFamilyException"));
     assert!(failing.next().is_none());
     java(cluster, &name, "drop T");

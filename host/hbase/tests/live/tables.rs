@@ -1,10 +1,10 @@
-use hbulk_hbase::{Client, Config, Error, FamilyDescriptor, Scan, TableDescriptor, TableName};
+use hbulk_hbase::{Client, Config, Error, FamilyDescriptor, Rows, Scan, TableDescriptor, TableName};
 use hbulk_test_support::{Cluster, unique_name};
 
-use crate::{connect, java, new_table_name};
+use crate::{connect, java, new_table_name, regions};
 
 fn ranges(client: &Client, table: &TableName) -> Vec<String> {
-    let regions = client.regions(table).unwrap();
+    let regions = regions(client, table);
     regions.iter().map(|region| format!("{}..{}", region.start.escape_ascii(), region.end.escape_ascii())).collect()
 }
 
@@ -55,12 +55,12 @@ pub fn check_following(cluster: &Cluster, client: &Client) {
 
     assert_eq!(java(cluster, &name, "disable T + exists T"), "true\n");
     assert!(!client.is_enabled(&name).unwrap());
-    assert!(matches!(client.regions(&name), Err(Error::TableDisabled(_))));
+    assert!(matches!(client.regions(&name, &Rows::ALL), Err(Error::TableDisabled(_))));
 
     assert_eq!(java(cluster, &name, &format!("drop T + drop {name}-2 + exists T")), "false\n");
     assert_eq!(client.describe(&name).unwrap(), None);
     assert!(matches!(client.is_enabled(&name), Err(Error::TableNotFound(_))));
-    assert!(matches!(client.scan(&name, Scan::default()), Err(Error::TableNotFound(_))));
+    assert!(matches!(client.scan(&name, Scan::default()).next(), Some(Err(Error::TableNotFound(_)))));
 }
 
 #[test]

@@ -121,8 +121,8 @@ pub fn check_many_replies(cluster: &Cluster, clients: &[&Client]) {
     }
     let expected: Vec<_> = (0..6 * 15).map(|i| (format!("r{:05}q{:05}", i / 15, i % 15), 100_000)).collect();
     for client in clients {
-        assert!(client.scan(&name, Scan::default()).unwrap().next().unwrap().is_ok());
-        let cells = client.scan(&name, Scan::default()).unwrap().map(Result::unwrap);
+        assert!(client.scan(&name, Scan::default()).next().unwrap().is_ok());
+        let cells = client.scan(&name, Scan::default()).map(Result::unwrap);
         let seen: Vec<_> = cells.map(|cell| (cell.value[..12].escape_ascii().to_string(), cell.value.len())).collect();
         assert_eq!(seen, expected);
     }

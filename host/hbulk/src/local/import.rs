@@ -2,22 +2,29 @@
 
 use hbulk_base::{ErrorKind, Result, fingerprint};
 use hbulk_fs::{Access, Location};
+use hbulk_hbase::{Rows, TableName};
 use hbulk_load::{Originals, Supply};
 use hbulk_sort::KeyRange;
-use hbulk_table::Manifest;
+use hbulk_table::{Manifest, enabled_table, splits_of, unsplit_layout_of};
 
 use super::Scheduler;
 use super::pipeline::Pipeline;
+use crate::cluster::{Cluster, Existing};
 use crate::commit;
-use crate::job::Job;
+use crate::job::{Job, Splits};
 use crate::options::Mode;
 use crate::report::Report;
+use crate::write::FEW_CELLS;
 
 impl Scheduler<'_> {
     pub(crate) fn import(&mut self, job: &Job) -> Result<()> {
         let name = job.table_name()?;
         let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), |scheduler| {
-            scheduler.connections.cluster()?.find(&name)
+            let cluster = scheduler.connections.cluster()?;
+            match self.options.mode {
+                Mode::Bulk => cluster.find(&name),
+                Mode::Put => find_for_puts(cluster, job),
+            }
         })?;
         let cluster = self.connections.cluster()?;
         let output = pipeline.plan.output()?;
@@ -29,7 +36,7 @@ impl Scheduler<'_> {
         pipeline.check_spill_dir()?;
         match self.options.mode {
             Mode::Bulk => self.import_files(job, pipeline, existing.is_some()),
-            Mode::Put => self.import_puts(pipeline),
+            Mode::Put => self.import_puts(pipeline, existing.is_some().then_some(&name)),
         }
     }
 
@@ -54,8 +61,14 @@ impl Scheduler<'_> {
         loaded.close(self.verify_if_wanted(&mut pipeline))
     }
 
-    fn import_puts(&mut self, mut pipeline: Pipeline) -> Result<()> {
+    fn import_puts(&mut self, mut pipeline: Pipeline, existing: Option<&TableName>) -> Result<()> {
         let cluster = self.connections.cluster()?;
+        pipeline.map_once(self.report)?;
+        if let Some(table) = existing
+            && pipeline.cells()?.count() > FEW_CELLS
+        {
+            pipeline.plan.divide_at(&splits_of(&cluster.client.regions(table, &Rows::ALL)?));
+        }
         let manifest = pipeline.survey(self.report)?;
         let options = self.options.for_puts(&cluster.site);
         commit::put(&pipeline.cells()?, &manifest, cluster, &options, &pipeline.resources, self.watch, self.report)?;
@@ -80,6 +93,16 @@ impl Scheduler<'_> {
             self.report,
         )
     }
+}
+
+/// The table's boundaries are left out, as a few puts need none. A job that names its own has them compared.
+fn find_for_puts(cluster: &Cluster, job: &Job) -> Result<Option<Existing>> {
+    let name = job.table_name()?;
+    if matches!(job.table.splits, Splits::At(_)) {
+        return cluster.find(&name);
+    }
+    let Some(descriptor) = enabled_table(&cluster.client, &name)? else { return Ok(None) };
+    Ok(Some(Existing { layout: unsplit_layout_of(&descriptor)?, descriptor }))
 }
 
 struct FromInput<'p, 'a> {

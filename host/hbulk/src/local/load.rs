@@ -2,11 +2,11 @@
 
 use hbulk_base::{Command, Error, ErrorKind, Result, Risk, fingerprint};
 use hbulk_fs::Location;
-use hbulk_hbase::TableName;
+use hbulk_hbase::{Rows, TableName};
 use hbulk_hfile::CellKind;
 use hbulk_load::{Loader, Prebuilt, Staged, ThisHost, unfinished};
 use hbulk_store::HFiles;
-use hbulk_table::{Manifest, enabled_table, existing_table, layout_of};
+use hbulk_table::{Manifest, enabled_table, existing_table, rows_of};
 
 use super::Scheduler;
 use crate::commit;
@@ -91,8 +91,8 @@ impl Scheduler<'_> {
             return Ok(Verification::default());
         }
         let table = existing_table(client, &name.parse().map_err(Error::job)?)?;
-        let splits = layout_of(client, &table)?.splits;
-        let cells = SortedCells::Files { files, splits: &splits, cells: manifest.as_ref().map_or(0, Manifest::cells) };
+        let rows = manifest.as_ref().map_or(Rows::ALL, |manifest| rows_of(&manifest.files));
+        let cells = SortedCells::Files { files, rows, cells: manifest.as_ref().map_or(0, Manifest::cells) };
         let may_lose = match self.options.allow.contains(&Risk::Late) {
             true => MayLose::ToNewerCells { markers: vec![CellKind::DeleteColumn, CellKind::DeleteFamily] },
             false => MayLose::Never,

@@ -111,6 +111,13 @@ impl Plan {
         }
     }
 
+    /// For an existing table whose boundaries were looked up only after planning.
+    pub(crate) fn divide_at(&mut self, splits: &[Vec<u8>]) {
+        for output in &mut self.outputs {
+            output.layout.splits = splits.into();
+        }
+    }
+
     /// Tells of new tables that get fewer regions than the job asks for.
     pub(crate) fn note_missing_regions(&self, watch: &Watch) {
         for output in &self.outputs {

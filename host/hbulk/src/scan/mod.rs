@@ -8,7 +8,7 @@ pub use count::{ColumnCount, Count};
 pub(crate) use count::{count_by_column, count_rows};
 use hbulk_base::Result;
 use hbulk_fs::Location;
-use hbulk_hbase::{Scanner, TableName};
+use hbulk_hbase::{Rows, Scanner, TableName, open_regions};
 use hbulk_hfile::{Cell, CellKind};
 use hbulk_store::{HFiles, Merged};
 use hbulk_table::as_file_cell;
@@ -46,8 +46,12 @@ impl<'a> Cells<'a> {
     }
 
     pub(crate) fn of_table(cluster: &'a Cluster, table: &TableName, selection: &Selection) -> Result<Cells<'a>> {
-        let steady = Box::new(Steady::watch(&cluster.client, table)?);
-        let scanner = Box::new(cluster.client.scan_among(table, &steady.regions, selection.scan_of_all_versions()));
+        let range = selection.range();
+        // A few rows seldom need more than one region, and the scanner looks up any other.
+        let watched = if selection.max_rows.is_some() { Rows::only(&range.start) } else { range };
+        let steady = Box::new(Steady::watch(&cluster.client, table, vec![watched])?);
+        let regions = open_regions(&steady.regions);
+        let scanner = Box::new(cluster.client.scan_among(table, &regions, selection.scan_of_all_versions()));
         Ok(Cells::new(Origin::Table { scanner, current: None, steady, shown: Shown::default() }, selection))
     }
 

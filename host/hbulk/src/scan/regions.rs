@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
-use hbulk_hbase::{Cell, Detail, Region, Scan, Scanner, TableName};
+use hbulk_hbase::{Cell, Detail, ListedRegion, Scan, Scanner, TableName};
 use hbulk_table::{existing_table, family_of};
 
 use super::Selection;
@@ -19,7 +19,8 @@ pub(crate) struct TableScan<'a> {
     pub(crate) table: TableName,
     pub(crate) selection: &'a Selection,
     /// With their numbers in key order. Neighbours here are on different servers, where there are several.
-    regions: Vec<(usize, Region)>,
+    /// Those that were closed come last, so that they hold up no other.
+    regions: Vec<(usize, ListedRegion)>,
     steady: Steady<'a>,
     /// Those that are read.
     families: Vec<Vec<u8>>,
@@ -49,22 +50,19 @@ impl<'a> TableScan<'a> {
         }
         let name = table.strip_prefix("table:").unwrap_or(table).parse().map_err(Error::job)?;
         let descriptor = existing_table(&cluster.client, &name)?;
-        let steady = Steady::watch(&cluster.client, &name)?;
+        let steady = Steady::watch(&cluster.client, &name, vec![selection.range()])?;
         for column in &selection.columns {
             family_of(&descriptor, &String::from_utf8_lossy(&column.family))
                 .map_err(|error| error.with_kind(ErrorKind::Job))?;
         }
-        let (start, stop) = selection.rows();
-        let is_wanted = |region: &&Region| {
-            (region.end.is_empty() || start < region.end) && stop.as_ref().is_none_or(|stop| region.start < *stop)
-        };
-        let mut regions: Vec<_> = steady.regions.iter().filter(is_wanted).cloned().enumerate().collect();
+        let mut regions: Vec<_> = steady.regions.iter().cloned().enumerate().collect();
         // The first rows can only be found in order.
         let workers = if selection.max_rows.is_some() { 1 } else { threads };
         if selection.max_rows.is_none() {
             let mut counts = HashMap::new();
             regions.sort_by_cached_key(|(_, region)| {
-                *counts.entry(region.server.to_string()).and_modify(|count| *count += 1).or_insert(0)
+                let Some(open) = &region.open else { return usize::MAX };
+                *counts.entry(open.server.to_string()).and_modify(|count| *count += 1).or_insert(0)
             });
         }
         let families = descriptor.families.into_iter().map(|family| family.name);
@@ -93,9 +91,9 @@ impl<'a> TableScan<'a> {
         let scan = Scan { detail, batch_bytes: self.watch.portion(self.workers), ..self.selection.visible_scan() };
         self.rows.store(0, Ordering::Relaxed);
         self.cells.store(0, Ordering::Relaxed);
-        let read_region = |(number, region): &(usize, Region), go_on: &dyn Fn() -> Result<()>| {
+        let read_region = |(number, region): &(usize, ListedRegion), go_on: &dyn Fn() -> Result<()>| {
             let max_rows = self.selection.max_rows.map_or(u64::MAX, |limit| limit - self.counts().rows);
-            let scanner = self.cluster.client.scan_region(&self.table, region, scan.clone()).filter(|_| max_rows > 0);
+            let scanner = (max_rows > 0).then(|| self.cluster.client.scan_region(&self.table, region, scan.clone()));
             let mut cells = RegionCells {
                 scan: self,
                 go_on,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use hbulk_base::{Error, KeyText, Result, parse_key};
-use hbulk_hbase::Scan;
+use hbulk_hbase::{Rows, Scan};
 use hbulk_hfile::{Cell, CellKind};
 use serde::{Deserialize, Serialize};
 
@@ -99,6 +99,11 @@ impl Selection {
         (self.start.clone().max(self.prefix.clone()), self.stop.clone().into_iter().chain(after_prefix).min())
     }
 
+    pub(super) fn range(&self) -> Rows {
+        let (start, stop) = self.rows();
+        Rows { start, stop: stop.unwrap_or_default() }
+    }
+
     pub(super) fn takes_family(&self, family: &[u8]) -> bool {
         self.columns.is_empty() || self.columns.iter().any(|column| column.family == family)
     }
@@ -116,10 +121,10 @@ impl Selection {
 
     /// What a reader of the table sees.
     pub(super) fn visible_scan(&self) -> Scan {
-        let (start, stop) = self.rows();
+        let Rows { start, stop } = self.range();
         Scan {
             start,
-            stop: stop.unwrap_or_default(),
+            stop,
             columns: self.columns.iter().map(|column| (column.family.clone(), column.qualifier.clone())).collect(),
             time_range: self.time_range(),
             max_versions: Some(self.versions.unwrap_or(Versions::NEWEST).0.get()),

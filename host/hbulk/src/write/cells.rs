@@ -2,14 +2,18 @@
 
 use hbulk_base::Result;
 use hbulk_fs::Location;
+use hbulk_hbase::{ListedRegion, Rows};
 use hbulk_hfile::{Cell, CellKind, ttl_tag};
 use hbulk_sort::{CellSink, KeyRange, Sorted, for_workers};
 use hbulk_store::read_rows;
-use hbulk_table::{Layout, Manifest};
+use hbulk_table::{Layout, Manifest, rows_of};
 use hbulk_wire::run::{Op, Place};
 
 use crate::plan::Output;
 use crate::resources::Resources;
+
+/// Up to this many, looking up the region of each row reads less of meta than a table of many regions has there.
+pub(crate) const FEW_CELLS: u64 = 2000;
 
 /// Threads can read different ranges at once.
 pub(crate) enum SortedCells<'a> {
@@ -17,37 +21,64 @@ pub(crate) enum SortedCells<'a> {
         sorted: &'a Sorted,
         output: &'a Output,
     },
-    /// The work is divided at some of `splits`. `cells` is 0 if that is not known.
+    /// They lie within `rows`. `cells` is 0 if that is not known.
     Files {
         files: Vec<Location>,
-        splits: &'a [Vec<u8>],
+        rows: Rows,
         cells: u64,
     },
 }
 
-impl<'a> SortedCells<'a> {
-    pub(crate) fn of_files(manifest: &'a Manifest, dir: &Location) -> Self {
+impl SortedCells<'_> {
+    pub(crate) fn of_files(manifest: &Manifest, dir: &Location) -> Self {
         let files = manifest.files.iter().map(|file| file.within(dir)).collect();
-        SortedCells::Files { files, splits: &manifest.table.splits, cells: manifest.cells() }
+        SortedCells::Files { files, rows: rows_of(&manifest.files), cells: manifest.cells() }
     }
 
-    /// For progress.
-    pub(super) fn count(&self) -> u64 {
+    /// 0 if that is not known.
+    pub(crate) fn count(&self) -> u64 {
         match self {
             SortedCells::Runs { sorted, .. } => sorted.cells,
             SortedCells::Files { cells, .. } => *cells,
         }
     }
 
-    /// They cover all keys, and keep this many workers busy.
-    pub(super) fn ranges(&self, workers: usize, resources: &Resources) -> Vec<KeyRange<'_>> {
-        match self {
-            SortedCells::Runs { sorted, output } => ranges_of(sorted, output, workers, resources),
-            SortedCells::Files { splits, .. } => {
-                let step = (splits.len() + 1).div_ceil(4 * workers);
-                KeyRange::between(splits.iter().skip(step - 1).step_by(step).map(Vec::as_slice))
-            }
+    /// The rows whose regions are needed, in key order: each row if they are few, or else one range.
+    pub(crate) fn rows(&self) -> Result<Vec<Rows>> {
+        if (1..=FEW_CELLS).contains(&self.count()) {
+            let mut rows = Vec::new();
+            self.read(KeyRange::ALL, |cell| {
+                rows.push(Rows::only(cell.row));
+                Ok(())
+            })?;
+            rows.dedup();
+            return Ok(rows);
         }
+        Ok(match self {
+            SortedCells::Runs { .. } => vec![Rows::ALL],
+            SortedCells::Files { rows, .. } => vec![rows.clone()],
+        })
+    }
+
+    /// They cover all keys, and keep this many workers busy. Those in closed regions come last, and so hold up no other.
+    pub(super) fn ranges<'s>(
+        &'s self,
+        regions: &'s [ListedRegion],
+        workers: usize,
+        resources: &Resources,
+    ) -> Vec<KeyRange<'s>> {
+        let ranges = match self {
+            SortedCells::Runs { sorted, output } => ranges_of(sorted, output, workers, resources),
+            SortedCells::Files { .. } => {
+                let step = regions.len().div_ceil(4 * workers).max(1);
+                KeyRange::between(regions.iter().skip(step).step_by(step).map(|region| &region.rows.start[..]))
+            }
+        };
+        let closed: Vec<&Rows> =
+            regions.iter().filter(|region| region.open.is_none()).map(|region| &region.rows).collect();
+        let mut pieces: Vec<_> = ranges.into_iter().flat_map(|range| cut_around(range, &closed)).collect();
+        pieces.sort_by_cached_key(|piece| closed.iter().any(|rows| rows.contains(piece.start)));
+        pieces
     }
 
     pub(crate) fn read(&self, range: KeyRange, mut take: impl FnMut(&Cell) -> Result<()>) -> Result<()> {
@@ -58,6 +89,20 @@ impl<'a> SortedCells<'a> {
             SortedCells::Files { files, .. } => read_rows(files, range.start, range.end, &mut take),
         }
     }
+}
+
+/// `parts` are in key order.
+fn cut_around<'a>(range: KeyRange<'a>, parts: &[&'a Rows]) -> Vec<KeyRange<'a>> {
+    let mut pieces = Vec::new();
+    let mut start = range.start;
+    for cut in parts.iter().flat_map(|rows| [&rows.start[..], &rows.stop[..]]) {
+        if start < cut && range.end.is_none_or(|end| cut < end) {
+            pieces.push(KeyRange { start, end: Some(cut) });
+            start = cut;
+        }
+    }
+    pieces.push(KeyRange { start, end: range.end });
+    pieces
 }
 
 pub(super) fn ranges_of<'a>(

@@ -11,7 +11,7 @@ mod survey;
 mod verify;
 mod written;
 
-pub(crate) use cells::{SortedCells, kind_of};
+pub(crate) use cells::{FEW_CELLS, SortedCells, kind_of};
 pub(crate) use crowding::is_crowded;
 pub(crate) use files::write_files;
 pub(crate) use puts::send_puts;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hbulk_base::{ErrorKind, Result, Stage, Watch, try_map};
-use hbulk_hbase::{Client, Durability, RowMutation, TableName};
+use hbulk_hbase::{Durability, RowMutation};
 use hbulk_hfile::{Cell, ttl_of};
 use hbulk_sort::KeyRange;
 
@@ -18,13 +18,11 @@ const MAX_BATCH_BYTES: usize = 2 * BATCH_BYTES;
 /// Once any cell may have been sent, a failure is of the kind [`ErrorKind::PartlyLoaded`].
 pub(crate) fn send_puts(
     cells: &SortedCells,
-    client: &Client,
-    table: &TableName,
+    steady: &Steady,
     durability: Durability,
     resources: &Resources,
     watch: &Watch,
 ) -> Result<()> {
-    let steady = Steady::watch(client, table)?;
     let is_touched = AtomicBool::new(false);
     // Workers mostly wait for the servers.
     let senders = 2 * resources.workers;
@@ -33,7 +31,7 @@ pub(crate) fn send_puts(
         let send = |batch: Batch| {
             watch.pay(batch.bytes as u64, go_on)?;
             is_touched.store(true, Ordering::Relaxed);
-            client.mutate(table, &batch.rows, durability)?;
+            steady.client.mutate(&steady.table, &batch.rows, durability)?;
             tracing::debug!("step: sent");
             watch.advance(batch.cells);
             Ok(())
@@ -54,7 +52,7 @@ pub(crate) fn send_puts(
         if batch.rows.is_empty() { Ok(()) } else { send(batch) }
     };
 
-    let ranges = cells.ranges(senders, resources);
+    let ranges = cells.ranges(&steady.regions, senders, resources);
     let sent = watch.stage(Stage::Put, cells.count(), || {
         try_map(senders, &ranges, send_range)?;
         steady.check("written")

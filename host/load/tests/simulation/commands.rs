@@ -31,6 +31,9 @@ pub fn run_command(world: &Arc<World>, run: usize) -> Exit {
         let known = [("started over", "started over"), ("again, to fit", "cut again"), ("went on with", "taken over")];
         state.events.extend(known.iter().filter(|(words, _)| note.contains(words)).map(|(_, event)| event));
     }
+    if outcome.as_ref().is_err_and(|error| error.message().contains("is on no server")) {
+        state.events.insert("gave up on a closed region");
+    }
     match outcome {
         Ok(timestamp) => Exit::Done(timestamp),
         Err(error) if error.kind() == ErrorKind::PartlyLoaded => Exit::PartlyLoaded(error.message().into()),

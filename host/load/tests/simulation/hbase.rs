@@ -7,12 +7,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
 use hbulk_fs::memory::Memory;
-use hbulk_hbase::{Cell, Region, Scan, Server, TableDescriptor};
+use hbulk_hbase::{Cell, ListedRegion, Region, Rows, Scan, Server, TableDescriptor};
 use hbulk_hfile::CellKind;
 use hbulk_store::FileCells;
 
 use crate::data::{FAMILIES, QUALIFIER, ROWS};
 use crate::history::{Fault, Random};
+
+const CLOSED_MS: [i64; 4] = [200, 5_000, 60_000, 250_000];
 
 /// Row, family, qualifier and timestamp.
 pub type Key = (Vec<u8>, Vec<u8>, Vec<u8>, Reverse<i64>);
@@ -25,6 +27,9 @@ pub struct HBase {
     /// `None` if there is no table.
     pub descriptor: Option<TableDescriptor>,
     pub regions: Vec<Region>,
+    /// By their names, the regions that are on no server, and until when.
+    closed: BTreeMap<Vec<u8>, i64>,
+    pub now_ms: i64,
     pub cells: Cells,
     pub epoch: u64,
     /// The cells after each call so far.
@@ -96,6 +101,10 @@ impl HBase {
                 self.regions[index].server.port = 1 + random.below(3) as u16;
                 self.reopen(&name);
             }
+            Fault::Close => {
+                self.closed.insert(name.clone(), self.now_ms + random.pick(&CLOSED_MS));
+                self.reopen(&name);
+            }
             Fault::Truncate => {
                 let keeps_splits = random.below(2) == 0;
                 let splits: Vec<_> = self.regions.iter().skip(1).map(|region| region.start.clone()).collect();
@@ -124,7 +133,22 @@ impl HBase {
 
     /// The region that answers a call meant for this one. It may have been opened anew on the same server.
     pub fn serving(&self, wanted: &Region) -> Option<Region> {
-        self.regions.iter().find(|region| region.name == wanted.name && region.server == wanted.server).cloned()
+        let found = self.regions.iter().find(|region| region.name == wanted.name && region.server == wanted.server);
+        found.filter(|region| self.is_open(region)).cloned()
+    }
+
+    fn is_open(&self, region: &Region) -> bool {
+        self.closed.get(&region.name).is_none_or(|until_ms| *until_ms <= self.now_ms)
+    }
+
+    pub fn listed(&self, rows: &Rows) -> Vec<ListedRegion> {
+        let list =
+            |region: &Region| ListedRegion { rows: region.rows(), open: self.is_open(region).then(|| region.clone()) };
+        self.regions.iter().map(list).filter(|region| region.rows.overlaps(rows)).collect()
+    }
+
+    pub fn open_all(&mut self) {
+        self.closed.clear();
     }
 
     pub fn fits(region: &Region, files: &Memory, path: &str) -> bool {

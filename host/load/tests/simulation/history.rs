@@ -43,6 +43,8 @@ pub enum Fault {
     Split,
     Merge,
     Move,
+    /// A region is on no server for a while, at times for longer than a load waits.
+    Close,
     /// An application then writes a cell of its own among the rows.
     Truncate,
     Drop,
@@ -67,7 +69,7 @@ pub enum CallFault {
 }
 
 impl Fault {
-    pub const ALL: [Fault; 11] = [
+    pub const ALL: [Fault; 12] = [
         Fault::Crash,
         Fault::Freeze,
         Fault::Rival,
@@ -76,6 +78,7 @@ impl Fault {
         Fault::Split,
         Fault::Merge,
         Fault::Move,
+        Fault::Close,
         Fault::Truncate,
         Fault::Drop,
         Fault::Restore,
@@ -91,6 +94,7 @@ impl Fault {
             Fault::Split => "split",
             Fault::Merge => "merge",
             Fault::Move => "move",
+            Fault::Close => "closed region",
             Fault::Truncate => "truncate",
             Fault::Drop => "drop",
             Fault::Restore => "restore",

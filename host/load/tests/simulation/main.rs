@@ -70,7 +70,7 @@ fn seeded_histories_keep_the_rules() {
     let seen = play_all(&histories);
     println!("{} histories: {seen:#?}", histories.len());
     let outcomes = ["exit 0", "exit 1", "exit 4", "busy", "already loaded", "started over", "cut again", "taken over"];
-    let calls = ["late call", "file lost from the list"];
+    let calls = ["late call", "file lost from the list", "gave up on a closed region"];
     for event in Fault::ALL.map(Fault::name).into_iter().chain(outcomes).chain(calls) {
         assert!(seen.get(event).is_some_and(|&count| count >= 50), "{event} is too rare: {seen:#?}");
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hbulk_fs::memory::{Fate, Memory};
-use hbulk_hbase::{Error, Exception, Region, Scan, Server, TableDescriptor, TableName};
+use hbulk_hbase::{Cell, Error, Exception, ListedRegion, Region, Rows, Scan, Server, TableDescriptor, TableName};
 use hbulk_load::{Heartbeat, Host, Process};
 use hbulk_table::{Answer, Servers, TableCells, Token};
 
@@ -53,6 +53,21 @@ impl View {
             Some(_) => Ok(answer(&state.hbase)),
             None => Err(Error::TableNotFound(table.clone())),
         })
+    }
+
+    /// As the client does, it waits two minutes for the regions that it needs.
+    fn scan_when_open(&self, table: &TableName, scan: &Scan) -> Answer<Vec<Cell>> {
+        let rows = Rows { start: scan.start.clone(), stop: scan.stop.clone() };
+        let started = self.uptime();
+        loop {
+            let closed = |hbase: &HBase| hbase.listed(&rows).into_iter().find(|region| region.open.is_none());
+            let (closed, cells) = self.call_table("scan", table, |hbase| (closed(hbase), hbase.scan(scan)))?;
+            let Some(closed) = closed else { return Ok(cells) };
+            if self.uptime() - started > Duration::from_secs(120) {
+                return Err(Error::RegionClosed { table: table.clone(), start: closed.rows.start });
+            }
+            self.sleep(Duration::from_secs(1));
+        }
     }
 
     fn hand_over(&self, state: &mut State, wanted: &Region, paths: Vec<String>) -> Answer<bool> {
@@ -129,8 +144,8 @@ impl Servers for View {
         self.call_table("snapshot", table, |_| ())
     }
 
-    fn regions(&self, table: &TableName) -> Answer<Vec<Region>> {
-        self.call_table("regions", table, |hbase| hbase.regions.clone())
+    fn regions(&self, table: &TableName, rows: &Rows) -> Answer<Vec<ListedRegion>> {
+        self.call_table("regions", table, |hbase| hbase.listed(rows))
     }
 
     fn epoch(&self, _: &TableName) -> Answer<String> {
@@ -138,7 +153,7 @@ impl Servers for View {
     }
 
     fn scan(&self, table: &TableName, _: &[Region], scan: Scan) -> TableCells<'_> {
-        match self.call_table("scan", table, |hbase| hbase.scan(&scan)) {
+        match self.scan_when_open(table, &scan) {
             Ok(cells) => Box::new(cells.into_iter().map(Ok)),
             Err(error) => Box::new([Err(error)].into_iter()),
         }

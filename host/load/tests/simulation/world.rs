@@ -164,6 +164,7 @@ impl World {
         let before_ms = state.now_ms;
         state.now_ms = before_ms.max(to_ms);
         self.files.set_time(state.now_ms);
+        state.hbase.now_ms = state.now_ms;
         if state.now_ms / 1000 == before_ms / 1000 {
             return;
         }
@@ -282,5 +283,6 @@ impl State {
     pub fn stop_faults(&mut self) {
         self.faults.clear();
         self.call_faults.clear();
+        self.hbase.open_all();
     }
 }

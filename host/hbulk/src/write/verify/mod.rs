@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::SortedCells;
 use crate::resources::Resources;
+use crate::steady::regions_of;
 
 const MAX_SHOWN: usize = 20;
 
@@ -91,7 +92,8 @@ pub(crate) fn verify(
     resources: &Resources,
     watch: &Watch,
 ) -> Result<Verification> {
-    let ranges = cells.ranges(resources.workers, resources);
+    let regions = regions_of(client, &table.name, &cells.rows()?)?;
+    let ranges = cells.ranges(&regions, resources.workers, resources);
     let parts = watch.stage(Stage::Verify, cells.count(), || {
         if let SortedCells::Runs { sorted, .. } = cells {
             check_merge(sorted, &ranges, resources.workers)?;

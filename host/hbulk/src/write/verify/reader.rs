@@ -1,7 +1,7 @@
 //! Reads forward through one range of a table, and skips long stretches that are of no interest.
 
 use hbulk_base::{Result, Watch};
-use hbulk_hbase::{Cell, Client, Scan, Scanner, TableName};
+use hbulk_hbase::{Cell, Client, Rows, Scan, Scanner, TableName};
 
 use crate::scan::bytes_in_reply;
 
@@ -14,8 +14,8 @@ pub(super) struct Reader<'a> {
     table: &'a TableName,
     scan: Scan,
     watch: &'a Watch,
-    /// Opened at the first row that is asked for.
-    scanner: Option<Scanner<'a>>,
+    /// It stays within the rows of one region, so that a region with no row of interest is never waited for.
+    scanner: Option<(Scanner<'a>, Rows)>,
     next: Option<Cell>,
     unpaid: u64,
 }
@@ -26,15 +26,25 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn pass_to_row(&mut self, row: &[u8]) -> Result<()> {
+        if self.scanner.as_ref().is_none_or(|(_, rows)| !rows.contains(row)) {
+            return self.open_at(row);
+        }
         let mut passed = 0;
-        while self.scanner.is_none() || self.next.as_ref().is_some_and(|next| *next.row < *row) {
-            if self.scanner.is_none() || passed == MAX_PASSED {
-                self.scanner = Some(self.client.scan(self.table, Scan { start: row.into(), ..self.scan.clone() })?);
+        while self.next.as_ref().is_some_and(|next| *next.row < *row) {
+            if passed == MAX_PASSED {
+                return self.open_at(row);
             }
             self.advance()?;
             passed += 1;
         }
         Ok(())
+    }
+
+    fn open_at(&mut self, row: &[u8]) -> Result<()> {
+        let region = self.client.region_at(self.table, row)?;
+        let scanner = self.client.scan_region(self.table, &region, Scan { start: row.into(), ..self.scan.clone() });
+        self.scanner = Some((scanner, region.rows));
+        self.advance()
     }
 
     pub(super) fn peek(&self) -> Option<&Cell> {
@@ -48,7 +58,7 @@ impl<'a> Reader<'a> {
     }
 
     fn advance(&mut self) -> Result<()> {
-        self.next = self.scanner.as_mut().and_then(Iterator::next).transpose()?;
+        self.next = self.scanner.as_mut().and_then(|(scanner, _)| scanner.next()).transpose()?;
         self.unpaid += self.next.as_ref().map_or(0, bytes_in_reply);
         if self.unpaid >= BYTES_PER_PAYMENT {
             self.watch.pay(std::mem::take(&mut self.unpaid), || Ok(()))?;
