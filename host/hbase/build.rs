@@ -2,8 +2,10 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
-    let files =
-        protox::compile(["common.proto", "rpc.proto", "region.proto", "master.proto", "registry.proto"], ["proto"])?;
+    let files = protox::compile(
+        ["access.proto", "common.proto", "rpc.proto", "region.proto", "master.proto", "registry.proto"],
+        ["proto"],
+    )?;
     prost_build::Config::new().compile_fds(files)?;
     Ok(())
 }

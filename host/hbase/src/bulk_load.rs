@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::connection::{Call, Service};
-use crate::{Client, Error, Region, TableName, proto};
+use crate::{Client, Error, Region, Right, Scope, TableName, proto};
 
 /// An HDFS delegation token, with which a secured server acts as the caller.
 #[derive(Clone, PartialEq, Eq)]
@@ -80,7 +80,11 @@ impl Client {
         };
         let timeout = self.config.bulk_load_timeout;
         let call = Call { server: &region.server, service: Service::Region, method: "BulkLoadHFile", timeout };
-        let reply: proto::BulkLoadResponse = self.send(call, &request)?.message;
+        let explain = |error| match region.table() {
+            Some(table) => self.explain(error, Right::Create, Scope::Table(table), "load files"),
+            None => error,
+        };
+        let reply: proto::BulkLoadResponse = self.send(call, &request).map_err(explain)?.message;
         reply.loaded.ok_or_else(|| call.malformed("it does not say whether the files were loaded"))
     }
 
@@ -106,7 +110,11 @@ impl Client {
                 let fix = "set hbase.rootdir, as a full URI, in the hbase-site.xml under HBASE_CONF_DIR";
                 return Err(Error::NeedsHBase2("asking the servers for hbase.rootdir", fix));
             }
-            reply => reply?.message.token,
+            Err(error) => {
+                let purpose = "ask for hbase.rootdir, which hbase-site.xml does not give";
+                return Err(self.explain(error, Right::Create, Scope::Table(table.clone()), purpose));
+            }
+            Ok(reply) => reply.message.token,
         };
         // Cleanup deletes any path it is given, recursively, so it gets nothing that is not plainly a token.
         let root = root_of(&token).ok_or_else(|| prepare.malformed(format!("{token:?} is no staging directory")))?;

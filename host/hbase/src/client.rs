@@ -12,11 +12,12 @@ use crate::connection::{Call, Connection, Reply, Service};
 use crate::connector::Connector;
 use crate::error::Reaction;
 use crate::known_regions::KnownRegions;
+use crate::quota::CallSize;
 use crate::registry::{Locations, Registry};
 use crate::rpc_registry::RpcRegistry;
 use crate::sync::lock;
 use crate::zookeeper::ZooKeeper;
-use crate::{Config, Error, Server, kerberos};
+use crate::{Config, Denial, Error, Right, Scope, Server, TableName, kerberos};
 
 /// A firewall may forget an idle connection and tell neither end, so an older one is not trusted with a call.
 const MAX_IDLE: Duration = Duration::from_secs(30);
@@ -30,6 +31,9 @@ pub struct Client {
     pub(crate) registry: Box<dyn Registry>,
     locations: Mutex<Locations>,
     pub(crate) known_regions: KnownRegions,
+    /// The tables that were seen to have no access controller, and when.
+    pub(crate) unguarded: Mutex<HashMap<TableName, Instant>>,
+    pub(crate) call_size: CallSize,
     idle: Mutex<HashMap<(Server, Service), Vec<IdleConnection>>>,
     has_been_answered: AtomicBool,
 }
@@ -44,6 +48,8 @@ pub(crate) struct Backoff<'a> {
     client: &'a Client,
     last_progress: Instant,
     pause: Duration,
+    /// How much of the time since then went to waiting for a quota.
+    throttled: Duration,
 }
 
 impl Client {
@@ -71,6 +77,8 @@ impl Client {
             connector,
             registry,
             known_regions: KnownRegions::default(),
+            unguarded: Mutex::default(),
+            call_size: CallSize::default(),
             idle: Mutex::default(),
             has_been_answered: AtomicBool::new(false),
         })
@@ -79,6 +87,19 @@ impl Client {
     /// Who we are to HBase. With Kerberos, that is the first component of the principal.
     pub fn user(&self) -> &str {
         &self.config.user
+    }
+
+    pub(crate) fn denial(&self, right: Right, scope: Scope, purpose: &'static str) -> Error {
+        Error::Denied(Box::new(Denial { user: self.user().into(), right, scope, purpose }))
+    }
+
+    /// Names the right that a call needs, if the server has refused it for lack of one.
+    pub(crate) fn explain(&self, error: Error, right: Right, scope: Scope, purpose: &'static str) -> Error {
+        if !error.is_exception("AccessDeniedException") {
+            return error;
+        }
+        tracing::debug!(%error, "denied");
+        self.denial(right, scope, purpose)
     }
 
     pub(crate) fn master_server(&self) -> Result<Server, Error> {
@@ -161,7 +182,7 @@ impl Client {
 
 impl Backoff<'_> {
     pub fn new(client: &Client) -> Backoff<'_> {
-        Backoff { client, last_progress: Instant::now(), pause: FIRST_PAUSE }
+        Backoff { client, last_progress: Instant::now(), pause: FIRST_PAUSE, throttled: Duration::ZERO }
     }
 
     pub fn note_progress(&mut self) {
@@ -170,14 +191,26 @@ impl Backoff<'_> {
 
     /// Prepares for another attempt after this error. False if the time is up.
     pub fn wait(&mut self, error: &Error) -> bool {
+        self.wait_at_most(error, Duration::MAX)
+    }
+
+    /// The same, but of the wait that a quota names, it keeps no more than `longest`.
+    pub fn wait_at_most(&mut self, error: &Error, longest: Duration) -> bool {
         if error.reaction() == Reaction::LookUpAgain {
             *lock(&self.client.locations) = Locations::default();
         }
-        if self.last_progress.elapsed() + self.pause > self.client.patience() {
+        let (pause, patience) = match error.quota_wait() {
+            Some(named) => (self.pause.max(named.min(longest)), self.client.config.quota_timeout),
+            None => (self.pause, self.client.patience().saturating_add(self.throttled)),
+        };
+        if self.last_progress.elapsed().saturating_add(pause) > patience {
             return false;
         }
-        tracing::debug!(%error, pause = ?self.pause, "retrying");
-        thread::sleep(self.pause);
+        tracing::debug!(%error, ?pause, "retrying");
+        thread::sleep(pause);
+        if error.quota_wait().is_some() {
+            self.throttled += pause;
+        }
         self.pause = LONGEST_PAUSE.min(self.pause * 3 / 2);
         true
     }

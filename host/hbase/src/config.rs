@@ -24,6 +24,8 @@ pub struct Config {
     pub call_timeout: Duration,
     /// How long an operation goes on retrying while it makes no progress.
     pub retry_timeout: Duration,
+    /// The same while it is a quota that refuses.
+    pub quota_timeout: Duration,
     /// For the reply to a bulk load, during which the server flushes the region.
     pub bulk_load_timeout: Duration,
     /// For the master to finish creating a namespace, table or snapshot.
@@ -41,6 +43,7 @@ impl Config {
             connect_timeout: Duration::from_secs(8),
             call_timeout: Duration::from_secs(60),
             retry_timeout: Duration::from_secs(120),
+            quota_timeout: Duration::from_secs(600),
             bulk_load_timeout: Duration::from_secs(600),
             procedure_timeout: Duration::from_secs(600),
         }

@@ -138,7 +138,13 @@ impl Call<'_> {
     }
 
     pub fn threw(&self, exception: Exception) -> Error {
-        Error::Remote { server: self.server.clone(), method: self.method, exception }
+        let (server, method) = (self.server.clone(), self.method);
+        match exception.class.as_str() {
+            "RpcThrottlingException" | "ThrottlingException" => {
+                Error::Throttled { server, method, message: exception.message }
+            }
+            _ => Error::Remote { server, method, exception },
+        }
     }
 
     fn broke(&self, cause: io::Error) -> Error {

@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use crate::key_text::KeyText;
-use crate::{Server, TableName};
+use crate::{Denial, Server, TableName, quota};
 
 /// The first line of a message says where and what. Lines that start with `=` say what to do.
 #[derive(Debug, thiserror::Error)]
@@ -76,6 +76,15 @@ pub enum Error {
 
     #[error("{0} needs HBase 2\n  = {1}")]
     NeedsHBase2(&'static str, &'static str),
+
+    #[error("{0}")]
+    Denied(Box<Denial>),
+
+    #[error(
+        "{method} on {server}: a quota refuses it: {message}\n  \
+         = see list_quotas in the HBase shell, and raise the quota with set_quota"
+    )]
+    Throttled { server: Server, method: &'static str, message: String },
 
     /// The server answered with an exception.
     #[error("{method} on {server}: {exception}")]
@@ -159,6 +168,14 @@ impl Error {
                 || (exception.class == "DoNotRetryIOException" && exception.message.ends_with(method)))
     }
 
+    /// How long a quota has told us to wait, if one has refused the call.
+    pub(crate) fn quota_wait(&self) -> Option<Duration> {
+        match self {
+            Error::Throttled { message, .. } => Some(quota::named_wait(message).unwrap_or_default()),
+            _ => None,
+        }
+    }
+
     /// The message without its advice.
     pub(crate) fn headline(&self) -> String {
         self.to_string().lines().next().unwrap_or_default().into()
@@ -174,7 +191,7 @@ impl Error {
             | Error::Disconnected { .. }
             | Error::RegionClosed { .. }
             | Error::RegionsNotReady { .. } => Reaction::LookUpAgain,
-            Error::KdcUnreachable { .. } => Reaction::BackOff,
+            Error::KdcUnreachable { .. } | Error::Throttled { .. } => Reaction::BackOff,
             Error::Remote { exception, .. } => exception.reaction(),
             _ => Reaction::Fail,
         }
@@ -212,15 +229,14 @@ impl Exception {
             | "CallQueueTooBigException"
             | "RegionInRecoveryException"
             | "TimeoutIOException"
-            | "ThrottlingException"
             | "CallDroppedException"
-            | "RpcThrottlingException"
             | "RetryImmediatelyException"
             | "MultiActionResultTooLarge"
             | "PleaseHoldException" => Reaction::BackOff,
-            "UnknownScannerException" | "OutOfOrderScannerNextException" | "ScannerResetException" => {
-                Reaction::ReopenScanner
-            }
+            "UnknownScannerException"
+            | "LeaseException"
+            | "OutOfOrderScannerNextException"
+            | "ScannerResetException" => Reaction::ReopenScanner,
             _ => Reaction::Fail,
         }
     }

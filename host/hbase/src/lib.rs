@@ -14,6 +14,7 @@
 //! # Ok::<(), hbulk_hbase::Error>(())
 //! ```
 
+mod access;
 mod bulk_load;
 mod cell;
 mod client;
@@ -23,6 +24,7 @@ mod connector;
 mod descriptor;
 mod epoch;
 mod error;
+mod failures;
 mod gssapi;
 mod kerberos;
 mod key_text;
@@ -31,9 +33,11 @@ mod master;
 mod meta;
 mod mutate;
 mod naming;
+mod quota;
 mod region;
 mod region_scan;
 mod registry;
+mod right;
 mod row_mutation;
 mod rpc_registry;
 mod sasl;
@@ -63,8 +67,9 @@ pub use error::{Error, Exception};
 pub use kerberos::{Kerberos, Protection, kerberos_principal};
 pub use key_text::KeyText;
 pub use region::{ListedRegion, Region, Rows, open_regions};
+pub use right::{Denial, Right, Scope};
 pub use row_mutation::{Durability, RowMutation};
-pub use scan::{Detail, Scan, row_after};
+pub use scan::{Column, Detail, Scan, row_after};
 pub use scanner::Scanner;
 pub use server::Server;
 pub use table_name::TableName;

@@ -8,7 +8,7 @@ use prost::Message;
 
 use crate::connection::Service;
 use crate::key_text::KeyText;
-use crate::{Client, Error, Exception, Server, TableDescriptor, TableName, proto};
+use crate::{Client, Error, Exception, Right, Scope, Server, TableDescriptor, TableName, proto};
 
 const PROCEDURE_RUNNING: u32 = 1;
 const PROCEDURE_FINISHED: u32 = 2;
@@ -38,7 +38,9 @@ impl TableState {
 impl Client {
     /// `None` if the table or its namespace does not exist.
     pub fn describe(&self, table: &TableName) -> Result<Option<TableDescriptor>, Error> {
-        self.retry(|| self.read_descriptor(table))
+        let explain =
+            |error| self.explain(error, Right::Create, Scope::Table(table.clone()), "see its settings and load files");
+        self.retry(|| self.read_descriptor(table)).map_err(explain)
     }
 
     fn read_descriptor(&self, table: &TableName) -> Result<Option<TableDescriptor>, Error> {
@@ -72,7 +74,9 @@ impl Client {
         let create = || {
             let (schema, splits) = (table.to_proto(), splits.to_vec());
             let request = proto::CreateTableRequest { schema, splits, nonce_group: nonce(), nonce: nonce() };
+            let scope = Scope::Namespace(table.name.namespace().into());
             created_unless("TableExistsException", self.run_procedure("CreateTable", &request))
+                .map_err(|error| self.explain(error, Right::Create, scope, "create a table"))
         };
         // The table comes first, because even looking at a namespace needs rights that a loader often lacks.
         match create() {
@@ -88,6 +92,7 @@ impl Client {
         let namespace = proto::create_namespace_request::Namespace { name: name.into() };
         let request = proto::CreateNamespaceRequest { namespace, nonce_group: nonce(), nonce: nonce() };
         created_unless("NamespaceExistException", self.run_procedure("CreateNamespace", &request))
+            .map_err(|error| self.explain(error, Right::Admin, Scope::Cluster, "create the table's namespace"))
     }
 
     /// One attempt.
@@ -106,8 +111,12 @@ impl Client {
                 Err(Error::TableNotFound(table.clone()))
             }
             Err(error) if error.is_unknown_method() => {
-                self.read_descriptor(table)?.ok_or_else(|| Error::TableNotFound(table.clone()))?;
-                self.registered_state(table)
+                match self.read_descriptor(table) {
+                    Ok(None) => Err(Error::TableNotFound(table.clone())),
+                    // Only a table that exists is hidden.
+                    Err(error) if !error.is_exception("AccessDeniedException") => Err(error),
+                    _ => self.registered_state(table),
+                }
             }
             Err(error) => Err(error),
         }

@@ -3,43 +3,26 @@
 //! A call that succeeds can still hold failures, of a whole region or of single actions. Each round sends what is
 //! left, and keeps only what failed for the next.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use crate::client::Backoff;
-use crate::connection::{Call, Service};
-use crate::error::Reaction;
-use crate::row_mutation::Part;
-use crate::{Client, Durability, Error, Exception, ListedRegion, Region, RowMutation, Rows, Server, TableName, proto};
+use crate::connection::Service;
+use crate::failures::{Action, Failures, Routed, may_pass};
+use crate::{
+    Client, Durability, Error, ListedRegion, Region, Right, RowMutation, Rows, Scope, Server, TableName, proto,
+};
 
-/// Above this many, a server logs a warning, and may be set to refuse the call.
-const MAX_CALL_ACTIONS: usize = 5000;
+/// The wait that a quota names is for the call that it refused. Before a smaller one, this much of it is kept.
+const WAIT_BEFORE_A_SMALLER_CALL: Duration = Duration::from_millis(500);
 const MAX_CALL_BYTES: usize = 8 << 20;
 /// How many servers one `mutate` talks to at once.
 const MAX_PARALLEL_SERVERS: usize = 8;
 
-#[derive(Clone, Copy)]
-struct Action<'a> {
-    row: &'a [u8],
-    part: &'a Part,
-}
-
-/// An action, and the region that should take it.
-type Routed<'a, 'r> = (&'r Region, Action<'a>);
-
 /// Neighbouring actions that one region should take.
 type Run<'a, 's> = (Arc<Region>, &'s [Action<'a>]);
-
-/// What a round did not get done.
-#[derive(Default)]
-struct Failures<'a> {
-    actions: Vec<Action<'a>>,
-    /// The error that a retry is least likely to cure, and its row.
-    worst: Option<(&'a [u8], Error)>,
-    /// The start keys of the regions that must be looked up again.
-    stale: HashSet<Vec<u8>>,
-}
 
 impl Client {
     /// Writes the rows, and returns once the servers have acknowledged every cell.
@@ -57,13 +40,18 @@ impl Client {
             rows.iter().flat_map(|row| row.parts.iter().map(|part| Action { row: &row.row, part })).collect();
         let mut backoff = Backoff::new(self);
         while !pending.is_empty() {
+            let can_shrink = pending.len().min(self.call_size.get()) > 1;
+            let longest = if can_shrink { WAIT_BEFORE_A_SMALLER_CALL } else { Duration::MAX };
             let failures = self.write_round(table, &pending, durability);
             if failures.actions.len() < pending.len() {
                 backoff.note_progress();
             }
             match failures.worst {
                 Some((_, error @ (Error::TableDisabled(_) | Error::TableNotFound(_)))) => return Err(error),
-                Some((row, error)) if !may_pass(&error) || !backoff.wait(&error) => {
+                Some((_, error)) if error.is_exception("AccessDeniedException") => {
+                    return Err(self.explain(error, Right::Write, Scope::Table(table.clone()), "write its cells"));
+                }
+                Some((row, error)) if !may_pass(&error) || !backoff.wait_at_most(&error, longest) => {
                     return Err(not_written(row, error));
                 }
                 _ => pending = failures.actions,
@@ -143,22 +131,25 @@ impl Client {
                 bytes += action.part.block.len();
                 before < MAX_CALL_BYTES
             };
-            let (batch, rest) = share.split_at(share.iter().take(MAX_CALL_ACTIONS).take_while(has_room).count());
-            if let Err(error) = self.multi(batch, durability, failures) {
+            let (batch, rest) = share.split_at(share.iter().take(self.call_size.get()).take_while(has_room).count());
+            let found = match self.multi(batch, durability) {
+                Ok(found) => found,
                 // The rest would only wait for the same timeout.
-                return failures.add_routed(share, error);
+                Err(error) => return failures.add_routed(share, error),
+            };
+            let is_throttled = found.is_throttled;
+            failures.merge(found);
+            if is_throttled {
+                self.call_size.was_refused(batch.len());
+                return failures.actions.extend(rest.iter().map(|(_, action)| *action));
             }
+            self.call_size.has_passed(batch.len());
             share = rest;
         }
     }
 
-    /// On an error nothing is added to `failures`, and the outcome of every action is unknown.
-    fn multi<'a>(
-        &self,
-        batch: &[Routed<'a, '_>],
-        durability: Durability,
-        failures: &mut Failures<'a>,
-    ) -> Result<(), Error> {
+    /// On an error, the outcome of every action is unknown.
+    fn multi<'a>(&self, batch: &[Routed<'a, '_>], durability: Durability) -> Result<Failures<'a>, Error> {
         let groups: Vec<_> = batch.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).collect();
         let to_proto = |group: &&[Routed]| proto::multi_request::RegionActions {
             region: group[0].0.specifier(),
@@ -180,8 +171,7 @@ impl Client {
         for (group, outcome) in groups.into_iter().zip(reply.regions) {
             found.add_region(call, group, outcome)?;
         }
-        failures.merge(found);
-        Ok(())
+        Ok(found)
     }
 }
 
@@ -194,64 +184,4 @@ fn share_out<'a, 'r>(runs: &'r [Run<'a, '_>]) -> Vec<Vec<Routed<'a, 'r>>> {
         by_server.entry(&region.server).or_default().extend(actions.iter().map(|&action| (&**region, action)));
     }
     by_server.into_values().collect()
-}
-
-/// A failing log or a row lock that is held too long comes as a bare `IOException`. Writing again is harmless.
-fn may_pass(error: &Error) -> bool {
-    error.is_transient() || error.is_exception("IOException")
-}
-
-impl<'a> Failures<'a> {
-    fn add(&mut self, actions: impl IntoIterator<Item = Action<'a>>, error: Error) {
-        let before = self.actions.len();
-        self.actions.extend(actions);
-        self.note(self.actions.get(before).map(|first| (first.row, error)));
-    }
-
-    fn add_routed(&mut self, routed: &[Routed<'a, '_>], error: Error) {
-        if error.reaction() != Reaction::BackOff {
-            let by_region = routed.chunk_by(|a, b| std::ptr::eq(a.0, b.0));
-            self.stale.extend(by_region.map(|group| group[0].0.start.clone()));
-        }
-        self.add(routed.iter().map(|(_, action)| *action), error);
-    }
-
-    fn add_region(&mut self, call: Call, group: &[Routed<'a, '_>], outcome: proto::RegionOutcome) -> Result<(), Error> {
-        let threw = |pair: proto::Pair| {
-            call.threw(Exception::new(&String::from_utf8_lossy(&pair.key), &String::from_utf8_lossy(&pair.value)))
-        };
-        if let Some(exception) = outcome.exception {
-            self.add_routed(group, threw(exception));
-            return Ok(());
-        }
-        let mut unanswered: Vec<_> = group.iter().copied().map(Some).collect();
-        let mut failed = Vec::new();
-        for result in outcome.actions {
-            let action = result.index.and_then(|index| unanswered.get_mut(index as usize)?.take());
-            let action =
-                action.ok_or_else(|| call.malformed("it answers an action twice, or one that was not sent"))?;
-            failed.extend(result.exception.map(|exception| (result.index, action, exception)));
-        }
-        if unanswered.iter().any(Option::is_some) {
-            return Err(call.malformed("it does not answer for each action"));
-        }
-        failed.sort_by_key(|(index, ..)| *index);
-        failed.into_iter().for_each(|(_, action, exception)| self.add_routed(&[action], threw(exception)));
-        Ok(())
-    }
-
-    fn merge(&mut self, other: Failures<'a>) {
-        self.actions.extend(other.actions);
-        self.stale.extend(other.stale);
-        self.note(other.worst);
-    }
-
-    fn note(&mut self, failure: Option<(&'a [u8], Error)>) {
-        let rank = |failure: &Option<(_, Error)>| {
-            failure.as_ref().map(|(_, error)| (!may_pass(error), error.reaction() == Reaction::LookUpAgain))
-        };
-        if rank(&failure) > rank(&self.worst) {
-            self.worst = failure;
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! A range of a table's rows, and the server that has it.
 
-use crate::{Server, proto, row_after};
+use crate::{Server, TableName, proto, row_after};
 
 /// A range of row keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +63,11 @@ impl Region {
 
     pub fn rows(&self) -> Rows {
         Rows { start: self.start.clone(), stop: self.end.clone() }
+    }
+
+    /// Its name starts with the table's, and a comma.
+    pub(crate) fn table(&self) -> Option<TableName> {
+        str::from_utf8(self.name.split(|&byte| byte == b',').next()?).ok()?.parse().ok()
     }
 
     pub(crate) fn specifier(&self) -> proto::RegionSpecifier {

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use crate::client::Backoff;
 use crate::connection::{Call, Connection, Reply, Service};
 use crate::{Cell, Client, Error, Region, Scan, cell, proto};
 
 /// Closing is a courtesy, as the server drops the scanner anyway when its lease runs out.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Retries nothing. After an error, drop it and open another.
+/// It retries only what a quota refuses. After an error, drop it and open another.
 pub(crate) struct RegionScan<'a> {
     client: &'a Client,
     pub region: Region,
@@ -42,8 +43,15 @@ impl<'a> RegionScan<'a> {
         if self.is_finished() {
             return Ok(Vec::new());
         }
-        let connection = self.ahead.take().unwrap_or_else(|| self.ask())?;
-        let reply = self.receive(connection, self.client.config.call_timeout)?;
+        let mut backoff = Backoff::new(self.client);
+        let reply = loop {
+            let connection = self.ahead.take().unwrap_or_else(|| self.ask())?;
+            match self.receive(connection, self.client.config.call_timeout) {
+                // The scanner stays where it is. A new one would never get through a row that is larger than the quota.
+                Err(error @ Error::Throttled { .. }) if backoff.wait(&error) => {}
+                reply => break reply?,
+            }
+        };
         if !self.is_finished() {
             self.ahead = Some(self.ask());
         }

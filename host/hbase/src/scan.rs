@@ -10,14 +10,17 @@ use crate::{Cell, proto};
 /// The server cuts a reply after the cell that passes this size, even inside a row.
 const BATCH_BYTES: u64 = 2 << 20;
 
+/// A family, whole or with one qualifier.
+pub type Column = (Vec<u8>, Option<Vec<u8>>);
+
 /// What to read. The default is every version of every cell.
 #[derive(Clone, Debug, Default)]
 pub struct Scan {
     pub start: Vec<u8>,
     /// Exclusive. Empty means the end of the table.
     pub stop: Vec<u8>,
-    /// Each is a family, whole or with one qualifier. None at all means every family.
-    pub columns: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+    /// None at all means every family.
+    pub columns: Vec<Column>,
     pub time_range: Option<Range<i64>>,
     /// Also give delete markers, and the cells that they hide. A family's markers come with any of its columns.
     pub raw: bool,
@@ -59,9 +62,9 @@ impl Detail {
 impl Scan {
     pub(crate) fn to_proto(&self, start: &[u8]) -> proto::Scan {
         let mut families: BTreeMap<&[u8], BTreeSet<Option<&[u8]>>> = BTreeMap::new();
-        for (family, qualifier) in &self.columns {
-            // The server refuses qualifiers in a raw scan, so `selects` applies them here.
-            families.entry(family).or_default().insert(qualifier.as_deref().filter(|_| !self.raw));
+        let columns = self.columns_sent();
+        for (family, qualifier) in &columns {
+            families.entry(family).or_default().insert(qualifier.as_deref());
         }
         let families = families.into_iter().map(|(name, qualifiers)| proto::scan::Family {
             name: name.into(),
@@ -82,8 +85,14 @@ impl Scan {
         }
     }
 
+    /// The server refuses qualifiers in a raw scan, so `selects` applies them here.
+    pub(crate) fn columns_sent(&self) -> Vec<Column> {
+        let sent = |(family, qualifier): &Column| (family.clone(), qualifier.clone().filter(|_| !self.raw));
+        self.columns.iter().map(sent).collect()
+    }
+
     pub(crate) fn selects(&self, cell: &Cell) -> bool {
-        let matches = |(family, qualifier): &(Vec<u8>, Option<Vec<u8>>)| {
+        let matches = |(family, qualifier): &Column| {
             *family == cell.family && qualifier.as_ref().is_none_or(|q| *q == cell.qualifier || cell.deletes_family())
         };
         !self.raw || self.columns.is_empty() || self.columns.iter().any(matches)

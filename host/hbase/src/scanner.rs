@@ -6,7 +6,7 @@ use crate::error::Reaction;
 use crate::region::holding;
 use crate::region_scan::RegionScan;
 use crate::whole_rows::{Fault, WholeRows};
-use crate::{Cell, Client, Error, ListedRegion, Region, Rows, Scan, TableName};
+use crate::{Cell, Client, Error, ListedRegion, Region, Right, Rows, Scan, Scope, TableName};
 
 /// The cells of a scan in HBase's order, each row in one state. It ends after its first error.
 ///
@@ -69,7 +69,8 @@ impl Iterator for Scanner<'_> {
             });
             if let Err(error) = fetched {
                 self.next_row = None;
-                return Some(Err(error));
+                let scope = Scope::Table(self.table.clone());
+                return Some(Err(client.explain(error, Right::Read, scope, "read its cells")));
             }
         }
     }
@@ -126,6 +127,7 @@ impl<'a> Scanner<'a> {
             Some(known) => known.clone(),
             None => self.client.read_open_region_at(&self.table, row)?,
         };
+        self.client.require_in(&self.table, &region, Right::Read, &self.scan.columns_sent())?;
         self.rows.restart();
         // A scanner that expires is opened again in the same region.
         if self.regions.is_empty() {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::master::pause_between_polls;
-use crate::{Client, Error, TableName, proto};
+use crate::{Client, Error, Right, Scope, TableName, proto};
 
 const FLUSH: u32 = 1;
 
@@ -23,7 +23,8 @@ impl Client {
         self.retry(|| match self.ask_master::<proto::Empty>("Snapshot", &request) {
             Err(lost @ (Error::Timeout { .. } | Error::Disconnected { .. })) => Ok(Err(lost)),
             outcome => outcome.map(Ok),
-        })??;
+        })
+        .map_err(|error| self.explain(error, Right::Admin, Scope::Table(table.clone()), "take a snapshot"))??;
         let started = Instant::now();
         while started.elapsed() < self.config.procedure_timeout {
             let (state, _): (proto::SnapshotState, _) = self.retry(|| self.ask_master("IsSnapshotDone", &request))?;

@@ -1,14 +1,20 @@
 //! The last stage: makes cells that have been judged part of their table. Every scheduler ends here.
 
+use std::collections::BTreeSet;
+
 use hbulk_base::{ErrorKind, RecordCounts, Result, Setting, Watch, caught, now_ms};
+use hbulk_hbase::{Column, Right};
+use hbulk_hfile::CellKind;
 use hbulk_load::{Loaded, Loader, Staged};
-use hbulk_table::{InputCounts, Manifest, create_table, enabled_table, existing_table, hidden_versions, take_snapshot};
+use hbulk_sort::KeyRange;
+use hbulk_table::{BuiltFile, InputCounts, Manifest, create_table, existing_table, hidden_versions, take_snapshot};
 
 use crate::cluster::Cluster;
 use crate::options::PutOptions;
 use crate::plan::{Output, Plan};
 use crate::report::Report;
 use crate::resources::Resources;
+use crate::schema::Schema;
 use crate::steady::Steady;
 use crate::write::{MayLose, SortedCells, send_puts, verify};
 
@@ -53,8 +59,15 @@ pub(crate) fn put(
         return Ok(());
     }
 
-    let existing = enabled_table(client, &name)?;
+    let families: Vec<_> = manifest.families().into_iter().map(str::as_bytes).collect();
+    let existing = Schema::find(client, &name, &families)?;
     let exists = existing.is_some();
+    if let Some(schema) = &existing {
+        families.iter().try_for_each(|family| schema.check_has(family))?;
+        schema.check_blind_puts(client, &options.guards, watch)?;
+        client.require(&name, Right::Write, &first_columns(manifest))?;
+    }
+    let existing = existing.map(|schema| schema.descriptor);
     let mut table = options.guards.check_cells(existing, manifest, now_ms(), watch)?;
     if !exists {
         report.table_created = create_table(client, &manifest.table, watch)?;
@@ -78,6 +91,26 @@ pub(crate) fn put(
     }
 }
 
+/// Asking for them finds a lack of rights while the table is still untouched.
+fn first_columns(manifest: &Manifest) -> Vec<Column> {
+    let column = |file: &BuiltFile| (file.family.clone().into_bytes(), Some(file.first_cell.qualifier.clone()));
+    manifest.files.iter().map(column).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// A mapper deletes a row by deleting each family that it was told of. That is wrong if the table may have others.
+pub(crate) fn check_row_deletes(cells: &SortedCells, output: &Output, cluster: &Cluster) -> Result<()> {
+    if !output.markers().contains(&CellKind::DeleteFamily) {
+        return Ok(());
+    }
+    match Schema::find(&cluster.client, &output.layout.table_name()?, &[])? {
+        Some(schema) if schema.is_hidden() => cells.read(KeyRange::ALL, |cell| match cell.kind {
+            CellKind::DeleteFamily => schema.require_every_family(),
+            _ => Ok(()),
+        }),
+        _ => Ok(()),
+    }
+}
+
 /// Reads the cells back. It fails with [`ErrorKind::Mismatch`] if the table has neither them nor newer ones.
 pub(crate) fn confirm(
     cells: &SortedCells,
@@ -87,7 +120,7 @@ pub(crate) fn confirm(
     watch: &Watch,
     report: &mut Report,
 ) -> Result<()> {
-    let table = existing_table(&cluster.client, &output.layout.table_name()?)?;
+    let table = Schema::of(&cluster.client, &output.layout.table_name()?, &[])?;
     let may_lose = MayLose::ToNewerCells { markers: output.markers() };
     let verification = verify(cells, &cluster.client, &table, &may_lose, resources, watch)?;
     report.add_verification(&verification);

@@ -38,6 +38,7 @@ mod readable;
 mod report;
 mod resources;
 mod scan;
+mod schema;
 pub mod stages;
 mod steady;
 mod write;

@@ -3,13 +3,15 @@
 //! They also go on in a family that was deleted and added again. The table stays enabled for that, but every region is
 //! opened anew. A restart does the same, so the table is then asked for some cells that it was seen to have.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
-use hbulk_base::{Error, ErrorKind, Result, lock, now_ms};
-use hbulk_hbase::{Client, Detail, Epoch, ListedRegion, Region, Rows, Scan, TableName, open_regions, row_after};
+use hbulk_base::{Error, ErrorKind, Result, Watch, lock, now_ms};
+use hbulk_hbase::{
+    Client, Detail, Epoch, Error as HBaseError, ListedRegion, Region, Rows, Scan, TableName, open_regions, row_after,
+};
 use hbulk_hfile::Printable;
-use hbulk_table::{Retention, opening};
+use hbulk_table::{Answer, Retention, opening};
 
 /// A table as it was before it was read or written.
 pub(crate) struct Steady<'a> {
@@ -48,17 +50,35 @@ impl<'a> Steady<'a> {
         }
     }
 
-    /// Fails if the work may have begun on one table and ended on another. `done` is "read" or "written".
-    pub(crate) fn check(&self, done: &str) -> Result<()> {
+    /// Fails if the reading may have begun on one table and ended on another.
+    pub(crate) fn check_read(&self) -> Result<()> {
+        self.check_epoch("read")?;
+        self.lost_family()?.map_or(Ok(()), |family| Err(self.family_was_deleted(&family, "read")))
+    }
+
+    /// The same for writing. A user who may not read gets a note of what could not be checked.
+    pub(crate) fn check_written(&self, watch: &Watch) -> Result<()> {
+        self.check_epoch("written")?;
+        match self.lost_family() {
+            Ok(None) => {}
+            Ok(Some(family)) => return Err(self.family_was_deleted(&family, "written")),
+            Err(HBaseError::Denied(denial)) => watch.note(format!(
+                "the regions of {} were opened anew meanwhile, and without {} it could not be checked that no family \
+                 was deleted and added again",
+                self.table, denial.right
+            )),
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    fn check_epoch(&self, done: &str) -> Result<()> {
         let table = &self.table;
-        if self.client.epoch(table)? != self.epoch {
-            let message = format!("table {table} was truncated, restored, dropped or disabled while it was {done}");
-            return Err(Error::new(ErrorKind::Cluster, message));
+        if self.client.epoch(table)? == self.epoch {
+            return Ok(());
         }
-        match self.lost_family()? {
-            Some(family) => Err(self.family_was_deleted(&family, done)),
-            None => Ok(()),
-        }
+        let message = format!("table {table} was truncated, restored, dropped or disabled while it was {done}");
+        Err(Error::new(ErrorKind::Cluster, message))
     }
 
     pub(crate) fn family_was_deleted(&self, family: &[u8], done: &str) -> Error {
@@ -66,9 +86,19 @@ impl<'a> Steady<'a> {
         Error::new(ErrorKind::Cluster, message)
     }
 
-    fn lost_family(&self) -> Result<Option<Vec<u8>>> {
+    fn lost_family(&self) -> Answer<Option<Vec<u8>>> {
         let regions = open_regions(&regions_of(self.client, &self.table, &self.rows)?);
         let before: HashSet<_> = open_regions(&self.regions).iter().map(opening).collect();
+        let reopened = regions.iter().filter(|region| !before.contains(&opening(region)));
+        // Regions lose a family one after another, so the one that was opened last knows best.
+        if let Some(newest) = reopened.max_by_key(|region| region.opened_ms) {
+            let families: BTreeSet<_> = lock(&self.seen).iter().map(|seen| seen.family.clone()).collect();
+            for family in families {
+                if !self.client.has_family(&self.table, Some(&newest.start), &family)? {
+                    return Ok(Some(family));
+                }
+            }
+        }
         if regions.iter().any(|region| before.contains(&opening(region))) {
             return Ok(None);
         }
@@ -81,7 +111,7 @@ impl<'a> Steady<'a> {
     }
 
     /// What has replaced or deleted the cell counts too.
-    fn is_held(&self, Seen { family, row, .. }: &Seen, regions: &[Region]) -> Result<bool> {
+    fn is_held(&self, Seen { family, row, .. }: &Seen, regions: &[Region]) -> Answer<bool> {
         let scan = Scan {
             start: row.clone(),
             stop: row_after(row),
@@ -96,15 +126,19 @@ impl<'a> Steady<'a> {
         }
     }
 
-    fn has_expired(&self, seen: &Seen) -> Result<bool> {
-        let table = self.client.describe(&self.table)?;
+    /// A TTL that the user may not see excuses nothing.
+    fn has_expired(&self, seen: &Seen) -> Answer<bool> {
+        let table = match self.client.describe(&self.table) {
+            Err(HBaseError::Denied(_)) => None,
+            described => described?,
+        };
         let family = table.as_ref().and_then(|table| table.family(&seen.family));
         Ok(family.is_some_and(|family| Retention::of(family).has_expired(seen.timestamp, now_ms())))
     }
 }
 
 /// Looks up only the regions that hold `wanted`. Those are in key order, and each is one row unless it stands alone.
-pub(crate) fn regions_of(client: &Client, table: &TableName, wanted: &[Rows]) -> Result<Vec<ListedRegion>> {
+pub(crate) fn regions_of(client: &Client, table: &TableName, wanted: &[Rows]) -> Answer<Vec<ListedRegion>> {
     let mut regions: Vec<ListedRegion> = Vec::new();
     for rows in wanted {
         if regions.last().is_none_or(|last| !last.rows.contains(&rows.start)) {

@@ -14,6 +14,8 @@ pub struct Retention {
 }
 
 impl Retention {
+    pub const EVERYTHING: Retention = Retention { versions: u64::MAX, min_versions: 0, ttl_ms: i64::MAX };
+
     pub fn of(family: &FamilyDescriptor) -> Retention {
         let number = |key| family.get(key).and_then(|value| value.parse::<u32>().ok());
         let ttl_ms = number("TTL")
@@ -84,6 +86,11 @@ impl Shadow {
     /// Whether the put would be readable, if only the family kept more versions. Ask just after [`Shadow::add`].
     pub fn is_surplus(&self) -> bool {
         self.is_surplus
+    }
+
+    /// How many puts of the last cell's column can be read, down to that cell.
+    pub fn visible_versions(&self) -> u64 {
+        self.visible
     }
 
     /// Whether a marker so far hides a put that sorts after it.

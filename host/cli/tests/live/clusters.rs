@@ -7,6 +7,7 @@ use hbulk_test_support::{Cluster, Special};
 use crate::bank::survives_compaction_and_disable;
 use crate::checks::BAD_INPUT;
 use crate::closed_regions::narrow_work_reads_little_of_meta;
+use crate::exporting::exported;
 use crate::loading::{CELLS, small_job};
 use crate::support::service::Service;
 use crate::support::{Workdir, digest, example};
@@ -43,8 +44,32 @@ fn hbase_2_1_on_a_file_system_without_access_lists() {
 }
 
 #[test]
-fn hbase_2_5_with_many_regions() {
-    narrow_work_reads_little_of_meta(&Cluster::special(Special::HBase2_5));
+fn hbase_2_4_through_its_masters() {
+    let cluster = Cluster::special(Special::HBase2_4);
+    works_through_a_registry(&cluster, "master");
+}
+
+#[test]
+fn hbase_2_5_through_a_region_server() {
+    let cluster = Cluster::special(Special::HBase2_5);
+    works_through_a_registry(&cluster, "regionserver1");
+    narrow_work_reads_little_of_meta(&cluster);
+}
+
+fn works_through_a_registry(cluster: &Cluster, daemon: &str) {
+    let bootstrap = format!("--bootstrap localhost:{}", cluster.port(daemon));
+    let dir = small_job(Workdir::on(cluster));
+    loads_the_bank_example(cluster, &dir, &bootstrap);
+    survives_compaction_and_disable(cluster, TABLE, &bank_digest());
+    truncating_is_noticed(cluster);
+
+    dir.run("build job.toml --timestamp 1000 --out out").ok();
+    dir.run("load out").ok();
+    dir.run("verify out").ok();
+    assert_eq!(cluster.admin_line("scan demo"), CELLS);
+    assert_eq!(dir.run("scan table:demo --format tsv").ok().stdout, CELLS);
+    dir.run(&format!("export demo --out exported {bootstrap}")).ok();
+    assert_eq!(exported(&dir, "exported").1, "a|d|v|1|1000\nz|d|v|é|1000\n");
 }
 
 #[test]

@@ -15,8 +15,10 @@ mod importtsv;
 mod loading;
 mod nightly;
 mod puts;
+mod quotas;
 mod remote_input;
 mod resuming;
+mod rights;
 mod store_files;
 mod strikes;
 #[path = "../support/mod.rs"]

@@ -170,6 +170,11 @@ fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> io::Result<()> {
         let request = read_frame(&mut stream)?;
         let mut body = &request[..];
         let proto::RequestHeader { call_id, method, .. } = Message::decode_length_delimited(&mut body)?;
+        // There is no access controller.
+        if method == "ExecService" {
+            stream.write_all(&thrown(call_id, "exceptions.UnknownProtocolException"))?;
+            continue;
+        }
         shared.lock().unwrap().requests.push((method, body.into()));
         let step = shared.lock().unwrap().script.pop_front();
         match step.unwrap_or(Step::Throw("EndOfScriptException")) {

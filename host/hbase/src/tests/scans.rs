@@ -45,7 +45,12 @@ fn a_heartbeat_is_not_the_end() {
 
 #[test]
 fn a_scanner_lost_inside_a_row_resumes_after_the_last_cell() {
-    for fault in ["UnknownScannerException", "OutOfOrderScannerNextException", "ScannerResetException"] {
+    for fault in [
+        "UnknownScannerException",
+        "regionserver.LeaseException",
+        "OutOfOrderScannerNextException",
+        "ScannerResetException",
+    ] {
         let mock = with_one_region([cells("a/1 b/1 b/2 b/3", true), Step::Throw(fault), closed()]);
         mock.then([cells("b/1", true), cells("b/2 b/3 b/4 c/1", false)]);
         assert_eq!(scan(&mock).unwrap(), "a/1 b/1 b/2 b/3 b/4 c/1");
@@ -97,6 +102,15 @@ fn a_scan_that_never_gets_further_gives_up() {
         let error = client.scan(&table(), Scan::default()).find_map(Result::err).unwrap();
         assert!(error.is_exception("ScannerResetException"), "{error}");
     }
+}
+
+#[test]
+fn a_scanner_that_a_quota_refuses_is_asked_again() {
+    let refused = Step::Throw("quotas.RpcThrottlingException");
+    let mock = with_one_region([cells("a/1", true), refused, cells("a/2", false)]);
+    assert_eq!(scan(&mock).unwrap(), "a/1 a/2");
+    let sequence: Vec<_> = mock.requests::<proto::ScanRequest>("Scan")[1..].iter().map(|r| r.call_seq).collect();
+    assert_eq!(sequence, [Some(0), Some(1), Some(1)]);
 }
 
 #[test]

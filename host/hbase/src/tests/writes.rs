@@ -101,6 +101,24 @@ fn a_region_in_transition_holds_up_only_its_own_rows() {
 }
 
 #[test]
+fn calls_shrink_until_a_quota_lets_them_pass_and_then_grow() {
+    let refused = || outcomes("!RpcThrottlingException");
+    let mock = with_two_regions([refused(), refused(), outcomes("ok"), outcomes("ok ok"), outcomes("ok")]);
+    write(&mock.client(), "a b c d").unwrap();
+    assert_eq!(sent(&mock), ["a b c d", "a b", "a", "b c", "d"]);
+}
+
+#[test]
+fn a_quota_that_names_too_long_a_wait_ends_the_write() {
+    let value = b"number of write requests exceeded - wait 1hr, 0ms".into();
+    let exception = Some(proto::Pair { key: b"a.RpcThrottlingException".into(), value });
+    let refused =
+        reply(proto::MultiResponse { regions: vec![proto::RegionOutcome { actions: Vec::new(), exception }] });
+    let message = write(&with_two_regions([refused]).client(), "a").unwrap_err().to_string();
+    assert!(message.contains("wait 1hr") && message.contains("set_quota"), "{message}");
+}
+
+#[test]
 fn a_hopeless_action_ends_the_write_and_names_its_row() {
     let mock = with_two_regions([outcomes("RegionTooBusyException | ok FailedSanityCheckException")]);
     let message = write(&mock.client(), "a x y").unwrap_err().to_string();

@@ -8,6 +8,9 @@ fn java_reads_the_files_that_we_hand_over() {
     check_handoff(Cluster::shared(), &connect(Cluster::shared()));
 }
 
+/// A server with quotas measures each file first.
+const MISSING_UNDER_QUOTAS: &str = "SpaceLimitingException";
+
 pub fn check_handoff(cluster: &Cluster, client: &Client) {
     let name = new_table_name();
     let dir = format!("{}/user/etl/{name}", cluster.hdfs());
@@ -22,7 +25,8 @@ pub fn check_handoff(cluster: &Cluster, client: &Client) {
     assert!(!client.bulk_load(&regions[0], &[file("f", "wide")]).unwrap());
     assert!(client.bulk_load(&regions[0], &[file("f", "f"), file("g", "g")]).unwrap());
     let repeat = client.bulk_load(&regions[0], &[file("f", "f")]).unwrap_err();
-    assert!(repeat.is_exception("FileNotFoundException") && !repeat.is_transient(), "{repeat}");
+    let is_missing = repeat.is_exception("FileNotFoundException") || repeat.is_exception(MISSING_UNDER_QUOTAS);
+    assert!(is_missing && !repeat.is_transient(), "{repeat}");
 
     // The loaded cell beats the earlier Put only if its file was given a sequence id.
     let cells = "a\tf:q\t5\tPut\tloaded\nb\tg:q\t6\tPut\ttoo\n";
@@ -49,7 +53,10 @@ pub fn check_token_form(cluster: &Cluster, client: &Client, fs_token: Option<&Fs
     let (region, files) = (&regions(client, &name)[0], [("f".into(), format!("{dir}/f/one"))]);
     assert!(client.bulk_load_with_token(region, &files, &dir, fs_token).unwrap());
     // Without a token, a missing file is an exception.
-    assert!(!client.bulk_load_with_token(region, &files, &dir, fs_token).unwrap());
+    match client.bulk_load_with_token(region, &files, &dir, fs_token) {
+        Ok(loaded) => assert!(!loaded),
+        Err(error) => assert!(error.is_exception(MISSING_UNDER_QUOTAS), "{error}"),
+    }
     assert_eq!(client.root_dir_of(&name).unwrap(), format!("{}/hbase", cluster.hdfs()));
 
     assert_eq!(java_as_hbase(cluster, &name, "scan T + files T + drop T"), "a\tf:q\t5\tPut\tloaded\n\tf\t2\t1\n");

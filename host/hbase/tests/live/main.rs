@@ -5,6 +5,7 @@ mod hfiles;
 mod kerberos;
 mod loading;
 mod registry;
+mod rights;
 mod scans;
 mod tables;
 mod versions;

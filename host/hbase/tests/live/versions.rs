@@ -1,23 +1,48 @@
 //! The checks of the other modules on old versions.
 
-use hbulk_hbase::{Client, Config, Error};
+use hbulk_hbase::{Client, Config, Error, Right};
 use hbulk_test_support::{Cluster, Special};
 
-use crate::{loading, scans, tables, writes};
+use crate::{loading, new_table_name, scans, tables, writes};
 
 const PARENT: &str = "/hbase-unsecure";
+
+fn check_calls(cluster: &Cluster, client: &Client) {
+    tables::check_creating(cluster, client);
+    tables::check_following(cluster, client);
+    scans::check_selections(cluster, client);
+    loading::check_handoff(cluster, client);
+    writes::check_every_kind_of_cell(cluster, client);
+    writes::check_snapshot(cluster, client);
+    writes::check_many_replies(cluster, &[client]);
+}
+
+/// `answer` is what the cluster says of a user who has every right.
+fn check_through_the_master(version: Special, answer: Option<bool>) {
+    let cluster = Cluster::special(version);
+    let bootstrap = vec![format!("localhost:{}", cluster.port("master"))];
+    let client = Client::connect(Config { bootstrap, ..Config::new("", "etl") }).unwrap();
+    check_calls(&cluster, &client);
+    assert_eq!(client.root_dir().unwrap(), format!("{}/hbase", cluster.hdfs()));
+    loading::check_token_form(&cluster, &client, None);
+    assert_eq!(client.may(&new_table_name(), Right::Create).unwrap(), answer);
+}
+
+#[test]
+fn hbase_2_5() {
+    check_through_the_master(Special::HBase2_5, Some(true));
+}
+
+#[test]
+fn hbase_2_4() {
+    check_through_the_master(Special::HBase2_4, None);
+}
 
 fn check(version: Special) -> (Cluster, Client) {
     let cluster = Cluster::special(version);
     let usual = Config::new(cluster.zookeeper(), "etl");
     let client = Client::connect(Config { znode_parent: PARENT.into(), ..usual.clone() }).unwrap();
-    tables::check_creating(&cluster, &client);
-    tables::check_following(&cluster, &client);
-    scans::check_selections(&cluster, &client);
-    loading::check_handoff(&cluster, &client);
-    writes::check_every_kind_of_cell(&cluster, &client);
-    writes::check_snapshot(&cluster, &client);
-    writes::check_many_replies(&cluster, &[&client]);
+    check_calls(&cluster, &client);
 
     assert!(matches!(Client::connect(usual.clone()), Err(Error::WrongParentNode { .. })));
     let bootstrap = vec![format!("localhost:{}", cluster.port("master"))];

@@ -8,7 +8,7 @@ use hbulk_base::{Error, ErrorKind, Result, caught};
 use hbulk_fs::{FileSystem, Location, Storage, split_scheme};
 use hbulk_load::{ThisHost, Unfinished, unfinished_in};
 use hbulk_source::{Examined, Known, examine};
-use hbulk_table::{Manifest, enabled_table};
+use hbulk_table::Manifest;
 
 use super::Monitor;
 use crate::connections::Connections;
@@ -20,6 +20,7 @@ use crate::local::{Preview, Scheduler};
 use crate::options::Options;
 use crate::report::Report;
 use crate::scan::{Cells, Count, Selection, TableScan, count_by_column, count_rows};
+use crate::schema::Schema;
 use crate::write::Verification;
 
 /// Runs jobs, several at once if need be, each within the threads and memory of its own [`Options`].
@@ -206,7 +207,7 @@ impl Engine {
 
     /// A disabled table is an error.
     pub fn has_table(&self, table: &str) -> Result<bool> {
-        caught(|| Ok(enabled_table(&self.0.cluster()?.client, &table.parse().map_err(Error::job)?)?.is_some()))
+        caught(|| Ok(Schema::find(&self.0.cluster()?.client, &table.parse().map_err(Error::job)?, &[])?.is_some()))
     }
 
     /// Whether a file or a directory is there.

@@ -19,8 +19,9 @@ impl Scheduler<'_> {
         let exists = out.check_unused()?;
         let options = PlanOptions { mode: Mode::Bulk, ..self.options.for_plan() };
         let mut is_absent = false;
-        let (mut pipeline, _) =
-            Pipeline::plan(self, job, &options, |scheduler| scheduler.table_if_in_reach(job, || is_absent = true))?;
+        let (mut pipeline, _) = Pipeline::plan(self, job, &options, |scheduler| {
+            scheduler.table_if_in_reach(job, Mode::Bulk, || is_absent = true)
+        })?;
         // The files may be meant for another table, or another cluster.
         if is_absent && let Err(refusal) = pipeline.plan.output()?.layout.check_may_create() {
             self.watch.note(format!("a load will fail while {}", refusal.message()));

@@ -2,16 +2,15 @@
 
 use hbulk_base::{ErrorKind, Result, fingerprint};
 use hbulk_fs::{Access, Location};
-use hbulk_hbase::{Rows, TableName};
+use hbulk_hbase::{Right, Rows, TableName};
 use hbulk_load::{Originals, Supply};
 use hbulk_sort::KeyRange;
-use hbulk_table::{Manifest, enabled_table, splits_of, unsplit_layout_of};
+use hbulk_table::{Manifest, splits_of};
 
 use super::Scheduler;
 use super::pipeline::Pipeline;
-use crate::cluster::{Cluster, Existing};
 use crate::commit;
-use crate::job::{Job, Splits};
+use crate::job::Job;
 use crate::options::Mode;
 use crate::report::Report;
 use crate::write::FEW_CELLS;
@@ -19,19 +18,17 @@ use crate::write::FEW_CELLS;
 impl Scheduler<'_> {
     pub(crate) fn import(&mut self, job: &Job) -> Result<()> {
         let name = job.table_name()?;
-        let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), |scheduler| {
-            let cluster = scheduler.connections.cluster()?;
-            match self.options.mode {
-                Mode::Bulk => cluster.find(&name),
-                Mode::Put => find_for_puts(cluster, job),
-            }
-        })?;
+        let find_table = |scheduler: &Scheduler| scheduler.find_table(job, scheduler.options.mode);
+        let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), find_table)?;
         let cluster = self.connections.cluster()?;
         let output = pipeline.plan.output()?;
         let guards = self.options.guards(self.options.mode, &cluster.site);
         match &existing {
             Some(table) => output.check_table(&table.descriptor, &guards, &job.spans)?,
             None => output.layout.check_may_create()?,
+        }
+        if existing.is_some() && self.options.verify {
+            cluster.client.require(&name, Right::Read, &[])?;
         }
         pipeline.check_spill_dir()?;
         match self.options.mode {
@@ -71,7 +68,9 @@ impl Scheduler<'_> {
         }
         let manifest = pipeline.survey(self.report)?;
         let options = self.options.for_puts(&cluster.site);
-        commit::put(&pipeline.cells()?, &manifest, cluster, &options, &pipeline.resources, self.watch, self.report)?;
+        let cells = pipeline.cells()?;
+        commit::check_row_deletes(&cells, pipeline.plan.output()?, cluster)?;
+        commit::put(&cells, &manifest, cluster, &options, &pipeline.resources, self.watch, self.report)?;
         self.verify_if_wanted(&mut pipeline).map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
     }
 
@@ -93,16 +92,6 @@ impl Scheduler<'_> {
             self.report,
         )
     }
-}
-
-/// The table's boundaries are left out, as a few puts need none. A job that names its own has them compared.
-fn find_for_puts(cluster: &Cluster, job: &Job) -> Result<Option<Existing>> {
-    let name = job.table_name()?;
-    if matches!(job.table.splits, Splits::At(_)) {
-        return cluster.find(&name);
-    }
-    let Some(descriptor) = enabled_table(&cluster.client, &name)? else { return Ok(None) };
-    Ok(Some(Existing { layout: unsplit_layout_of(&descriptor)?, descriptor }))
 }
 
 struct FromInput<'p, 'a> {

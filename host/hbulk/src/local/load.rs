@@ -6,11 +6,12 @@ use hbulk_hbase::{Rows, TableName};
 use hbulk_hfile::CellKind;
 use hbulk_load::{Loader, Prebuilt, Staged, ThisHost, unfinished};
 use hbulk_store::HFiles;
-use hbulk_table::{Manifest, enabled_table, existing_table, rows_of};
+use hbulk_table::{Manifest, enabled_table, rows_of};
 
 use super::Scheduler;
 use crate::commit;
 use crate::job::Job;
+use crate::schema::Schema;
 use crate::write::{MayLose, SortedCells, Verification, verify};
 
 impl Scheduler<'_> {
@@ -90,7 +91,7 @@ impl Scheduler<'_> {
             self.report.add_verification(&Verification::default());
             return Ok(Verification::default());
         }
-        let table = existing_table(client, &name.parse().map_err(Error::job)?)?;
+        let table = Schema::of(client, &name.parse().map_err(Error::job)?, &[])?;
         let rows = manifest.as_ref().map_or(Rows::ALL, |manifest| rows_of(&manifest.files));
         let cells = SortedCells::Files { files, rows, cells: manifest.as_ref().map_or(0, Manifest::cells) };
         let may_lose = match self.options.allow.contains(&Risk::Late) {

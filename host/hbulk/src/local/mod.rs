@@ -18,7 +18,8 @@ use crate::cluster::Existing;
 use crate::commit::OnLoaded;
 use crate::connections::Connections;
 use crate::job::Job;
-use crate::options::Options;
+use crate::options::{Mode, Options};
+use crate::plan::find_for_puts;
 use crate::report::Report;
 
 /// One run. It adds the counts that its stages return to the report, which so tells how far a failed run got.
@@ -37,16 +38,25 @@ impl<'a> Scheduler<'a> {
         self.connections.loader(staging, existing, options, self.watch)
     }
 
+    fn find_table(&self, job: &Job, mode: Mode) -> Result<Option<Existing>> {
+        let cluster = self.connections.cluster()?;
+        match mode {
+            Mode::Bulk => cluster.find(&job.table_name()?),
+            Mode::Put => find_for_puts(cluster, job, false, &self.options.guards(mode, &cluster.site), self.watch),
+        }
+    }
+
     /// For a run that needs no cluster. One that is merely configured may be down, but one that was named must answer.
     ///
     /// `if_absent` is called if the cluster has no such table.
-    fn table_if_in_reach(&self, job: &Job, if_absent: impl FnOnce()) -> Result<Option<Existing>> {
+    fn table_if_in_reach(&self, job: &Job, mode: Mode, if_absent: impl FnOnce()) -> Result<Option<Existing>> {
         let environment = &self.connections.environment;
         if self.options.offline || !environment.names_a_cluster() {
             return Ok(None);
         }
-        let name = job.table_name()?;
-        match self.connections.cluster().and_then(|cluster| cluster.find(&name)) {
+        // A bad name is the job's fault, and not the cluster's.
+        job.table_name()?;
+        match self.find_table(job, mode) {
             Err(error) if !environment.names_servers() => {
                 let why = error.message();
                 self.watch.note(format!("built by the job's [table] alone, as the cluster could not be asked: {why}"));

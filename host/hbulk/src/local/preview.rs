@@ -95,7 +95,8 @@ impl Scheduler<'_> {
     /// Shows the first `count` records.
     pub(crate) fn preview(&mut self, job: &Job, count: usize) -> Result<Preview> {
         let mut is_absent = false;
-        let find_table = |scheduler: &Scheduler| scheduler.table_if_in_reach(job, || is_absent = true);
+        let find_table =
+            |scheduler: &Scheduler| scheduler.table_if_in_reach(job, scheduler.options.mode, || is_absent = true);
         let (mut pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), find_table)?;
         // So that the records come in order.
         pipeline.resources.workers = 1;

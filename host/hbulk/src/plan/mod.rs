@@ -1,6 +1,7 @@
 //! The first stage: fixes all that the others must agree on.
 
 mod output;
+mod put_target;
 
 use hbulk_base::now_ms;
 use hbulk_base::{Error, MaxErrors, Result, Risk, Watch, counted};
@@ -9,6 +10,7 @@ use hbulk_sort::{Keys, Sorter, auto_splits, even_splits};
 use hbulk_source::{InputSpec, Listing, Source, Split};
 use hbulk_table::{Layout, check_timestamp};
 pub(crate) use output::Output;
+pub(crate) use put_target::find_for_puts;
 use serde::{Deserialize, Serialize};
 
 use crate::document::Spans;

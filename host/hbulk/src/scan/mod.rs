@@ -103,7 +103,7 @@ impl<'a> Cells<'a> {
         if let Origin::Table { steady, .. } = &self.source
             && !self.is_over
         {
-            steady.check("read")?;
+            steady.check_read()?;
         }
         self.is_over = true;
         Ok(None)

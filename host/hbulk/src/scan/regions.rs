@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
 use hbulk_hbase::{Cell, Detail, ListedRegion, Scan, Scanner, TableName};
-use hbulk_table::{existing_table, family_of};
 
 use super::Selection;
 use crate::cluster::Cluster;
+use crate::schema::Schema;
 use crate::steady::{Shown, Steady};
 
 /// How much is read between looks at the watch.
@@ -22,7 +22,7 @@ pub(crate) struct TableScan<'a> {
     /// Those that were closed come last, so that they hold up no other.
     regions: Vec<(usize, ListedRegion)>,
     steady: Steady<'a>,
-    /// Those that are read.
+    /// Those that are read, as far as they are known.
     families: Vec<Vec<u8>>,
     workers: usize,
     watch: &'a Watch,
@@ -49,11 +49,11 @@ impl<'a> TableScan<'a> {
             return Err(Error::job("an export or a count takes what a reader sees, and cannot be raw"));
         }
         let name = table.strip_prefix("table:").unwrap_or(table).parse().map_err(Error::job)?;
-        let descriptor = existing_table(&cluster.client, &name)?;
+        let named: Vec<_> = selection.columns.iter().map(|column| &column.family[..]).collect();
+        let schema = Schema::of(&cluster.client, &name, &named)?;
         let steady = Steady::watch(&cluster.client, &name, vec![selection.range()])?;
-        for column in &selection.columns {
-            family_of(&descriptor, &String::from_utf8_lossy(&column.family))
-                .map_err(|error| error.with_kind(ErrorKind::Job))?;
+        for family in named {
+            schema.check_has(family).map_err(|error| error.with_kind(ErrorKind::Job))?;
         }
         let mut regions: Vec<_> = steady.regions.iter().cloned().enumerate().collect();
         // The first rows can only be found in order.
@@ -65,7 +65,7 @@ impl<'a> TableScan<'a> {
                 *counts.entry(open.server.to_string()).and_modify(|count| *count += 1).or_insert(0)
             });
         }
-        let families = descriptor.families.into_iter().map(|family| family.name);
+        let families = schema.descriptor.families.into_iter().map(|family| family.name);
         let families = families.filter(|family| selection.takes_family(family)).collect();
         Ok(TableScan {
             cluster,
@@ -110,14 +110,15 @@ impl<'a> TableScan<'a> {
             Ok(found)
         };
         let found = self.watch.stage(stage, 0, || try_map(self.workers, &self.regions, read_region))?;
-        self.steady.check("read")?;
+        self.steady.check_read()?;
         self.check_families()?;
         Ok(found)
     }
 
     /// The descriptor tells of a deleted family before the regions do, and of one that showed no cell.
     fn check_families(&self) -> Result<()> {
-        let now = existing_table(&self.cluster.client, &self.table)?;
+        let families: Vec<_> = self.families.iter().map(Vec::as_slice).collect();
+        let now = Schema::of(&self.cluster.client, &self.table, &families)?.descriptor;
         match self.families.iter().find(|family| now.family(family).is_none()) {
             Some(deleted) => Err(self.steady.family_was_deleted(deleted, "read")),
             None => Ok(()),

@@ -12,6 +12,7 @@ use super::plan::VERSION;
 use super::shared::Shared;
 use super::{Plan, Stages};
 use crate::job::Job;
+use crate::options::Mode;
 use crate::options::Options;
 use crate::plan;
 
@@ -96,15 +97,17 @@ impl Stages<'_> {
             report.job.clone_from(&job.file);
             let cluster = connections.cluster()?;
             let name = job.table_name()?;
-            let existing = cluster.find(&name)?;
+            let guards = options.guards(options.mode, &cluster.site);
+            let existing = match options.mode {
+                Mode::Bulk => cluster.find(&name)?,
+                Mode::Put => plan::find_for_puts(cluster, job, true, &guards, watch)?,
+            };
             let layout = existing.as_ref().map(|table| &table.layout);
             let inner = plan::Plan::new(job, Vec::new(), layout, Some(&cluster.site), &options.for_plan(), watch)?;
             let output = inner.output()?;
             report.add_plan(&inner, output);
             match &existing {
-                Some(table) => {
-                    output.check_table(&table.descriptor, &options.guards(options.mode, &cluster.site), &job.spans)?
-                }
+                Some(table) => output.check_table(&table.descriptor, &guards, &job.spans)?,
                 None => output.layout.check_may_create()?,
             }
             connections.compiler.mapper_of(output, &job.spans, watch)?;

@@ -73,6 +73,7 @@ impl Stages<'_> {
         let cluster = self.connections().cluster()?;
         let resources = self.options.resources();
         let cells = SortedCells::of_files(manifest, &shared.dir);
+        commit::check_row_deletes(&cells, import.plan.output()?, cluster)?;
         commit::put(&cells, manifest, cluster, &self.options.for_puts(&cluster.site), &resources, watch, report)?;
         if manifest.empty_input || !(import.verifies || self.options.verify) {
             return Ok(());

@@ -55,7 +55,7 @@ pub(crate) fn send_puts(
     let ranges = cells.ranges(&steady.regions, senders, resources);
     let sent = watch.stage(Stage::Put, cells.count(), || {
         try_map(senders, &ranges, send_range)?;
-        steady.check("written")
+        steady.check_written(watch)
     });
     sent.map_err(|error| if is_touched.into_inner() { error.with_kind(ErrorKind::PartlyLoaded) } else { error })
 }

@@ -3,18 +3,19 @@
 use std::cmp::{Ordering, Reverse};
 
 use hbulk_base::{KeyText, Result, Watch, excerpt, now_ms};
-use hbulk_hbase::{Client, Scan, TableDescriptor};
+use hbulk_hbase::{Client, Scan};
 use hbulk_hfile::Cell;
 use hbulk_table::{Retention, Shadow, family_of};
 
 use super::markers::{Marker, Markers};
 use super::reader::Reader;
 use super::{MAX_SHOWN, MayLose, Verification};
+use crate::schema::Schema;
 
 const CELLS_PER_CHECK: u64 = 1 << 12;
 
 pub(super) struct Comparer<'a> {
-    table: &'a TableDescriptor,
+    table: &'a Schema,
     may_lose: &'a MayLose,
     watch: &'a Watch,
     reader: Reader<'a>,
@@ -35,7 +36,7 @@ impl<'a> Comparer<'a> {
     /// `scan` ends with the range.
     pub(super) fn new(
         client: &'a Client,
-        table: &'a TableDescriptor,
+        table: &'a Schema,
         scan: Scan,
         may_lose: &'a MayLose,
         watch: &'a Watch,
@@ -44,8 +45,13 @@ impl<'a> Comparer<'a> {
             table,
             may_lose,
             watch,
-            markers: Markers::new(Reader::new(client, &table.name, Scan { raw: true, ..scan.clone() }, watch)),
-            reader: Reader::new(client, &table.name, scan, watch),
+            markers: Markers::new(Reader::new(
+                client,
+                &table.descriptor.name,
+                Scan { raw: true, ..scan.clone() },
+                watch,
+            )),
+            reader: Reader::new(client, &table.descriptor.name, scan, watch),
             row: Vec::new(),
             family: Vec::new(),
             retention: None,
@@ -79,6 +85,10 @@ impl<'a> Comparer<'a> {
                 self.found.different += 1;
                 Some(format!("is \"{}\"", excerpt(&held.value)))
             }
+            None if self.may_be_surplus(cell) => {
+                self.found.hidden_versions += 1;
+                return Ok(());
+            }
             None => self.judge_absent(cell, retention)?,
         };
         let Some(fault) = fault else {
@@ -111,8 +121,11 @@ impl<'a> Comparer<'a> {
         if let Some(known) = self.retention {
             return Ok(known);
         }
-        let family = family_of(self.table, &String::from_utf8_lossy(cell.family))?;
-        Ok(*self.retention.insert(Retention::of(family)))
+        let retention = match self.table.is_hidden() {
+            true => Retention::EVERYTHING,
+            false => Retention::of(family_of(&self.table.descriptor, &String::from_utf8_lossy(cell.family))?),
+        };
+        Ok(*self.retention.insert(retention))
     }
 
     /// Passes the current row's cells below `next`. They are the table's own affair, unless a marker should have hidden
@@ -132,11 +145,18 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    /// Whether an absent cell lies below newer ones of its own run, in a family that keeps an unknown number of versions.
+    fn may_be_surplus(&self, cell: &Cell) -> bool {
+        let place = [cell.row, cell.family, cell.qualifier];
+        let has_newer = self.passed.as_ref().is_some_and(|(newer, _)| column_of(newer) == place);
+        self.table.is_hidden() && self.shadow.visible_versions() > 1 && has_newer
+    }
+
     /// Counts and words the fault. `None` if the cell has rightly lost to a newer one.
     fn judge_absent(&mut self, cell: &Cell, retention: Retention) -> Result<Option<String>> {
         let replacement = self.passed.as_ref().filter(|(newer, versions)| {
             column_of(newer) == [cell.row, cell.family, cell.qualifier]
-                && !retention.keeps(*versions, cell.timestamp, self.now)
+                && (self.table.is_hidden() || !retention.keeps(*versions, cell.timestamp, self.now))
         });
         let is_newer = |marker: &Marker| marker.timestamp > cell.timestamp;
         let markers = match (replacement, self.may_lose) {

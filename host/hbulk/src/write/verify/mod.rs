@@ -6,13 +6,14 @@ mod reader;
 
 use comparer::Comparer;
 use hbulk_base::{Error, ErrorKind, Result, Risk, Setting, Stage, Watch, counted, try_map};
-use hbulk_hbase::{Client, Scan, TableDescriptor};
+use hbulk_hbase::{Client, Scan};
 use hbulk_hfile::CellKind;
 use hbulk_sort::{Checksum, KeyRange, Sorted};
 use serde::Serialize;
 
 use super::SortedCells;
 use crate::resources::Resources;
+use crate::schema::Schema;
 use crate::steady::regions_of;
 
 const MAX_SHOWN: usize = 20;
@@ -87,12 +88,12 @@ impl Verification {
 pub(crate) fn verify(
     cells: &SortedCells,
     client: &Client,
-    table: &TableDescriptor,
+    table: &Schema,
     may_lose: &MayLose,
     resources: &Resources,
     watch: &Watch,
 ) -> Result<Verification> {
-    let regions = regions_of(client, &table.name, &cells.rows()?)?;
+    let regions = regions_of(client, &table.descriptor.name, &cells.rows()?)?;
     let ranges = cells.ranges(&regions, resources.workers, resources);
     let parts = watch.stage(Stage::Verify, cells.count(), || {
         if let SortedCells::Runs { sorted, .. } = cells {
@@ -109,7 +110,14 @@ pub(crate) fn verify(
             Ok((range.start.to_vec(), comparer.finish()?))
         })
     })?;
-    Ok(Verification::sum(parts))
+    let found = Verification::sum(parts);
+    if found.hidden_versions + found.superseded > 0 {
+        table.note(watch, "cells that are absent below newer versions were taken to be past its VERSIONS");
+    }
+    if found.missing > 0 {
+        table.note(watch, "cells that have outlived its TTL count as missing");
+    }
+    Ok(found)
 }
 
 /// The checksum shows that the merge gives what the mapper gave, so nothing after the mapper is taken on trust.
