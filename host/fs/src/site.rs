@@ -65,6 +65,17 @@ impl Site {
         Ok(true)
     }
 
+    /// `default` also stands for what is neither true nor false.
+    pub fn flag(&self, name: &str, default: bool) -> bool {
+        self.get(name).and_then(|value| value.to_lowercase().parse().ok()).unwrap_or(default)
+    }
+
+    /// The items between commas.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let value = self.get(name).unwrap_or_default();
+        value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect()
+    }
+
     /// The value, with `${other.property}` filled in as deep as Hadoop does it.
     pub fn get(&self, name: &str) -> Option<String> {
         const MAX_SUBSTITUTIONS: usize = 20;

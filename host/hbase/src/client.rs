@@ -61,7 +61,7 @@ impl Client {
         if config.user.is_empty() {
             return Err(Error::InvalidRequest("the user name for HBase is empty".into()));
         }
-        let connector = Arc::new(Connector::new(&config));
+        let connector = Arc::new(Connector::new(&config)?);
         let registry: Box<dyn Registry> = if config.bootstrap.is_empty() {
             Box::new(ZooKeeper::new(&config))
         } else {
@@ -133,9 +133,9 @@ impl Client {
     pub(crate) fn begin(&self, call: Call, request: &impl Message, cells: &[&[u8]]) -> Result<Connection, Error> {
         let mut connection = match self.take_idle(&(call.server.clone(), call.service)) {
             Some(connection) => connection,
-            None => self.connector.open(call)?,
+            None => self.connector.open(call).map_err(|error| self.diagnose(error))?,
         };
-        connection.send(call, request, cells)?;
+        connection.send(call, request, cells).map_err(|error| self.diagnose(error))?;
         Ok(connection)
     }
 
@@ -145,11 +145,16 @@ impl Client {
         mut connection: Connection,
     ) -> Result<Reply<M>, Error> {
         let (key, reply) = ((call.server.clone(), call.service), connection.receive(call));
-        if matches!(reply, Ok(_) | Err(Error::Remote { .. })) {
+        if matches!(reply, Ok(_) | Err(Error::Remote { .. } | Error::Throttled { .. })) {
             self.has_been_answered.store(true, Ordering::Relaxed);
             lock(&self.idle).entry(key).or_default().push(IdleConnection { connection, since: Instant::now() });
         }
-        reply
+        reply.map_err(|error| self.diagnose(error))
+    }
+
+    /// Once a server has answered, the settings are right.
+    fn diagnose(&self, error: Error) -> Error {
+        if self.has_been_answered.load(Ordering::Relaxed) { error } else { self.connector.diagnose(error) }
     }
 
     fn take_idle(&self, key: &(Server, Service)) -> Option<Connection> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Kerberos;
+use crate::{Kerberos, Tls};
 
 /// Start from [`Config::new`] and change the fields that differ.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Config {
     pub user: String,
     /// `None` means simple authentication.
     pub kerberos: Option<Kerberos>,
+    /// `None` means that only Kerberos protects the connections, if anything does.
+    pub tls: Option<Tls>,
     /// For resolving a name, for connecting, and for logging in. It also bounds retries until some HBase server has
     /// answered, so that a wrong address fails in seconds.
     pub connect_timeout: Duration,
@@ -40,6 +42,7 @@ impl Config {
             bootstrap: Vec::new(),
             user: user.into(),
             kerberos: None,
+            tls: None,
             connect_timeout: Duration::from_secs(8),
             call_timeout: Duration::from_secs(60),
             retry_timeout: Duration::from_secs(120),

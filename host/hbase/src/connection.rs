@@ -14,6 +14,7 @@ use prost::Message;
 
 use crate::sasl::Channel;
 use crate::socket::{Socket, append_frame, read_frame};
+use crate::tls::refusal_in;
 use crate::{Error, Exception, Server, proto};
 
 const CELL_CODEC: &str = "org.apache.hadoop.hbase.codec.KeyValueCodec";
@@ -148,6 +149,9 @@ impl Call<'_> {
     }
 
     fn broke(&self, cause: io::Error) -> Error {
+        if let Some(refusal) = refusal_in(&cause, self.server) {
+            return refusal;
+        }
         let (server, method) = (self.server.clone(), self.method);
         match cause.kind() {
             ErrorKind::TimedOut | ErrorKind::WouldBlock => Error::Timeout { server, method, timeout: self.timeout },

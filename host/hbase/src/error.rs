@@ -74,6 +74,10 @@ pub enum Error {
     #[error("Kerberos: cannot reach the KDC: {reason}\n  = check the realm's kdc in krb5.conf, and that it is running")]
     KdcUnreachable { reason: String },
 
+    /// No call was run.
+    #[error("TLS: {problem}\n  = {fix}")]
+    Tls { problem: String, fix: String },
+
     #[error("{0} needs HBase 2\n  = {1}")]
     NeedsHBase2(&'static str, &'static str),
 

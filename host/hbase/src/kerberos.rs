@@ -26,11 +26,13 @@ pub(crate) const CHECK_PRINCIPALS: &str =
 /// Each new connection reads them afresh, so a ticket may be renewed while the client runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Kerberos {
-    /// `_HOST` stands for the server's name. If `None`, the server is asked and believed, so this gives no proof of
+    /// `_HOST` stands for the server's canonical name. If `None`, the server is asked and believed, so this gives no proof of
     /// who it is. One older than 2.6 cannot tell, and is taken to be `hbase/_HOST`.
     pub master_principal: Option<String>,
     /// As `master_principal`.
     pub region_principal: Option<String>,
+    /// Takes a server's name for `_HOST` as it is given, with no reverse lookup.
+    pub keeps_host_names: bool,
     /// The first that the server offers is used. Empty means the strongest that it offers.
     pub protection: Vec<Protection>,
 }

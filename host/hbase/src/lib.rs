@@ -1,7 +1,8 @@
 //! A blocking, thread-safe client for the Apache HBase calls that bulk loading needs.
 //!
 //! It speaks HBase's RPC protocol itself and finds the servers through ZooKeeper or the RPC registry, and logs in with
-//! [`Kerberos`] if asked to. It is tested on HBase 2.6, 2.1 and 1.3. Every wait has a deadline, set in [`Config`].
+//! [`Kerberos`] and speaks [`Tls`] if asked to. It is tested on HBase 2.6, 2.5, 2.4, 2.1 and 1.3.
+//! Every wait has a deadline, set in [`Config`].
 //! Calls that are safe to repeat are retried; [`Client::bulk_load`] never is.
 //!
 //! ```no_run
@@ -37,6 +38,7 @@ mod quota;
 mod region;
 mod region_scan;
 mod registry;
+mod resolver;
 mod right;
 mod row_mutation;
 mod rpc_registry;
@@ -50,6 +52,7 @@ mod sync;
 mod table_name;
 #[cfg(test)]
 mod tests;
+mod tls;
 mod whole_rows;
 mod zookeeper;
 
@@ -73,3 +76,4 @@ pub use scan::{Column, Detail, Scan, row_after};
 pub use scanner::Scanner;
 pub use server::Server;
 pub use table_name::TableName;
+pub use tls::{Store, Tls};

@@ -26,10 +26,15 @@ impl Registry for RpcRegistry {
         nodes.extend(self.given.iter().filter(|node| !nodes.contains(node)).cloned().collect::<Vec<_>>());
         let (mut reasons, mut partial) = (Vec::new(), None);
         for node in &nodes {
-            match self.ask(node) {
+            match self.ask(node).map_err(|error| self.connector.diagnose(error)) {
                 Ok(locations) if locations.master.is_some() && locations.meta.is_some() => return Ok(locations),
                 Ok(locations) => partial = partial.or(Some(locations)),
-                Err(error @ (Error::Kerberos { .. } | Error::KdcUnreachable { .. } | Error::Secured { .. })) => {
+                Err(
+                    error @ (Error::Kerberos { .. }
+                    | Error::KdcUnreachable { .. }
+                    | Error::Secured { .. }
+                    | Error::Tls { .. }),
+                ) => {
                     return Err(error);
                 }
                 Err(error) => reasons.push(error.headline()),

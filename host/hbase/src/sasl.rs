@@ -8,11 +8,12 @@
 //! Once the context is established the server offers, and we choose, a protection: a wrapped bit mask and a 3-byte
 //! packet size. With integrity or privacy all later bytes travel as wrapped packets, cut anywhere.
 
-use std::io::{self, Cursor, ErrorKind, Read, Write};
+use std::io::{self, Cursor, ErrorKind, Read};
 
 use crate::gssapi::{Context, Failure};
 use crate::kerberos::{self, CHECK_PRINCIPALS};
 use crate::socket::{Socket, append_frame, read_body, read_frame, read_u32};
+use crate::tls::refusal_in;
 use crate::{Error, Exception, Protection, Server};
 
 const PREAMBLE: &[u8] = b"HBas\0\x51";
@@ -141,6 +142,9 @@ impl Login<'_> {
     }
 
     fn broke(&self, cause: io::Error) -> Error {
+        if let Some(refusal) = refusal_in(&cause, self.server) {
+            return refusal;
+        }
         let reason = match cause.kind() {
             ErrorKind::TimedOut | ErrorKind::WouldBlock => "no answer".into(),
             ErrorKind::UnexpectedEof => "the server hung up".into(),

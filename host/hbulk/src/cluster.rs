@@ -7,6 +7,7 @@ use hbulk_load::StagingPlace;
 use hbulk_table::{Layout, enabled_table, layout_of};
 
 use crate::environment::Environment;
+use crate::tls::tls;
 
 pub(crate) struct Cluster {
     pub(crate) client: Client,
@@ -37,6 +38,7 @@ impl Cluster {
         }
         config.bootstrap = if environment.names_servers() { environment.bootstrap.clone() } else { bootstrap(&site) };
         config.kerberos = kerberos(&site)?;
+        config.tls = tls(&site)?;
         Ok(Cluster { has_kerberos: config.kerberos.is_some(), client: Client::connect(config)?, site })
     }
 
@@ -96,6 +98,7 @@ fn kerberos(site: &Site) -> Result<Option<Kerberos>> {
     Ok(Some(Kerberos {
         master_principal: site.get("hbase.master.kerberos.principal"),
         region_principal: site.get("hbase.regionserver.kerberos.principal"),
+        keeps_host_names: site.flag("hbase.unsafe.client.kerberos.hostname.disable.reversedns", false),
         protection: protection.map_err(|error| Error::job(format!("hbase.rpc.protection: {error}")))?,
     }))
 }

@@ -41,6 +41,7 @@ mod scan;
 mod schema;
 pub mod stages;
 mod steady;
+mod tls;
 mod write;
 
 pub use api::{Engine, Monitor};

@@ -2,6 +2,7 @@
 //!
 //! Every failure is a panic that shows the command and its output.
 
+mod certificates;
 mod client;
 mod cluster;
 mod odd_s3;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, process};
 
+pub use certificates::STORE_PASSWORD;
 pub use cluster::Cluster;
 pub use odd_s3::{OddS3, OddState, S3Request};
 pub use s3::S3Server;

@@ -8,7 +8,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use crate::cluster::PREFIX;
-use crate::{stdout_of, take_turn};
+use crate::{certificates, stdout_of, take_turn};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Special {
@@ -20,7 +20,10 @@ pub enum Special {
     /// With quotas, and with access control under simple authentication. `etl` has every right, and others have none.
     HBase2_5,
     /// With privacy in HDFS, and a key for encrypted families. Each test sets the `hbase.rpc.protection` that it needs.
+    /// It also takes TLS, with a certificate that signs itself.
     Kerberos,
+    /// It takes only TLS, and only from clients with a certificate. The stores are in `tls/`.
+    Tls,
     /// With two region servers, three DataNodes and two NameNodes. Scanners expire after three seconds.
     Faults,
 }
@@ -55,7 +58,14 @@ impl Special {
                     "hbase.crypto.master.key.name=hbase",
                     &format!("hbase.crypto.keyprovider.parameters=jceks://{}?password=secret", keys.display()),
                 ];
-                options("--kerberos", &settings)
+                [options("--kerberos", &settings), set(&certificates::make_self_signed(&dir.join("tls")))].concat()
+            }
+            Special::Tls => {
+                let mut settings = certificates::make_signed(&dir.join("tls"));
+                settings.push("hbase.client.netty.tls.enabled=true".into());
+                settings.push("hbase.server.netty.tls.supportplaintext=false".into());
+                settings.push("hbase.rpc.tls.enabledProtocols=TLSv1.3,TLSv1.2".into());
+                set(&settings)
             }
             Special::Faults => {
                 let settings = [
@@ -71,8 +81,11 @@ impl Special {
 }
 
 fn options(flags: &str, settings: &[&str]) -> Vec<String> {
-    let settings = settings.iter().flat_map(|setting| ["--set", setting]);
-    flags.split(' ').chain(settings).map(String::from).collect()
+    flags.split(' ').map(String::from).chain(set(settings)).collect()
+}
+
+fn set(settings: &[impl AsRef<str>]) -> Vec<String> {
+    settings.iter().flat_map(|setting| ["--set", setting.as_ref()]).map(String::from).collect()
 }
 
 fn make_master_key(store: &Path) {

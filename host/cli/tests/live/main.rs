@@ -23,6 +23,7 @@ mod store_files;
 mod strikes;
 #[path = "../support/mod.rs"]
 mod support;
+mod tls;
 mod undone;
 mod verifying;
 mod versions;

@@ -116,7 +116,7 @@ impl Mock {
     pub fn client_with(&self, adjust: impl FnOnce(&mut Config)) -> Client {
         let mut config = Config::new("unused", "etl");
         adjust(&mut config);
-        let connector = Arc::new(Connector::new(&config));
+        let connector = Arc::new(Connector::new(&config).unwrap());
         Client::new(config, connector, Box::new(self.server.clone())).unwrap()
     }
 
@@ -164,7 +164,11 @@ fn name_and_info(start: &str, end: &str) -> (String, Vec<u8>) {
 }
 
 fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> io::Result<()> {
-    stream.read_exact(&mut [0; 6])?;
+    let mut preamble = [0; 6];
+    stream.read_exact(&mut preamble)?;
+    if !preamble.starts_with(b"HBas") {
+        return stream.shutdown(Shutdown::Both);
+    }
     read_frame(&mut stream)?;
     loop {
         let request = read_frame(&mut stream)?;

@@ -72,7 +72,7 @@ fn config(cluster: &Cluster, protection: &[Protection]) -> Config {
 fn with_principals(cluster: &Cluster, master: &str, region: &str) -> Config {
     let (master_principal, region_principal) = (Some(master.into()), Some(region.into()));
     Config {
-        kerberos: Some(Kerberos { master_principal, region_principal, protection: vec![] }),
+        kerberos: Some(Kerberos { master_principal, region_principal, ..Kerberos::default() }),
         ..config(cluster, &[])
     }
 }
