@@ -26,7 +26,7 @@ fn puts_shrink_to_fit_a_quota() {
         dir.run(&format!("{import} --timestamp 1000")).ok();
 
         let expected: String = rows.lines().map(|line| line.replace(',', "\td:v\t1000\tPut\t") + "\n").collect();
-        assert!(cluster.admin_line(&format!("scan {table}")) == expected, "{quota}");
+        assert!(cluster.admin_line(&format!("scan {table} + drop {table}")) == expected, "{quota}");
     }
 }
 
@@ -38,4 +38,5 @@ fn scans_outlast_a_quota_that_is_smaller_than_a_row() {
     let expected = cluster.admin_line(&format!("scan {table}"));
     cluster.admin_line(&format!("throttle {table} READ_SIZE 70000 + throttle {table} READ_NUMBER 20"));
     assert!(run_throttled(&dir, &format!("scan table:{table} --format tsv")) == expected);
+    cluster.admin_line(&format!("drop {table}"));
 }

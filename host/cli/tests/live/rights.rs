@@ -5,6 +5,7 @@ use hbulk_test_support::{Cluster, Special, unique_name};
 use crate::exporting::exported;
 use crate::loading::{CELLS, small_job};
 use crate::support::running::Running;
+use crate::support::toolchains::built_once;
 use crate::support::{Workdir, job};
 
 /// A new user, with a home on HDFS.
@@ -133,6 +134,23 @@ fn puts_take_write_and_refuse_what_they_cannot_check() {
     user.needs(&delete, &format!("C {table}"));
     dir.run(&delete).ok();
     assert_eq!(cluster.admin_line(&format!("scan {table}")), "");
+}
+
+#[test]
+fn a_mapper_puts_with_write_but_deletes_no_row_of_unknown_families() {
+    let module = built_once("tests/mappers/js");
+    let cluster = Cluster::special(Special::HBase2_5);
+    let (table, user) = (new_table(&cluster, "d e"), User::new(&cluster));
+    let dir = user.grant(&format!("W {table}"));
+    dir.write("job.toml", format!("table.name = '{table}'\nmap = {{ module = {module:?}, duplicates = 'first' }}"));
+    dir.write("puts.csv", "id,deed\na,twice\n").write("deletes.csv", "id,deed\nb,versions\n");
+    let put = "import job.toml --mode put --timestamp 1000";
+    dir.run(&format!("{put} puts.csv")).ends(1, &["[table] names none"]);
+
+    let put = format!("{put} --set 'table.families.d={{}}'");
+    dir.run(&format!("{put} puts.csv")).ok();
+    dir.run(&format!("{put} deletes.csv")).ends(1, &["lacks the CREATE right", "so that whole rows can be deleted"]);
+    assert_eq!(cluster.admin_line(&format!("scan {table} raw")), "a\td:v\t1000\tPut\tsame\n");
 }
 
 #[test]
