@@ -69,3 +69,27 @@ fn a_wrong_parent_node_is_named() {
     let error = Client::connect(config).unwrap_err();
     assert!(matches!(&error, Error::WrongParentNode { parent, .. } if parent == "/elsewhere"), "{error}");
 }
+
+#[test]
+fn a_lookup_gives_just_the_regions_of_its_rows_whatever_their_keys() {
+    let (cluster, name) = (Cluster::shared(), new_table_name());
+    let client = connect(cluster);
+    // In meta, commas divide a region's name, and these two tables are its neighbours.
+    let neighbours = [format!("{name}-"), format!("{name}0")];
+    java(cluster, &name, &format!("create {} f + create {} f", neighbours[0], neighbours[1]));
+    java(cluster, &name, r"create T f splits:\x00,a,a\x2C,a\x2C9,a\x2C:,\xFF + put T b f:q 1 x y f:q 1 x + split T m");
+    let starts: [&[u8]; 8] = [b"", b"\0", b"a", b"a,", b"a,9", b"a,:", b"m", b"\xFF"];
+    let longest = vec![b'a'; 32_767];
+    let others: [&[u8]; 6] = [b"\0\0", b",", b"a,5", b"a,,", b"\xFF\xFF", &longest];
+    let keys = [&starts[..], &others].concat();
+
+    for &start in &keys {
+        for &stop in keys.iter().filter(|&&stop| stop.is_empty() || start < stop) {
+            let first = starts.iter().rposition(|&own| own <= start).unwrap();
+            let expected = starts[first..].iter().filter(|&&own| stop.is_empty() || own < stop);
+            let found = client.regions(&name, &Rows { start: start.to_vec(), stop: stop.to_vec() }).unwrap();
+            assert!(found.iter().map(|region| &region.rows.start).eq(expected), "{start:?} to {stop:?}");
+        }
+    }
+    java(cluster, &name, &format!("drop T + drop {} + drop {}", neighbours[0], neighbours[1]));
+}
