@@ -2,10 +2,8 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
-    let files = protox::compile(
-        ["access.proto", "common.proto", "rpc.proto", "region.proto", "master.proto", "registry.proto"],
-        ["proto"],
-    )?;
+    let names = ["access", "common", "master", "region", "registry", "rpc", "status"];
+    let files = protox::compile(names.map(|name| format!("{name}.proto")), ["proto"])?;
     prost_build::Config::new().compile_fds(files)?;
     Ok(())
 }

@@ -12,16 +12,17 @@ import org.apache.hadoop.fs.FsShell;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 
 /**
- * A cluster's daemon "client". It runs {@link Oracle} and {@code hdfs dfs} for any number of callers at once, as a new
- * JVM would take seconds for each call.
+ * A cluster's daemon "client". It runs {@link Oracle}, {@code hdfs dfs} and other tools for any number of callers at
+ * once, as a new JVM would take seconds for each call.
  *
  * <p>Calls share only the loaded classes. Each has its own settings, login, connections and region cache.
  *
  * <pre>
- * request   admin or dfs, the user, the working directory, the arguments: each ends with NUL, and the stream after them
+ * request   admin, dfs or tool, the user, the working directory, the arguments: each ends with NUL, and the stream after them
  * reply     the exit status and the length of stdout, as 32-bit big-endian numbers; stdout; stderr
  * </pre>
  */
@@ -87,7 +88,16 @@ public class Resident {
   static int run(String program, Path directory, String[] args) throws Exception {
     if (program.equals("admin")) return new Oracle().run(args);
     Configuration conf = new Configuration();
+    if (program.equals("tool")) return ToolRunner.run(conf, tool(args[0], conf), Arrays.copyOfRange(args, 1, args.length));
     FileSystem.getLocal(conf).setWorkingDirectory(directory);
     return ToolRunner.run(conf, new FsShell(), args);
+  }
+
+  static Tool tool(String name, Configuration conf) throws ReflectiveOperationException {
+    try {
+      return (Tool) Class.forName(name).getConstructor(Configuration.class).newInstance(conf);
+    } catch (NoSuchMethodException plain) {
+      return (Tool) Class.forName(name).getConstructor().newInstance();
+    }
   }
 }

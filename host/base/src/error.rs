@@ -70,13 +70,23 @@ struct Details {
     message: String,
     quotes: Vec<String>,
     remedies: Vec<Remedy>,
+    #[serde(skip)]
+    is_passing: bool,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, what: impl fmt::Display) -> Error {
         let what = what.to_string();
         let message = what.clone();
-        Error(Box::new(Details { kind, place: None, what, message, quotes: Vec::new(), remedies: Vec::new() }))
+        Error(Box::new(Details {
+            kind,
+            place: None,
+            what,
+            message,
+            quotes: Vec::new(),
+            remedies: Vec::new(),
+            is_passing: false,
+        }))
     }
 
     pub fn job(what: impl fmt::Display) -> Error {
@@ -126,6 +136,18 @@ impl Error {
     pub fn with_kind(mut self, kind: ErrorKind) -> Error {
         self.0.kind = kind;
         self
+    }
+
+    /// Marks a fault of a file system that writing the file again may outlast.
+    #[doc(hidden)]
+    pub fn passing(mut self) -> Error {
+        self.0.is_passing = true;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_passing(&self) -> bool {
+        self.0.is_passing
     }
 
     /// Fails with this error, unless `risk` is among the `allowed` ones.

@@ -44,7 +44,6 @@ pub enum Term {
 #[non_exhaustive]
 pub enum Setting {
     Allow,
-    BulkToken,
     Bytes,
     Columns,
     Dialect,
@@ -75,9 +74,8 @@ pub enum Setting {
 }
 
 impl Setting {
-    pub const ALL: [Setting; 28] = [
+    pub const ALL: [Setting; 27] = [
         Setting::Allow,
-        Setting::BulkToken,
         Setting::Bytes,
         Setting::Columns,
         Setting::Dialect,
@@ -110,7 +108,6 @@ impl Setting {
     pub fn name(self) -> &'static str {
         match self {
             Setting::Allow => "allow",
-            Setting::BulkToken => "bulk_token",
             Setting::Bytes => "bytes",
             Setting::Columns => "columns",
             Setting::Dialect => "dialect",

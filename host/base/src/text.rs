@@ -50,3 +50,12 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
         count => format!("{count} {noun}s"),
     }
 }
+
+/// Hides the `NAME:PASSWORD` of a URI, which old settings of S3 have.
+pub fn without_login(uri: &str) -> String {
+    let Some((scheme, rest)) = uri.split_once("://") else { return uri.into() };
+    match rest.split('/').next().and_then(|authority| authority.rsplit_once('@')) {
+        Some((login, _)) if login.contains(':') => format!("{scheme}://***{}", &rest[login.len()..]),
+        _ => uri.into(),
+    }
+}

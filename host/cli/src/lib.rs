@@ -4,6 +4,7 @@ mod args;
 mod cells;
 mod chart;
 mod commands;
+mod doctor;
 mod exit;
 mod flags;
 mod importtsv;
@@ -58,6 +59,7 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
         Command::Mapper(command) => mapper::run(&engine, command),
         Command::Verify(args) => commands::verify(&engine, args),
         Command::Status(args) => commands::status(&engine, args),
+        Command::Doctor(args) => doctor::doctor(&engine, args),
         Command::Export(args) => commands::export(&engine, args),
         Command::Count(args) => commands::count(&engine, args),
         Command::Scan(args) => cells::scan(&engine, args),

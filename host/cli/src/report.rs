@@ -100,7 +100,7 @@ impl ReportFile {
         match self {
             ReportFile::Stdout => io::stdout().write_all(text.as_bytes())?,
             ReportFile::Local(mut file) => file.write_all(text.as_bytes())?,
-            ReportFile::Remote(file) => publish_file(&file, text.as_bytes())?,
+            ReportFile::Remote(file) => publish_file(&file, io::Cursor::new(&text))?,
         }
         Ok(())
     }

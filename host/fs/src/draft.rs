@@ -1,21 +1,25 @@
 //! Write, then rename: how anything is made to appear whole or not at all.
 
-use std::io::Read;
+use std::io::{Read, Seek};
 
-use hbulk_base::{Error, Result};
+use hbulk_base::{Error, Result, Watch};
 
 use crate::location::Location;
+use crate::rewrite::Rewrites;
 use crate::system::Access;
 
 const MARK: &str = ".hbulk-";
 
 /// Puts a file at `target` on any file system, whole or not at all, with the directories that it needs.
-pub fn publish_file(target: &Location, mut content: impl Read) -> Result<()> {
+pub fn publish_file(target: &Location, mut content: impl Read + Seek) -> Result<()> {
     if let Some(objects) = target.system().objects() {
         return target.attempt("write", objects.put(target.path(), &mut content));
     }
     target.parent().create_dirs(Access::Usual)?;
-    Draft::write_file(target, content, Access::Usual)
+    Rewrites::outlast(&Watch::default(), || {
+        target.attempt("write", content.rewind())?;
+        Draft::write_file(target, &mut content, Access::Usual)
+    })
 }
 
 /// A file or a directory under a name that Hadoop, Hive and HBase's tools skip, on its way to its own.

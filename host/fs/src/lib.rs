@@ -11,16 +11,24 @@ mod location;
 pub mod memory;
 mod output;
 mod pipe;
+mod rewrite;
 mod runtime;
 mod s3;
+mod settings;
 mod site;
 mod storage;
 mod stream;
 mod system;
+mod viewfs;
 
 pub use draft::{Draft, publish_file};
 pub use location::{Address, Location};
 pub use output::start_output;
-pub use site::{AwsVariables, Settings, Site};
+pub use rewrite::Rewrites;
+pub use settings::{AwsVariables, Settings};
+pub use site::{Site, Variables};
 pub use storage::{Storage, split_scheme};
-pub use system::{Access, Closing, Entry, FileSystem, Objects, Output, Readable, Scratch, Sink, Writable};
+pub use system::{
+    Access, Closing, Entry, FileSystem, Objects, Output, PASSING, Readable, Readers, Scratch, Sharing, Sink, Traits,
+    Writable,
+};

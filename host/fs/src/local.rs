@@ -108,10 +108,6 @@ impl Writable for Local {
     fn set_mode(&self, path: &str, mode: u32) -> io::Result<()> {
         fs::set_permissions(path, Permissions::from_mode(mode))
     }
-
-    fn share(&self, _: &str, _: &str, _: bool) -> io::Result<bool> {
-        Ok(false)
-    }
 }
 
 impl Scratch for File {

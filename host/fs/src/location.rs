@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::local::Local;
 use crate::pipe::{Interruptible, Stdin};
-use crate::system::{Access, Entry, FileSystem, Readable, Scratch, Sink, Writable};
+use crate::system::{Access, Entry, FileSystem, PASSING, Readable, Scratch, Sharing, Sink, Traits, Writable};
 
 #[derive(Clone)]
 pub struct Location {
@@ -75,7 +75,12 @@ impl Location {
 
     /// Whether both are on one file system.
     pub fn is_beside(&self, other: &Location) -> bool {
-        self.fs.prefix() == other.fs.prefix()
+        self.fs.identity() == other.fs.identity()
+    }
+
+    /// The same for every spelling of its file system.
+    pub fn identity(&self) -> String {
+        format!("{}{}", self.fs.identity(), self.path)
     }
 
     pub fn join(&self, name: &str) -> Location {
@@ -97,12 +102,33 @@ impl Location {
     }
 
     pub fn attempt<T>(&self, action: &str, result: io::Result<T>) -> Result<T> {
-        result.map_err(|error| self.failed(action, error))
+        result.map_err(|error| self.failed_by(action, &error))
+    }
+
+    pub fn failed_by(&self, action: &str, cause: &io::Error) -> Error {
+        let error = self.failed(action, cause);
+        // An encoder may have wrapped it.
+        let mut causes = std::iter::successors(Some(cause as &dyn std::error::Error), |cause| cause.source());
+        let is_passing = causes.any(|cause| cause.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == PASSING));
+        if is_passing { error.passing() } else { error }
     }
 
     /// `None` if nothing is there.
     pub fn status(&self) -> Result<Option<Entry>> {
         self.attempt("look at", unless_missing(self.fs.status(&self.path)))
+    }
+
+    /// What does not exist has none.
+    pub fn traits(&self) -> Result<Traits> {
+        self.attempt("look at", self.fs.traits(&self.path))
+    }
+
+    /// False if the user may not look.
+    pub fn is_missing(&self) -> Result<bool> {
+        match self.fs.status(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(false),
+            status => Ok(self.attempt("look at", unless_missing(status))?.is_none()),
+        }
     }
 
     /// The directory's entries in name order; none if it does not exist.
@@ -210,6 +236,18 @@ impl Location {
         self.attempt("move", self.writable()?.rename(&self.path, &target.path))
     }
 
+    /// Tries it with an empty directory. HDFS moves nothing from one encryption zone to another.
+    pub fn can_move_into(&self, other: &Location) -> Result<bool> {
+        let name = format!("_probe-{}", self.fresh_name());
+        self.join(&name).create_dir(Access::Private)?;
+        let moved = self.join(&name).rename_to(&other.join(&name));
+        if moved.is_ok() { other } else { self }.join(&name).remove()?;
+        match moved {
+            Err(error) if error.message().contains("encryption zone") => Ok(false),
+            moved => moved.map(|()| true),
+        }
+    }
+
     /// Removes a file or an empty directory, if it exists.
     pub fn remove(&self) -> Result<()> {
         if let Some(objects) = self.fs.objects() {
@@ -234,9 +272,9 @@ impl Location {
         self.attempt("set the mode of", self.writable()?.set_mode(&self.path, mode))
     }
 
-    /// Lets `user` read and write. Returns false if the file system has no access control lists.
-    pub fn share(&self, user: &str, is_dir: bool) -> Result<bool> {
-        self.attempt("set the access list of", self.writable()?.share(&self.path, user, is_dir))
+    /// Returns false if the file system has no access control lists.
+    pub fn share(&self, sharing: Sharing) -> Result<bool> {
+        self.attempt("set the access list of", self.writable()?.share(&self.path, sharing))
     }
 }
 

@@ -237,10 +237,6 @@ impl Writable for Memory {
     fn set_mode(&self, path: &str, _: u32) -> io::Result<()> {
         self.call("set_mode", path, |tree| tree.node(path).map(drop))
     }
-
-    fn share(&self, _: &str, _: &str, _: bool) -> io::Result<bool> {
-        Ok(false)
-    }
 }
 
 /// An open file. What is written to it shows only once it is durable.

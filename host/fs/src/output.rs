@@ -43,6 +43,7 @@ struct Renamed {
 impl Renamed {
     fn start(target: &Location, may_replace: bool) -> Result<Renamed> {
         let target = followed(target)?;
+        check_is_no_zone(&target)?;
         let draft = Draft::beside(&target);
         draft.fill(|dir| {
             dir.create_dirs(Access::Usual)?;
@@ -54,6 +55,19 @@ impl Renamed {
         })?;
         Ok(Renamed { draft, target, may_replace })
     }
+}
+
+/// Files beside the top of an encryption zone are plain, and would replace the zone.
+fn check_is_no_zone(target: &Location) -> Result<()> {
+    if target.status()?.is_none() || !target.traits()?.is_encrypted {
+        return Ok(());
+    }
+    let parent = target.parent();
+    if parent.traits()?.is_encrypted && parent.can_move_into(target)? {
+        return Ok(());
+    }
+    Err(Error::job(format!("{target} is the top of an encryption zone, and cannot be the output"))
+        .help("name a directory within it"))
 }
 
 /// A link to a directory stays one.
@@ -70,6 +84,12 @@ fn followed(target: &Location) -> Result<Location> {
 impl Output for Renamed {
     fn create(&self, stem: &str, extension: &str) -> Result<Box<dyn Sink>> {
         self.draft.location().join(&format!("{stem}{extension}")).create(Access::Usual)
+    }
+
+    fn take_back(&self, stem: &str) -> Result<()> {
+        let dir = self.draft.location();
+        let mut files = dir.list()?.into_iter().filter(|file| file.name.split('.').next() == Some(stem));
+        files.try_for_each(|file| dir.join(&file.name).remove())
     }
 
     fn publish(&self) -> Result<Option<Error>> {

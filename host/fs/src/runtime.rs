@@ -17,6 +17,9 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub(crate) fn start() -> io::Result<Arc<Runtime>> {
+        // The HTTP clients need one. It fails only if the embedding program has chosen a provider already.
+        #[allow(deprecated, reason = "the other provider needs far more of a C toolchain, and minutes to build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let runtime = Builder::new_multi_thread().thread_name("hbulk-io").enable_all().build()?;
         Ok(Arc::new(Runtime { handle: runtime.handle().clone(), owned: Some(runtime) }))
     }

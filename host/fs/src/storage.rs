@@ -1,27 +1,37 @@
 //! Turns paths and URIs into locations, and keeps one client for each file system.
 
 use std::collections::{HashMap, hash_map};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use hbulk_base::{Error, Result, lock};
+use hbulk_base::{Error, Result, lock, once};
 
 use crate::hdfs::Hdfs;
 use crate::local::Local;
 use crate::location::{Address, Location};
 use crate::pipe::Stdin;
 use crate::s3::S3;
-use crate::site::Settings;
+use crate::settings::Settings;
+use crate::site::Site;
 use crate::system::FileSystem;
+use crate::viewfs;
 
 pub struct Storage {
     settings: Settings,
+    site: OnceLock<Site>,
+    default_hdfs: OnceLock<Option<String>>,
     local: Arc<dyn FileSystem>,
     remote: Mutex<HashMap<String, Arc<dyn FileSystem>>>,
 }
 
 impl Storage {
     pub fn new(settings: Settings) -> Storage {
-        Storage { settings, local: Arc::new(Local), remote: Mutex::default() }
+        Storage {
+            settings,
+            site: OnceLock::new(),
+            default_hdfs: OnceLock::new(),
+            local: Arc::new(Local),
+            remote: Mutex::default(),
+        }
     }
 
     /// Puts another file system in the place of the local disk.
@@ -45,13 +55,14 @@ impl Storage {
         let prefix = format!("{scheme}://{authority}");
         let system = match &*scheme {
             "file" if matches!(authority, "" | "localhost") => self.local.clone(),
-            "hdfs" | "viewfs" => {
-                let prefix = if authority.is_empty() { self.required_default_hdfs()? } else { prefix };
-                self.connected(prefix, |prefix| Ok(Arc::new(Hdfs::new(prefix, &self.settings)?)))?
-            }
-            "s3" | "s3a" if !authority.is_empty() => {
-                self.connected(prefix, |prefix| Ok(Arc::new(S3::new(prefix, authority, &self.settings)?)))?
-            }
+            "hdfs" if authority.is_empty() => return self.locate(&format!("{}{path}", self.required_default_hdfs()?)),
+            "hdfs" => self.connected(prefix, |prefix| {
+                Ok(Arc::new(Hdfs::new(prefix, authority, self.site()?, self.settings.user.as_deref())?))
+            })?,
+            "viewfs" => return self.locate(&viewfs::resolve(&self.mount_table(authority)?, path, self.site()?)?),
+            "s3" | "s3a" if !authority.is_empty() => self.connected(prefix, |prefix| {
+                Ok(Arc::new(S3::new(prefix, authority, self.site()?, &self.settings.aws)?))
+            })?,
             _ => {
                 return Err(Error::job(format!("{text}: hbulk cannot reach this kind of location"))
                     .help("a path is local, or starts with hdfs:// or s3://BUCKET"));
@@ -84,15 +95,33 @@ impl Storage {
         }
     }
 
-    /// As `hdfs://host:port`.
-    pub fn default_hdfs(&self) -> Result<Option<String>> {
-        let site = self.settings.site()?;
-        let default = site.get("fs.defaultFS").or_else(|| site.get("fs.default.name"));
-        let default = default.filter(|uri| uri.starts_with("hdfs://") || uri.starts_with("viewfs://"));
-        Ok(default.map(|uri| uri.trim_end_matches('/').to_owned()))
+    /// The files are read once.
+    pub fn site(&self) -> Result<&Site> {
+        once(&self.site, || self.settings.site())
     }
 
-    fn required_default_hdfs(&self) -> Result<String> {
+    /// As `hdfs://host:port`. HBase may have a file system of its own, so Hadoop's files come first here.
+    pub fn default_hdfs(&self) -> Result<Option<&str>> {
+        let of = |site: &Site| {
+            let uri = site.get("fs.defaultFS")?;
+            let (scheme, rest) = uri.split_once("://")?;
+            let scheme = scheme.to_ascii_lowercase();
+            let authority = rest.split('/').next()?;
+            let is_hadoops = scheme == "viewfs" || (scheme == "hdfs" && !authority.is_empty());
+            is_hadoops.then(|| format!("{scheme}://{authority}"))
+        };
+        let find = || Ok(of(&self.settings.hadoop_site()?).or(of(self.site()?)));
+        Ok(once(&self.default_hdfs, find)?.as_deref())
+    }
+
+    fn mount_table(&self, authority: &str) -> Result<String> {
+        let of_default = self.default_hdfs()?.and_then(|default| default.strip_prefix("viewfs://"));
+        let named = [Some(authority), of_default].into_iter().flatten().find(|name| !name.is_empty());
+        let unnamed = self.site()?.get("fs.viewfs.mounttable.default.name.key");
+        Ok(named.or(unnamed.as_deref()).unwrap_or("default").into())
+    }
+
+    fn required_default_hdfs(&self) -> Result<&str> {
         self.default_hdfs()?.ok_or_else(|| {
             Error::job("a path starts with hdfs:/// but no default HDFS is configured")
                 .help("set HADOOP_CONF_DIR to the directory of core-site.xml, or write hdfs://HOST:PORT/path")

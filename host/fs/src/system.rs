@@ -15,6 +15,7 @@ pub struct Entry {
     pub len: u64,
     /// Known only where users have names that HBase shares.
     pub owner: Option<String>,
+    pub group: Option<String>,
     pub mode: u32,
     /// 0 for what has no content that stays, such as a pipe.
     pub modified_ms: i64,
@@ -41,6 +42,14 @@ impl Entry {
     }
 }
 
+/// What only HDFS tells of a file or a directory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    /// It lies in an encryption zone, or is the top of one.
+    pub is_encrypted: bool,
+    pub has_access_list: bool,
+}
+
 /// Who may use a new file or directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -58,6 +67,24 @@ impl Access {
         self.dir_mode() & 0o666
     }
 }
+
+/// What an access control list adds to the owner's rights. `user` may read and write.
+#[derive(Clone, Copy, Debug)]
+pub enum Sharing<'a> {
+    Dir { user: &'a str },
+    File { user: &'a str, readers: &'a Readers },
+}
+
+/// Who else may read a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Readers {
+    Nobody,
+    Group(String),
+    All,
+}
+
+/// The kind of a [`Sink`]'s errors that writing the whole file again may outlast.
+pub const PASSING: io::ErrorKind = io::ErrorKind::ConnectionAborted;
 
 pub trait Readable: Read + Seek + Send {
     /// Fetches no more than these bytes, and may move the position.
@@ -90,6 +117,10 @@ pub trait Scratch: Send + Sync {
 pub trait Output: Sync {
     /// `extension` has its dot.
     fn create(&self, stem: &str, extension: &str) -> Result<Box<dyn Sink>>;
+    /// Removes a file that has failed with [`PASSING`], so that it can be created again.
+    fn take_back(&self, _stem: &str) -> Result<()> {
+        Ok(())
+    }
     /// Every file must be finished. The value is a warning, about old files that stay.
     fn publish(&self) -> Result<Option<Error>>;
     fn discard(&self) -> Result<()>;
@@ -98,7 +129,14 @@ pub trait Output: Sync {
 pub trait FileSystem: Send + Sync {
     /// What stands before a path in a URI.
     fn prefix(&self) -> &str;
+    /// The same for every prefix that leads here.
+    fn identity(&self) -> &str {
+        self.prefix()
+    }
     fn status(&self, path: &str) -> io::Result<Entry>;
+    fn traits(&self, _path: &str) -> io::Result<Traits> {
+        Ok(Traits::default())
+    }
     fn list(&self, path: &str) -> io::Result<Vec<Entry>>;
     fn open(&self, path: &str) -> io::Result<Box<dyn Readable>>;
     /// As `open`, but fails for a file whose end cannot be read yet.
@@ -148,6 +186,8 @@ pub trait Writable {
     /// With which HBase can act as us. `None` where there is no security.
     fn delegation_token(&self, renewer: &str) -> io::Result<Option<FsToken>>;
     fn set_mode(&self, path: &str, mode: u32) -> io::Result<()>;
-    /// Lets one user read and write, through an access control list. Returns false if there are none here.
-    fn share(&self, path: &str, user: &str, is_dir: bool) -> io::Result<bool>;
+    /// Returns false if there are no access control lists here.
+    fn share(&self, _path: &str, _sharing: Sharing) -> io::Result<bool> {
+        Ok(false)
+    }
 }

@@ -27,7 +27,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// A handle on one cluster, to be shared between threads. Concurrent calls each get a connection of their own.
 pub struct Client {
     pub(crate) config: Config,
-    connector: Arc<Connector>,
+    pub(crate) connector: Arc<Connector>,
     pub(crate) registry: Box<dyn Registry>,
     locations: Mutex<Locations>,
     pub(crate) known_regions: KnownRegions,
@@ -100,6 +100,16 @@ impl Client {
         }
         tracing::debug!(%error, "denied");
         self.denial(right, scope, purpose)
+    }
+
+    /// Where the cluster was found, in words.
+    pub fn registry_name(&self) -> String {
+        let Config { zookeeper, znode_parent, bootstrap, .. } = &self.config;
+        if bootstrap.is_empty() {
+            format!("ZooKeeper at {zookeeper}, under {znode_parent}")
+        } else {
+            bootstrap.join(",")
+        }
     }
 
     pub(crate) fn master_server(&self) -> Result<Server, Error> {

@@ -87,7 +87,7 @@ pub fn kerberos_principal() -> Result<String, Error> {
 }
 
 /// The first component. A cluster's own `auth_to_local` rules may say otherwise.
-pub(crate) fn short_name(principal: &str) -> &str {
+pub fn short_name(principal: &str) -> &str {
     principal.split(['/', '@']).next().unwrap_or(principal)
 }
 

@@ -1,13 +1,16 @@
 //! The HBase that an [`Environment`] names.
 
 use hbulk_base::{Error, Result, Setting};
-use hbulk_fs::{Site, Storage, split_scheme};
+use hbulk_fs::Site;
 use hbulk_hbase::{Client, Config, Kerberos, TableDescriptor, TableName};
-use hbulk_load::StagingPlace;
 use hbulk_table::{Layout, enabled_table, layout_of};
 
 use crate::environment::Environment;
 use crate::tls::tls;
+
+/// Clients may have a ZooKeeper of their own, which comes first.
+const QUORUMS: [&str; 2] = ["hbase.client.zookeeper.quorum", "hbase.zookeeper.quorum"];
+const PORTS: [&str; 2] = ["hbase.client.zookeeper.property.clientPort", "hbase.zookeeper.property.clientPort"];
 
 pub(crate) struct Cluster {
     pub(crate) client: Client,
@@ -30,12 +33,10 @@ impl Cluster {
         }
         let mut site = environment.site()?;
         let user = environment.user_name()?;
-        let configured = config(None, &site, &user);
-        let mut config = config(environment.zookeeper.as_deref(), &site, &user);
-        if (&config.zookeeper, &config.znode_parent) != (&configured.zookeeper, &configured.znode_parent) {
-            // The files describe some other cluster.
+        if !names_the_same_cluster(environment, &site) {
             site.forget("hbase.rootdir");
         }
+        let mut config = config(environment.zookeeper.as_deref(), &site, &user);
         config.bootstrap = if environment.names_servers() { environment.bootstrap.clone() } else { bootstrap(&site) };
         config.kerberos = kerberos(&site)?;
         config.tls = tls(&site)?;
@@ -47,54 +48,48 @@ impl Cluster {
         let Some(descriptor) = enabled_table(&self.client, table)? else { return Ok(None) };
         Ok(Some(Existing { layout: layout_of(&self.client, &descriptor)?, descriptor }))
     }
+}
 
-    /// `chosen` is a URI, or a path on HBase's file system.
-    pub(crate) fn staging_place(
-        &self,
-        storage: &Storage,
-        chosen: Option<&str>,
-        existing: Option<&TableName>,
-    ) -> Result<StagingPlace> {
-        let hbase_root = storage.locate(&self.root_dir(existing)?)?;
-        let chosen = match chosen {
-            Some(dir) if split_scheme(dir).is_some() => Some(storage.locate(dir)?),
-            other => other.map(|dir| hbase_root.with_path(dir)),
-        };
-        let has_permissions = self.site.get("dfs.permissions.enabled").as_deref() != Some("false");
-        Ok(StagingPlace { hbase_root, chosen, user: self.client.user().into(), has_permissions })
+/// Whether the servers that the user names, if any, are among those of the site.
+fn names_the_same_cluster(environment: &Environment, site: &Site) -> bool {
+    if let Some(quorum) = &environment.zookeeper {
+        let (given, configured) = (config(Some(quorum), site, ""), config(None, site, ""));
+        return (given.zookeeper, given.znode_parent) == (configured.zookeeper, configured.znode_parent);
     }
-
-    /// The URI of `hbase.rootdir`. An `existing` table lets the servers be asked with fewer rights.
-    fn root_dir(&self, existing: Option<&TableName>) -> Result<String> {
-        match (self.site.get("hbase.rootdir").filter(|dir| dir.contains("://") && !dir.contains("${")), existing) {
-            (Some(dir), _) => Ok(dir),
-            (None, Some(table)) => Ok(self.client.root_dir_of(table)?),
-            (None, None) => Ok(self.client.root_dir()?),
-        }
-    }
+    let configured = ["hbase.client.bootstrap.servers", "hbase.masters"].map(|name| servers(site, name)).concat();
+    environment.bootstrap.iter().all(|server| configured.iter().any(|own| own == server.trim()))
 }
 
 /// The servers to ask in place of ZooKeeper, if the site's registry is one of those that use them.
 fn bootstrap(site: &Site) -> Vec<String> {
     let registry = site.get("hbase.client.registry.impl").unwrap_or_default();
-    let is_chosen = registry.ends_with("RpcConnectionRegistry")
-        || registry.ends_with("MasterRegistry")
-        || site.get("hbase.zookeeper.quorum").is_none();
-    if !is_chosen {
-        return Vec::new();
+    let named = servers(site, "hbase.client.bootstrap.servers");
+    if registry.ends_with("MasterRegistry") {
+        masters(site)
+    } else if registry.ends_with("RpcConnectionRegistry") {
+        if named.is_empty() { masters(site) } else { named }
+    } else if QUORUMS.iter().all(|name| site.get(name).is_none()) {
+        if named.is_empty() { servers(site, "hbase.masters") } else { named }
+    } else {
+        Vec::new()
     }
-    let servers = site.get("hbase.client.bootstrap.servers").or_else(|| site.get("hbase.masters"));
-    let port = site.get("hbase.master.port").unwrap_or_else(|| "16000".into());
-    servers.iter().flat_map(|servers| servers.split(',')).map(|host| with_port(host, &port)).collect()
+}
+
+fn masters(site: &Site) -> Vec<String> {
+    let named = servers(site, "hbase.masters");
+    if named.is_empty() { servers(site, "hbase.master.hostname") } else { named }
+}
+
+fn servers(site: &Site, name: &str) -> Vec<String> {
+    let port = site.get("hbase.master.port").filter(|port| port != "0").unwrap_or_else(|| "16000".into());
+    site.list(name).iter().map(|host| with_port(host, &port)).collect()
 }
 
 fn kerberos(site: &Site) -> Result<Option<Kerberos>> {
-    if !site.get("hbase.security.authentication").is_some_and(|method| method.eq_ignore_ascii_case("kerberos")) {
+    if !site.is("hbase.security.authentication", "kerberos") {
         return Ok(None);
     }
-    let named = site.get("hbase.rpc.protection").unwrap_or_default();
-    let protection =
-        named.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::parse).collect::<Result<_, _>>();
+    let protection = site.list("hbase.rpc.protection").iter().map(|name| name.parse()).collect::<Result<_, _>>();
     Ok(Some(Kerberos {
         master_principal: site.get("hbase.master.kerberos.principal"),
         region_principal: site.get("hbase.regionserver.kerberos.principal"),
@@ -109,13 +104,16 @@ fn with_port(host: &str, port: &str) -> String {
 }
 
 fn config(given: Option<&str>, site: &Site, user: &str) -> Config {
-    let setting = |name, default: &str| site.get(name).unwrap_or_else(|| default.into());
-    let quorum = given.map_or_else(|| setting("hbase.zookeeper.quorum", "localhost"), String::from);
+    let setting =
+        |names: &[&str], default: &str| names.iter().find_map(|name| site.get(name)).unwrap_or_else(|| default.into());
+    let quorum = given.map_or_else(|| setting(&QUORUMS, "localhost"), String::from);
     let (hosts, parent) = quorum.split_at(quorum.find('/').unwrap_or(quorum.len()));
-    let port = setting("hbase.zookeeper.property.clientPort", "2181");
-    let mut config =
-        Config::new(hosts.split(',').map(|host| with_port(host, &port)).collect::<Vec<_>>().join(","), user);
-    config.znode_parent = if parent.is_empty() { setting("zookeeper.znode.parent", "/hbase") } else { parent.into() };
+    let has_client_quorum = site.get(QUORUMS[0]).is_some();
+    let port = setting(if has_client_quorum { &PORTS } else { &PORTS[1..] }, "2181");
+    let hosts = hosts.split([',', '\n']).filter(|host| !host.trim().is_empty());
+    let mut config = Config::new(hosts.map(|host| with_port(host, &port)).collect::<Vec<_>>().join(","), user);
+    config.znode_parent =
+        if parent.is_empty() { setting(&["zookeeper.znode.parent"], "/hbase") } else { parent.into() };
     config
 }
 

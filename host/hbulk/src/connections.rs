@@ -3,16 +3,18 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use hbulk_base::{Error, ErrorKind, Result, Watch};
+use hbulk_base::{Error, ErrorKind, Result, Watch, once};
 use hbulk_fs::{Location, Storage, split_scheme};
-use hbulk_hbase::TableName;
-use hbulk_load::{LoadOptions, Loader, ThisHost};
+use hbulk_hbase::{TableName, kerberos_principal, short_name};
+use hbulk_load::{Loader, Staging, StagingPlace, ThisHost};
 use hbulk_source::Source;
 
 use crate::cluster::Cluster;
 use crate::environment::Environment;
 use crate::job::Job;
 use crate::map::Compiler;
+use crate::options::Options;
+use crate::staging::Root;
 
 pub(crate) struct Connections {
     pub(crate) environment: Environment,
@@ -29,11 +31,17 @@ impl Connections {
     }
 
     pub(crate) fn cluster(&self) -> Result<&Cluster> {
-        if let Some(known) = self.cluster.get() {
-            return Ok(known);
+        once(&self.cluster, || Cluster::connect(&self.environment))
+    }
+
+    /// With Kerberos, the principal's first part.
+    pub(crate) fn hadoop_user(&self) -> Result<String> {
+        if self.storage.site()?.is("hadoop.security.authentication", "kerberos")
+            && let Ok(principal) = kerberos_principal()
+        {
+            return Ok(short_name(&principal).into());
         }
-        let connected = Cluster::connect(&self.environment)?;
-        Ok(self.cluster.get_or_init(|| connected))
+        self.environment.user_name()
     }
 
     pub(crate) fn as_in_hadoop(&self, path: &str) -> Result<String> {
@@ -44,7 +52,7 @@ impl Connections {
         if path.starts_with('/') {
             return Ok(format!("{hdfs}{path}"));
         }
-        Ok(format!("{hdfs}/user/{}/{}", self.environment.user_name()?, path.trim_start_matches("./")))
+        Ok(format!("{hdfs}/user/{}/{}", self.hadoop_user()?, path.trim_start_matches("./")))
     }
 
     /// For a file that is written beside a run's cells.
@@ -89,16 +97,35 @@ impl Connections {
         }
     }
 
-    /// `staging` is the directory that the user chose. An `existing` table lets the servers be asked with fewer rights.
+    /// `chosen` is the user's directory. An `existing` table lets the servers be asked with fewer rights.
+    pub(crate) fn staging_place<'a>(
+        &'a self,
+        chosen: Option<&str>,
+        existing: Option<&'a TableName>,
+    ) -> Result<StagingPlace<'a>> {
+        let cluster = self.cluster()?;
+        Root::find(cluster, &self.storage, existing)?.staging_place(cluster, &self.storage, chosen, existing)
+    }
+
+    pub(crate) fn staging(
+        &self,
+        chosen: Option<&str>,
+        existing: Option<&TableName>,
+        options: &Options,
+    ) -> Result<Staging> {
+        let needs_token = options.bulk_token || self.cluster()?.client.loads_only_with_token()?;
+        self.staging_place(chosen, existing)?.open(needs_token)
+    }
+
     pub(crate) fn loader<'a>(
         &'a self,
-        staging: Option<&str>,
+        chosen: Option<&str>,
         existing: Option<&TableName>,
-        options: LoadOptions,
+        options: &Options,
         watch: &'a Watch,
     ) -> Result<Loader<'a>> {
-        let cluster = self.cluster()?;
-        let staging = cluster.staging_place(&self.storage, staging, existing)?.open()?;
-        Ok(Loader { servers: &cluster.client, host: &ThisHost, staging, options, watch })
+        let Cluster { client, site, .. } = self.cluster()?;
+        let staging = self.staging(chosen, existing, options)?;
+        Ok(Loader { servers: client, host: &ThisHost, staging, options: options.for_load(site), watch })
     }
 }

@@ -1,15 +1,16 @@
 //! Where the cluster is and who we are. The library reads the process's environment only when asked to.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::PathBuf;
 
 use hbulk_base::{Error, Result, Setting};
-use hbulk_fs::{AwsVariables, Settings, Site};
+use hbulk_fs::{AwsVariables, Settings, Site, Variables};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Environment {
-    /// Holds `hbase-site.xml`.
+    /// Holds `hbase-site.xml`, and may hold Hadoop's files too.
     pub hbase_conf_dir: Option<PathBuf>,
     /// Holds `core-site.xml` and `hdfs-site.xml`.
     pub hadoop_conf_dir: Option<PathBuf>,
@@ -22,6 +23,8 @@ pub struct Environment {
     /// Holds compiled mappers. Without it, each run compiles its mapper.
     pub cache_dir: Option<PathBuf>,
     pub aws: AwsVariables,
+    /// For `${env.NAME}` in the configuration files.
+    pub variables: Variables,
 }
 
 impl Environment {
@@ -29,10 +32,11 @@ impl Environment {
     pub fn from_process() -> Environment {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let cache_home = path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")));
-        let variables =
-            env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let variables: BTreeMap<String, String> =
+            env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
         Environment {
-            aws: AwsVariables(variables.filter(|(name, _)| name.starts_with("AWS_")).collect()),
+            aws: AwsVariables(variables.clone().into_iter().filter(|(name, _)| name.starts_with("AWS_")).collect()),
+            variables: Variables(variables),
             hbase_conf_dir: path("HBASE_CONF_DIR").or_else(|| Some(path("HBASE_HOME")?.join("conf"))),
             hadoop_conf_dir: path("HADOOP_CONF_DIR").or_else(|| Some(path("HADOOP_HOME")?.join("etc/hadoop"))),
             zookeeper: None,
@@ -56,17 +60,20 @@ impl Environment {
         })
     }
 
-    /// HBase's own scripts find Hadoop's files in HBase's directory too.
-    pub(crate) fn for_storage(&self) -> Settings {
-        let conf_dir = self.hadoop_conf_dir.clone().or_else(|| self.hbase_conf_dir.clone());
-        Settings { conf_dir, user: self.user.clone(), aws: self.aws.clone() }
+    /// Those that the configuration files refer to, which another process needs to read them alike.
+    pub fn variables_in_use(&self) -> Result<Variables> {
+        Ok(self.for_storage().site()?.variables_in_use())
     }
 
-    /// HBase's settings on top of Hadoop's.
+    pub(crate) fn for_storage(&self) -> Settings {
+        let Environment { hbase_conf_dir, hadoop_conf_dir, user, aws, variables, .. } = self.clone();
+        Settings { hbase_conf_dir, hadoop_conf_dir, user, variables, aws }
+    }
+
     pub(crate) fn site(&self) -> Result<Site> {
-        let mut site = self.for_storage().site()?;
+        let site = self.for_storage().site()?;
         if let Some(dir) = &self.hbase_conf_dir
-            && !site.read(&dir.join("hbase-site.xml"))?
+            && !site.files().iter().any(|file| file.ends_with("hbase-site.xml"))
             && !self.names_servers()
         {
             return Err(Error::job(format!("{} holds no hbase-site.xml", dir.display()))
@@ -74,29 +81,5 @@ impl Environment {
                 .advise("or pass {}", Setting::Zookeeper.to("HOST:PORT")));
         }
         Ok(site)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    #[test]
-    fn hbase_settings_override_and_refer_to_hadoops() {
-        let dir = tempfile::tempdir().unwrap();
-        let write = |file, properties: &[(&str, &str)]| {
-            let body =
-                properties.iter().map(|(k, v)| format!("<property><name>{k}</name><value>{v}</value></property>"));
-            fs::write(dir.path().join(file), format!("<configuration>{}</configuration>", body.collect::<String>()))
-                .unwrap();
-        };
-        write("core-site.xml", &[("fs.defaultFS", "hdfs://nn"), ("a", "1"), ("loop", "${loop}")]);
-        write("hbase-site.xml", &[("hbase.rootdir", "\n ${fs.defaultFS}/hbase "), ("a", "2")]);
-        let site = Environment { hbase_conf_dir: Some(dir.path().into()), ..Environment::default() }.site().unwrap();
-        assert_eq!(site.get("hbase.rootdir").unwrap(), "hdfs://nn/hbase");
-        assert_eq!(site.get("a").unwrap(), "2");
-        assert_eq!(site.get("loop").unwrap(), "${loop}");
     }
 }

@@ -24,6 +24,7 @@ pub mod api;
 mod cluster;
 mod commit;
 mod connections;
+mod doctor;
 mod document;
 mod environment;
 mod export;
@@ -40,19 +41,21 @@ mod resources;
 mod scan;
 mod schema;
 pub mod stages;
+mod staging;
 mod steady;
 mod tls;
 mod write;
 
 pub use api::{Engine, Monitor};
 pub use arrow;
+pub use doctor::{Check, Diagnosis, SiteSetting};
 pub use environment::Environment;
 pub use export::{Compression, Export, ExportFormat, Formulas, Shape, ValueType};
 pub use hbulk_base::{
     Command, Error, ErrorKind, Inert, KeyText, MaxErrors, Place, Progress, Rejected, Remedy, Result, Risk, Setting,
     Stage, StageTime, Term, Terms, parse_key, usual_words,
 };
-pub use hbulk_fs::AwsVariables;
+pub use hbulk_fs::{AwsVariables, Variables};
 pub use hbulk_hbase::Durability;
 pub use hbulk_hfile::{Cell, CellKind, Printable, ttl_of};
 pub use hbulk_load::Unfinished;

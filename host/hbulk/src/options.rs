@@ -42,7 +42,7 @@ pub struct Options {
     pub verify: bool,
     /// Takes a snapshot of an existing table before it changes.
     pub snapshot: bool,
-    /// Makes bulk loads carry a staging token, which some servers demand.
+    /// Makes bulk loads carry a staging token, also where the servers do not demand one.
     pub bulk_token: bool,
     pub allow: Vec<Risk>,
     /// Makes a build go by the job alone, though a cluster is configured.
@@ -120,10 +120,7 @@ impl Options {
     /// `site` is the cluster's configuration.
     pub(crate) fn guards(&self, mode: Mode, site: &Site) -> Guards {
         let way = match mode {
-            Mode::Bulk => {
-                let setting = site.get(Way::REPLICATES_FILES);
-                Way::Files { are_replicated: setting.is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) }
-            }
+            Mode::Bulk => Way::Files { are_replicated: site.flag(Way::REPLICATES_FILES, false) },
             Mode::Put => Way::Puts { skip_the_log: self.durability == Durability::Skip },
         };
         Guards { way, allowed: self.allow.clone() }
@@ -134,7 +131,6 @@ impl Options {
         LoadOptions {
             guards: self.guards(Mode::Bulk, site),
             snapshot: self.snapshot,
-            bulk_token: self.bulk_token,
             workers: self.resources().workers,
             calls: CALLS_AT_ONCE,
         }

@@ -62,10 +62,11 @@ impl Loader<'_> {
         let loaded: HashSet<String> =
             counts.manifest.files.iter().filter(|file| marks.has(file)).map(|file| file.name.clone()).collect();
         let mut handoff = Handoff::new(self, &table, &lease.dir);
+        *is_touched |= handoff.may_have_been_copied()?;
         handoff.prepare()?;
 
         let descriptor = self.table_for(&table, counts)?;
-        handoff.keeps_copies = lists_its_files(&descriptor);
+        handoff.keeps_copies = lists_its_files(&descriptor) && !self.staging.is_copied;
         if loaded.is_empty() {
             self.snapshot_if_wanted(&table, &lease.dir, counts)?;
             Marks::write_epoch(&lease.dir, &self.servers.epoch(&table)?)?;

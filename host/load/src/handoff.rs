@@ -9,15 +9,17 @@
 //!
 //! A table that lists its files can lose one between the move and the list. There a copy stays in `_kept/` until the file
 //! is confirmed, and takes its place if it is not.
+//!
+//! A server that copies leaves every file. Unless it has answered "loaded", all move back and are offered again.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use hbulk_base::{Error, ErrorKind, KeyText, Result, Setting};
-use hbulk_fs::{Access, Draft, Location};
+use hbulk_base::{Error, ErrorKind, KeyText, Result};
+use hbulk_fs::{Access, Draft, Location, Rewrites};
 use hbulk_hbase::{FsToken, Region, TableName};
 use hbulk_store::FileCells;
 use hbulk_table::{BuiltFile, Token, rows_of};
@@ -30,9 +32,13 @@ use crate::staging::let_through;
 
 const CLAIMS: &str = "_load";
 const KEPT: &str = "_kept";
+/// It says that a server which copies has been called.
+const CALLED: &str = "_called";
 const FENCED: &str = ".closed";
 /// A server that has moved a file may need this long to serve it.
 const CONFIRM_PATIENCE: Duration = Duration::from_secs(30);
+const LISTED_BY_TOKEN: &str =
+    "with a token, a table with the FILE tracker takes files only from a user who may write to its directory";
 
 pub(crate) struct Handoff<'a> {
     loader: &'a Loader<'a>,
@@ -41,6 +47,7 @@ pub(crate) struct Handoff<'a> {
     pub(crate) keeps_copies: bool,
     /// Calls whose files may be in the table.
     unsettled_calls: AtomicUsize,
+    sends_token: AtomicBool,
     /// The file system's own, once it has been fetched.
     token: OnceLock<Result<Option<FsToken>>>,
 }
@@ -71,6 +78,7 @@ impl<'a> Handoff<'a> {
             dir,
             keeps_copies: false,
             unsettled_calls: AtomicUsize::new(0),
+            sends_token: AtomicBool::new(loader.staging.needs_token),
             token: OnceLock::new(),
         }
     }
@@ -86,6 +94,22 @@ impl<'a> Handoff<'a> {
     /// False only if every file that was offered has come back.
     pub(crate) fn has_touched_the_table(&self) -> bool {
         self.unsettled_calls.load(Ordering::Relaxed) > 0
+    }
+
+    /// Whether an earlier run's call may have loaded files that are still here.
+    pub(crate) fn may_have_been_copied(&self) -> Result<bool> {
+        Ok(self.loader.staging.is_copied && self.dir.join(CALLED).status()?.is_some())
+    }
+
+    pub(crate) fn sends_token(&self) -> bool {
+        self.sends_token.load(Ordering::Relaxed)
+    }
+
+    /// A server whose version does not tell may still take only calls with a token, and refuse others without a reason.
+    pub(crate) fn try_the_other_form(&self) {
+        if !self.loader.staging.needs_token {
+            self.sends_token.fetch_not(Ordering::Relaxed);
+        }
     }
 
     /// Fences and returns whatever an earlier run had claimed. Gives the files that are no longer here.
@@ -113,6 +137,10 @@ impl<'a> Handoff<'a> {
         let paths = self.claim(&id, files)?;
         let claim_uri = self.dir.join(CLAIMS).join(&id).uri()?;
         let token = self.token_for(&claim_uri)?;
+        let is_copied = self.loader.staging.is_copied;
+        if is_copied {
+            self.dir.join(CALLED).create_dir(Access::Private)?;
+        }
         tracing::debug!("step: claimed");
 
         self.unsettled_calls.fetch_add(1, Ordering::Relaxed);
@@ -121,10 +149,11 @@ impl<'a> Handoff<'a> {
         let fenced = self.fence(&id)?;
         tracing::debug!("step: fenced");
 
+        let may_have_copied = is_copied && !reply.as_ref().is_err_and(comes_before_any_file);
         let refusal = match reply {
             Ok(true) => {
                 files.iter().try_for_each(|file| self.mark_loaded(file, Some(region)))?;
-                // A server on a local file system copies the files, and leaves ours.
+                // A server that copies has left ours.
                 fenced.remove_tree()?;
                 return Ok((files.to_vec(), None));
             }
@@ -133,7 +162,7 @@ impl<'a> Handoff<'a> {
         };
         let returned = self.return_files(&fenced)?;
         let taken: Vec<_> = files.iter().copied().filter(|file| !returned.contains(&file.name)).collect();
-        if taken.is_empty() {
+        if taken.is_empty() && !may_have_copied {
             self.unsettled_calls.fetch_sub(1, Ordering::Relaxed);
         }
         let confirmed = self.confirm_all(taken)?;
@@ -142,11 +171,12 @@ impl<'a> Handoff<'a> {
     }
 
     fn token_for<'t>(&'t self, claim_uri: &'t str) -> Result<Option<Token<'t>>> {
-        if !self.loader.options.bulk_token {
+        if !self.sends_token() {
             return Ok(None);
         }
+        let dir = (!self.loader.staging.is_copied).then_some(claim_uri);
         match self.token.get_or_init(|| self.loader.staging.delegation_token()) {
-            Ok(token) => Ok(Some(Token { dir: claim_uri, of_file_system: token.as_ref() })),
+            Ok(token) => Ok(Some(Token { table: self.table, dir, of_file_system: token.as_ref() })),
             Err(error) => Err(error.clone()),
         }
     }
@@ -155,7 +185,7 @@ impl<'a> Handoff<'a> {
         let message = format!("the region of {} at row \"{}\" refused its files", self.table, KeyText(&region.start));
         let error = Error::new(ErrorKind::Cluster, message)
             .help(format!("the log of {} says why", region.server))
-            .advise("if it takes only loads with a token, pass {}", Setting::BulkToken);
+            .help_if((self.keeps_copies && self.sends_token()).then_some(LISTED_BY_TOKEN));
         Refusal { error, cause: Cause::Unknown }
     }
 
@@ -186,9 +216,11 @@ impl<'a> Handoff<'a> {
         }
         copies.create_dir(Access::Private)?;
         kept.parent().create_dir(Access::Private)?;
-        let original =
-            io::BufReader::with_capacity(file.bytes.clamp(1, 1 << 20) as usize, file.within(self.dir).open()?);
-        Draft::write_file(&kept, original, Access::Private)
+        Rewrites::outlast(self.loader.watch, || {
+            let original = file.within(self.dir).open()?;
+            let original = io::BufReader::with_capacity(file.bytes.clamp(1, 1 << 20) as usize, original);
+            Draft::write_file(&kept, original, Access::Private)
+        })
     }
 
     fn mark_loaded(&self, file: &BuiltFile, region: Option<&Region>) -> Result<()> {
@@ -202,13 +234,13 @@ impl<'a> Handoff<'a> {
         claim.create_dir(Access::Private)?;
         for family in files.iter().map(|file| &file.family).collect::<BTreeSet<_>>() {
             claim.join(family).create_dir(Access::Private)?;
-            self.loader.staging.grant(&claim.join(family), true)?;
+            self.loader.staging.grant_dir(&claim.join(family))?;
         }
         let_through(&claim)?;
         let claim_file = |file: &&BuiltFile| {
             let claimed = file.within(&claim);
             file.within(self.dir).rename_to(&claimed)?;
-            self.loader.staging.grant(&claimed, false)?;
+            self.loader.staging.grant_file(&claimed)?;
             Ok((file.family.clone().into_bytes(), claimed.uri()?))
         };
         files.iter().map(claim_file).collect()
@@ -273,4 +305,10 @@ impl<'a> Handoff<'a> {
             }
         }
     }
+}
+
+fn comes_before_any_file(error: &hbulk_hbase::Error) -> bool {
+    let classes = ["CorruptHFileException", "NotServingRegionException", "RegionMovedException"];
+    matches!(error, hbulk_hbase::Error::Unreachable { .. } | hbulk_hbase::Error::Denied(_))
+        || classes.iter().any(|class| error.is_exception(class))
 }

@@ -3,6 +3,8 @@
 //! The files wait in a staging directory on HBase's own file system, and the servers move them out of it. A rename is
 //! atomic, so a file's place is its state: `handoff` has the steps. After any fault the same steps go on from there.
 //!
+//! Where HBase's root is on another file system, the servers copy. A file may then be loaded twice, with the same cells.
+//!
 //! No record is trusted over the table, which may have been truncated or restored since. `marks` tells which files it
 //! may have lost, and `confirm` asks it for those.
 //!
@@ -18,6 +20,7 @@ mod lease;
 mod loader;
 mod marks;
 mod overlaps;
+mod place;
 mod prebuilt;
 mod prepare;
 mod recut;
@@ -25,13 +28,16 @@ mod rounds;
 mod staging;
 mod status;
 mod take_up;
+mod zones;
 
 pub use confirm::Originals;
 pub use finish::{LoadCounts, Loaded};
 pub use host::{Heartbeat, Host, Process, ThisHost};
 pub use lease::Lease;
 pub use loader::{LoadOptions, Loader, Staged};
+pub use place::{CLUSTER_ID, StagingPlace};
 pub use prebuilt::Prebuilt;
 pub use prepare::{Begun, Supply};
-pub use staging::{Staging, StagingPlace};
+pub use staging::Staging;
 pub use status::{Unfinished, unfinished, unfinished_in};
+pub use zones::ServerDirs;

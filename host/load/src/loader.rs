@@ -12,8 +12,6 @@ pub struct LoadOptions {
     pub guards: Guards,
     /// Takes a snapshot of an existing table before it changes.
     pub snapshot: bool,
-    /// Makes calls carry a staging token, which some servers demand.
-    pub bulk_token: bool,
     /// For reading and writing files.
     pub workers: usize,
     /// How many regions are called at once. These calls wait on servers, and need no processor here.

@@ -6,7 +6,7 @@
 use hbulk_base::{Error, ErrorKind, KeyText, Result, Watch, excerpt};
 use hbulk_hfile::WriterOptions;
 use hbulk_store::FileCells;
-use hbulk_store::{Directory, Merged};
+use hbulk_store::{Merged, Piece};
 use hbulk_table::{BuiltFile, Depths, LastKey, LoneSurvey, Step};
 
 use crate::checked::Checked;
@@ -84,14 +84,14 @@ fn survey(group: &[Checked], watch: &Watch) -> Result<(LoneSurvey, bool)> {
 }
 
 /// Writes one file, with the first of all cells that have one key.
-pub(crate) fn merge(group: &[Checked], target: &Directory, watch: &Watch) -> Result<BuiltFile> {
+pub(crate) fn merge(group: &[Checked], target: &Piece) -> Result<BuiltFile> {
     let tags = group.iter().any(|found| found.description.has_tags);
     let options = WriterOptions { tags, ..FileCells::open(&group[0].location)?.writer_options() };
     let mut file = target.create(&group[0].file.family, options)?;
     let mut merged = merged(group)?;
     let mut last = LastKey::default();
     while let Some((cell, _)) = merged.next_cell()? {
-        watch.check_cancelled()?;
+        target.check()?;
         if last.move_to(&cell) != Step::SameKey {
             file.append(&cell)?;
         }

@@ -6,7 +6,7 @@ use hbulk_base::{Command, Error, ErrorKind, Result, Stage, Watch, fingerprint, t
 use hbulk_fs::{Access, Location};
 use hbulk_hbase::TableDescriptor;
 use hbulk_hfile::{Bloom, Printable};
-use hbulk_store::{Directory, HFiles, read_rows};
+use hbulk_store::{Directory, HFiles, Piece, read_rows};
 use hbulk_table::{BuiltFile, Family, Layout, Manifest, attribute, gaps};
 
 use crate::checked::{Checked, check_file};
@@ -117,26 +117,23 @@ impl Prebuilt {
     /// Gives the files that are then in `dir`.
     pub(crate) fn copy_to(&self, dir: &Location, workers: usize, watch: &Watch) -> Result<Vec<BuiltFile>> {
         let files: Vec<_> = self.manifest.files.iter().zip(&self.origins).collect();
-        let copy = |file: &BuiltFile, origins: &[Checked], target: &Directory| match origins {
+        let copy = |file: &BuiltFile, origins: &[Checked], target: &Piece| match origins {
             [only] => {
                 let name = dir.fresh_name();
                 target.copy(&only.location, &file.family, &name, file.bytes)?;
                 Ok(BuiltFile { name, ..file.clone() })
             }
-            rivals => overlaps::merge(rivals, target, watch).inspect(|_| watch.advance(file.bytes)),
+            rivals => overlaps::merge(rivals, target).inspect(|_| target.advance(file.bytes)),
         };
         let bytes = self.manifest.files.iter().map(|file| file.bytes).sum();
         watch.stage(Stage::Copy, bytes, || {
-            Directory::fill(dir, Access::Private, watch, |target| {
-                try_map(workers, &files, |(file, origins), _| {
-                    watch.check_cancelled()?;
-                    let copied = copy(file, origins, target);
-                    // A change comes first, as it may be what made the copy fail.
-                    for origin in *origins {
-                        origin.location.check_unchanged(&origin.entry)?;
-                    }
-                    copied
-                })
+            Directory::new(dir, Access::Private, watch).fill(workers, &files, |(file, origins), target| {
+                let copied = copy(file, origins, target);
+                // A change comes first, as it may be what made the copy fail.
+                for origin in *origins {
+                    origin.location.check_unchanged(&origin.entry)?;
+                }
+                copied
             })
         })
     }

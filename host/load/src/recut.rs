@@ -1,8 +1,8 @@
 //! Writes staged files again, to fit a table or a cluster that they were not built for.
 
-use hbulk_base::{Result, Watch, try_map};
+use hbulk_base::{Result, Watch};
 use hbulk_fs::{Access, Location};
-use hbulk_store::{Directory, FileCells, OpenFile};
+use hbulk_store::{Directory, FileCells, OpenFile, Piece};
 use hbulk_table::{BuiltFile, Framing, LastKey, Step};
 
 #[derive(Clone, Copy)]
@@ -21,16 +21,12 @@ impl Recut<'_> {
         workers: usize,
         watch: &Watch,
     ) -> Result<Vec<BuiltFile>> {
-        let pieces = Directory::fill(dir, Access::Private, watch, |target| {
-            try_map(workers, files, |file, _| {
-                watch.check_cancelled()?;
-                self.cut(FileCells::open(&file.within(dir))?, &file.family, target)
-            })
-        })?;
+        let pieces = Directory::new(dir, Access::Private, watch)
+            .fill(workers, files, |file, target| self.cut(FileCells::open(&file.within(dir))?, &file.family, target))?;
         Ok(pieces.concat())
     }
 
-    fn cut(self, mut cells: FileCells, family: &str, target: &Directory) -> Result<Vec<BuiltFile>> {
+    fn cut(self, mut cells: FileCells, family: &str, target: &Piece) -> Result<Vec<BuiltFile>> {
         let mut options = cells.writer_options();
         let mut splits = &[][..];
         let may_repeat_keys = cells.description().has_mvcc;

@@ -8,15 +8,14 @@ use hbulk_base::{Result, counted, lock, try_map};
 use hbulk_fs::Access;
 use hbulk_hbase::{ListedRegion, Region, Rows};
 use hbulk_store::FileCells;
-use hbulk_table::{BuiltFile, Framing, Manifest, rows_of, splits_of};
+use hbulk_table::{BuiltFile, Framing, Manifest, existing_table, family_of, rows_of, splits_of};
 
 use crate::handoff::{Cause, Handoff, Refusal};
 use crate::loader::Loader;
 use crate::recut::Recut;
 
-/// How long rounds go on while no file gets loaded: after a passing fault, and after a refusal that gives no reason.
+/// How long rounds go on while no file gets loaded.
 const PATIENCE: Duration = Duration::from_secs(180);
-const SHORT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Rounds<'a> {
     loader: &'a Loader<'a>,
@@ -72,8 +71,11 @@ impl<'a> Rounds<'a> {
             let before = self.loaded_files();
             let Some((Refusal { error, mut cause }, region)) = self.round()? else { continue };
             // To a call with a token, a server gives no reason.
-            let may_be_framing =
-                cause == Cause::Unreadable || (cause == Cause::Unknown && self.loader.options.bulk_token);
+            let is_unexplained = cause == Cause::Unknown;
+            if is_unexplained {
+                self.check_has_the_families()?;
+            }
+            let may_be_framing = cause == Cause::Unreadable || (is_unexplained && self.handoff.sends_token());
             if may_try_framing
                 && may_be_framing
                 && let Some(region) = region
@@ -86,19 +88,24 @@ impl<'a> Rounds<'a> {
             }
             if self.loaded_files() > before {
                 last_progress = host.uptime();
+            } else if is_unexplained {
+                self.handoff.try_the_other_form();
             }
-            let patience = match cause {
-                Cause::Passing => PATIENCE,
-                Cause::Unknown => SHORT_PATIENCE,
-                Cause::Unreadable | Cause::Final => return Err(error),
-            };
-            if host.uptime() - last_progress > patience {
-                return Err(error.help(format!("no file was loaded for {patience:?}")));
+            if cause >= Cause::Unreadable {
+                return Err(error);
+            }
+            if host.uptime() - last_progress > PATIENCE {
+                return Err(error.help(format!("no file was loaded for {PATIENCE:?}")));
             }
             host.sleep(pause);
             pause = (pause * 2).min(Duration::from_secs(2));
         }
         Ok(())
+    }
+
+    fn check_has_the_families(&self) -> Result<()> {
+        let table = existing_table(self.loader.servers, self.handoff.table)?;
+        self.manifest.families().into_iter().try_for_each(|family| family_of(&table, family).map(drop))
     }
 
     fn waiting(&self) -> Vec<&BuiltFile> {

@@ -1,11 +1,15 @@
 //! HFiles in the layout that HBase's tools share: `<directory>/<family>/<file>`.
+//!
+//! They are written in pieces of work. If the file system fails a file in a way that may pass, as when a DataNode dies,
+//! all files of its piece are removed, and the piece is done again.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, Read};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
-use hbulk_base::{Result, Watch, lock, now_ms};
-use hbulk_fs::{Access, Closing, Location, Sink};
+use hbulk_base::{Error, Result, Watch, lock, now_ms, try_map};
+use hbulk_fs::{Access, Closing, Location, Rewrites, Sink};
 use hbulk_hfile::{Cell, Experience, Writer, WriterOptions};
 use hbulk_table::{BuiltFile, Survey};
 
@@ -21,7 +25,31 @@ pub struct Directory {
     watch: Watch,
     /// Those that have a directory, each with what its closed files left to the next ones.
     families: Mutex<HashMap<String, Vec<Experience>>>,
-    closing: Mutex<VecDeque<(Location, Closing)>>,
+    closing: Mutex<VecDeque<ClosingFile>>,
+}
+
+/// Makes the files of one piece of work.
+pub struct Piece<'a> {
+    directory: &'a Directory,
+    record: &'a Arc<Record>,
+    /// The progress of this attempt.
+    done: AtomicU64,
+    go_on: &'a dyn Fn() -> Result<()>,
+}
+
+/// What the attempts at a piece have come to.
+#[derive(Default)]
+struct Record {
+    files: Mutex<Vec<Location>>,
+    /// A file closes in the background, so it may fail after its piece has ended.
+    passing_fault: Mutex<Option<Error>>,
+    reported: AtomicU64,
+}
+
+struct ClosingFile {
+    location: Location,
+    closing: Closing,
+    record: Arc<Record>,
 }
 
 pub struct OpenFile {
@@ -35,39 +63,129 @@ impl OpenFile {
     #[inline(always)]
     pub fn append(&mut self, cell: &Cell) -> Result<()> {
         self.survey.add(cell, || self.writer.is_in_column_of(cell));
-        self.writer.append(cell).map_err(|error| self.location.failed("write", error))
+        self.writer.append(cell).map_err(|error| not_written(&self.location, error))
+    }
+}
+
+#[cold]
+fn not_written(location: &Location, error: hbulk_hfile::Error) -> Error {
+    match error.io_error() {
+        Some(cause) => location.failed_by("write", cause),
+        None => location.failed("write", error),
     }
 }
 
 impl Directory {
     /// `location` is never created, so that a run which has lost its directory cannot bring it back.
-    fn new(location: Location, access: Access, watch: Watch) -> Directory {
+    pub fn new(location: &Location, access: Access, watch: &Watch) -> Directory {
+        let (location, watch) = (location.clone(), watch.clone());
         Directory { location, access, watch, families: Mutex::default(), closing: Mutex::default() }
     }
 
+    /// Has `write` make the files of each item, and returns once they are durable. It also waits for them after a
+    /// failure. `write` may be called again for an item, and only its last value counts.
+    pub fn fill<I: Sync, T: Send>(
+        self,
+        workers: usize,
+        items: &[I],
+        write: impl Fn(&I, &Piece) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut pending: Vec<(usize, Arc<Record>)> = (0..items.len()).map(|index| (index, Arc::default())).collect();
+        let mut values: Vec<Option<T>> = items.iter().map(|_| None).collect();
+        let mut rewrites = Rewrites::default();
+        while !pending.is_empty() {
+            let written = try_map(workers, &pending, |(index, record), go_on| {
+                let piece = Piece { directory: &self, record, done: AtomicU64::new(0), go_on };
+                piece.check()?;
+                record.unless_passing(write(&items[*index], &piece))
+            });
+            let durable = self.wait_until_durable();
+            // A cancel that ends a wait for the rate shows as a failed write.
+            let written = written.map_err(|error| self.watch.check_cancelled().err().unwrap_or(error))?;
+            durable?;
+
+            let mut last_fault = None;
+            for ((index, record), value) in std::mem::take(&mut pending).into_iter().zip(written) {
+                let fault = lock(&record.passing_fault).take();
+                if fault.is_none() {
+                    values[index] = value;
+                    rewrites = Rewrites::default();
+                    continue;
+                }
+                last_fault = fault;
+                lock(&record.files).drain(..).try_for_each(|file| file.remove())?;
+                pending.push((index, record));
+            }
+            if let Some(fault) = last_fault {
+                rewrites.allow(fault, &self.watch)?;
+            }
+        }
+        Ok(values.into_iter().flatten().collect())
+    }
+
+    /// Waits for all, even after one has failed.
+    fn wait_until_durable(&self) -> Result<()> {
+        std::mem::take(&mut *lock(&self.closing)).into_iter().map(ClosingFile::wait).fold(Ok(()), Result::and)
+    }
+}
+
+impl Record {
+    fn unless_passing<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(fault) if fault.is_passing() => {
+                *lock(&self.passing_fault) = Some(fault);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+}
+
+impl ClosingFile {
+    fn wait(self) -> Result<()> {
+        self.record.unless_passing(self.location.attempt("write", (self.closing)())).map(drop)
+    }
+}
+
+impl Piece<'_> {
+    /// Fails once the run is cancelled, or another piece has failed for good.
+    pub fn check(&self) -> Result<()> {
+        self.directory.watch.check_cancelled()?;
+        (self.go_on)()
+    }
+
+    /// What an earlier attempt had done does not count again.
+    pub fn advance(&self, amount: u64) {
+        let done = self.done.fetch_add(amount, Ordering::Relaxed) + amount;
+        let reported = self.record.reported.fetch_max(done, Ordering::Relaxed);
+        self.directory.watch.advance(done.saturating_sub(reported));
+    }
+
     pub fn create(&self, family: &str, options: WriterOptions) -> Result<OpenFile> {
-        let (location, sink) = self.create_raw(family, &self.location.fresh_name())?;
-        let experience = lock(&self.families).get_mut(family).and_then(Vec::pop);
+        let (location, sink) = self.create_raw(family, &self.directory.location.fresh_name())?;
+        let experience = lock(&self.directory.families).get_mut(family).and_then(Vec::pop);
         let writer = Writer::with_experience(sink, WriterOptions { created_ms: now_ms(), ..options }, experience);
-        let writer = writer.map_err(|error| location.failed("write", error))?;
+        let writer = writer.map_err(|error| not_written(&location, error))?;
         Ok(OpenFile { location, family: family.into(), writer, survey: Survey::default() })
     }
 
     fn create_raw(&self, family: &str, name: &str) -> Result<(Location, Box<dyn Sink>)> {
-        let dir = self.location.join(family);
-        if !lock(&self.families).contains_key(family) {
-            dir.create_dir(self.access)?;
-            lock(&self.families).entry(family.into()).or_default();
+        let Directory { location, access, watch, families, .. } = self.directory;
+        let dir = location.join(family);
+        if !lock(families).contains_key(family) {
+            dir.create_dir(*access)?;
+            lock(families).entry(family.into()).or_default();
         }
         let location = dir.join(name);
-        location.create(self.access).map(|sink| (location, Paced::around(sink, &self.watch)))
+        lock(&self.record.files).push(location.clone());
+        location.create(*access).map(|sink| (location, Paced::around(sink, watch)))
     }
 
     /// The file must have a cell.
     pub fn close(&self, OpenFile { location, family, writer, survey }: OpenFile) -> Result<BuiltFile> {
         let (sink, summary, experience) =
-            writer.finish_with_experience().map_err(|error| location.failed("write", error))?;
-        lock(&self.families).entry(family.clone()).or_default().push(experience);
+            writer.finish_with_experience().map_err(|error| not_written(&location, error))?;
+        lock(&self.directory.families).entry(family.clone()).or_default().push(experience);
         let built = BuiltFile::new(family, location.name().into(), summary.bytes, summary.last_row, survey);
         let built = built.ok_or_else(|| location.failed("write", "it has no cell"))?;
         self.close_raw(location, sink)?;
@@ -76,11 +194,11 @@ impl Directory {
 
     fn close_raw(&self, location: Location, sink: Box<dyn Sink>) -> Result<()> {
         let closing = location.attempt("write", sink.finish())?;
-        let mut waiting = lock(&self.closing);
-        waiting.push_back((location, closing));
+        let mut waiting = lock(&self.directory.closing);
+        waiting.push_back(ClosingFile { location, closing, record: self.record.clone() });
         let oldest = if waiting.len() > MAX_CLOSING { waiting.pop_front() } else { None };
         drop(waiting);
-        oldest.map_or(Ok(()), wait)
+        oldest.map_or(Ok(()), ClosingFile::wait)
     }
 
     /// Copies an HFile of this many bytes, which count as progress.
@@ -89,10 +207,10 @@ impl Directory {
         let (to, mut sink) = self.create_raw(family, name)?;
         let mut copied = 0;
         loop {
-            self.watch.check_cancelled()?;
+            self.check()?;
             let step = io::copy(&mut reader.by_ref().take(COPY_STEP), &mut sink);
             let step = from.attempt(&format!("write {to} from"), step)?;
-            self.watch.advance(step);
+            self.advance(step);
             copied += step;
             if step < COPY_STEP {
                 break;
@@ -103,29 +221,4 @@ impl Directory {
         }
         self.close_raw(to, sink)
     }
-
-    /// Has `write` make files in `location`, and returns once they are durable. It also waits for them after a failure.
-    pub fn fill<T>(
-        location: &Location,
-        access: Access,
-        watch: &Watch,
-        write: impl FnOnce(&Directory) -> Result<T>,
-    ) -> Result<T> {
-        let directory = Directory::new(location.clone(), access, watch.clone());
-        let written = write(&directory);
-        let durable = directory.wait_until_durable();
-        // A cancel that ends a wait for the rate shows as a failed write.
-        let value = written.map_err(|error| watch.check_cancelled().err().unwrap_or(error))?;
-        durable?;
-        Ok(value)
-    }
-
-    /// Waits for all, even after one has failed.
-    fn wait_until_durable(&self) -> Result<()> {
-        std::mem::take(&mut *lock(&self.closing)).into_iter().map(wait).fold(Ok(()), Result::and)
-    }
-}
-
-fn wait((location, closing): (Location, Closing)) -> Result<()> {
-    location.attempt("write", closing())
 }

@@ -5,6 +5,6 @@ mod file;
 mod merged;
 mod paced;
 
-pub use directory::{Directory, OpenFile};
+pub use directory::{Directory, OpenFile, Piece};
 pub use file::{FileCells, HFiles};
 pub use merged::{FromFile, Merged, TakeCell, read_rows};

@@ -13,8 +13,9 @@ pub type TableCells<'a> = Box<dyn Iterator<Item = Answer<hbulk_hbase::Cell>> + '
 
 /// What servers that demand a staging token get with a load.
 pub struct Token<'a> {
-    /// The URI of the directory that holds the files.
-    pub dir: &'a str,
+    pub table: &'a TableName,
+    /// The URI of the directory that holds the files, if the server can move them from there.
+    pub dir: Option<&'a str>,
     pub of_file_system: Option<&'a FsToken>,
 }
 
@@ -63,7 +64,10 @@ impl Servers for Client {
 
     fn bulk_load(&self, region: &Region, files: &[(Vec<u8>, String)], token: Option<Token>) -> Answer<bool> {
         match token {
-            Some(token) => self.bulk_load_with_token(region, files, token.dir, token.of_file_system),
+            Some(Token { dir: Some(dir), of_file_system, .. }) => {
+                self.bulk_load_with_token(region, files, dir, of_file_system)
+            }
+            Some(Token { table, of_file_system, .. }) => self.bulk_load_copies(table, region, files, of_file_system),
             None => Client::bulk_load(self, region, files),
         }
     }

@@ -21,7 +21,7 @@ class Reply:
 
 
 class Call:
-    """It is under way as soon as it is made. `program` is admin or dfs."""
+    """It is under way as soon as it is made. `program` is admin, dfs or tool."""
 
     def __init__(self, port: int, program: str, user: str, args: Sequence[str]) -> None:
         self.line = " ".join([program, *args])

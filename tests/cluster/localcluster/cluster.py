@@ -27,6 +27,9 @@ class Daemon(TypedDict):
 class Extras(TypedDict, total=False):
     active: str
     brief: bool
+    standalone: bool
+    zone: bool
+    s3a: bool
 
 
 class State(Extras):
@@ -80,13 +83,15 @@ class Cluster:
 
     def java(self, *args: str) -> list[str]:
         """The command line that runs a class with this cluster's jars and settings."""
+        wanted = [name for name in jars.ADD_ONS if self.state.get(name)]
+        classpath = [str(self.conf), jars.classpath(self.state["version"]), *map(jars.add_on, wanted)]
         return [
             *jars.jvm(self.state["version"]),
             "-Djava.net.preferIPv4Stack=true",
             f"-Djava.security.krb5.conf={self.conf}/krb5.conf",
             f"-Djava.io.tmpdir={self.dir}/tmp",
             "-cp",
-            f"{self.conf}:{jars.classpath(self.state['version'])}",
+            ":".join(classpath),
             *args,
         ]
 

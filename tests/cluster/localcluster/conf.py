@@ -33,19 +33,27 @@ Settings = dict[str, object]
 
 
 def write(cluster: Cluster, overrides: dict[str, str]) -> None:
-    settings = hadoop_settings(cluster) | hbase_settings(cluster)
+    settings = hbase_settings(cluster)
+    if cluster.state.get("standalone"):
+        settings |= standalone_settings(cluster)
+    else:
+        settings |= hadoop_settings(cluster)
+    if cluster.state.get("zone"):
+        settings |= kms_settings(cluster)
     if is_ha(cluster):
         settings |= ha_settings(cluster)
     if cluster.state["kerberos"]:
         settings |= kerberos_settings(cluster)
-    settings.update(overrides)
-    for site in ("core", "hdfs", "hbase"):
+    # HBase makes its root the default file system, and ViewFS fills in nothing.
+    default = str(settings.get("fs.defaultFS"))
+    settings.update({key: value.replace("${fs.defaultFS}", default) for key, value in overrides.items()})
+    for file in {file_of(key) for key in settings}:
         body = "".join(
             f"  <property><name>{escape(key)}</name><value>{escape(str(value))}</value></property>\n"
             for key, value in settings.items()
-            if site_of(key) == site
+            if file_of(key) == file
         )
-        (cluster.conf / f"{site}-site.xml").write_text(f"<configuration>\n{body}</configuration>\n")
+        (cluster.conf / file).write_text(f"<configuration>\n{body}</configuration>\n")
     quiet = "".join(f"log4j.logger.org.apache.hadoop.{name}=ERROR\n" for name in NOISY_LOGGERS)
     (cluster.conf / "log4j.properties").write_text(LOG4J + quiet)
     (cluster.conf / "zoo.cfg").write_text(
@@ -70,10 +78,14 @@ def change(cluster: Cluster, key: str, value: str) -> bool:
     return True
 
 
-def site_of(key: str) -> str:
+def file_of(key: str) -> str:
     if key.startswith(("dfs.", "ignore.secure.ports")):
-        return "hdfs"
-    return "core" if key.startswith(("fs.", "hadoop.")) else "hbase"
+        return "hdfs-site.xml"
+    if "key.acl." in key:
+        return "kms-acls.xml"
+    if key.startswith("hadoop.kms."):
+        return "kms-site.xml"
+    return "core-site.xml" if key.startswith(("fs.", "hadoop.")) else "hbase-site.xml"
 
 
 def is_ha(cluster: Cluster) -> bool:
@@ -87,6 +99,7 @@ def hdfs(cluster: Cluster) -> str:
 def hadoop_settings(cluster: Cluster) -> Settings:
     return {
         "fs.defaultFS": hdfs(cluster),
+        "hbase.rootdir": f"{hdfs(cluster)}/hbase",
         "hadoop.tmp.dir": cluster.dir / "tmp",
         "hadoop.user.group.static.mapping.overrides": "hdfs=supergroup;hbase=hbase;etl=etl",
         "dfs.replication": min(3, len(cluster.named("datanode"))),
@@ -126,7 +139,6 @@ def ha_settings(cluster: Cluster) -> Settings:
 def hbase_settings(cluster: Cluster) -> Settings:
     ports = cluster.state["ports"]
     settings: Settings = {
-        "hbase.rootdir": f"{hdfs(cluster)}/hbase",
         "hbase.cluster.distributed": "true",
         "hbase.tmp.dir": cluster.dir / "tmp",
         "hbase.wal.provider": "filesystem",
@@ -157,6 +169,35 @@ def hbase_settings(cluster: Cluster) -> Settings:
     settings[hostname] = "localhost"
     if version == "2.6":
         settings["hbase.io.compress.zstd.codec"] = "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec"
+    return settings
+
+
+def standalone_settings(cluster: Cluster) -> Settings:
+    """As in HBase's download, which leaves the root to its default."""
+    return {
+        "hbase.cluster.distributed": "false",
+        "hbase.unsafe.stream.capability.enforce": "false",
+        "hbase.regionserver.port": cluster.state["ports"]["regionserver1"],
+    }
+
+
+def kms_settings(cluster: Cluster) -> Settings:
+    port = cluster.state["ports"]["kms"]
+    settings: Settings = {
+        "hadoop.security.key.provider.path": f"kms://http@localhost:{port}/kms",
+        "hadoop.kms.key.provider.uri": f"jceks://file@{cluster.dir}/kms.keys",
+        "hadoop.kms.http.host": LOOPBACK,
+        "hadoop.kms.http.port": port,
+        "key.acl.closed.DECRYPT_EEK": "hbase",
+    }
+    for operation in ("MANAGEMENT", "GENERATE_EEK", "READ"):
+        settings[f"key.acl.closed.{operation}"] = settings[f"default.key.acl.{operation}"] = "*"
+    settings["default.key.acl.DECRYPT_EEK"] = "*"
+    if cluster.state["kerberos"]:
+        settings["hadoop.kms.authentication.type"] = "kerberos"
+        settings["hadoop.kms.authentication.kerberos.principal"] = f"HTTP/localhost@{REALM}"
+        settings["hadoop.kms.authentication.kerberos.keytab"] = cluster.conf / "HTTP.keytab"
+        settings["hadoop.kms.authentication.kerberos.name.rules"] = "DEFAULT"
     return settings
 
 

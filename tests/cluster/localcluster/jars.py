@@ -1,5 +1,6 @@
 """Java for each HBase version: the JVM, the jars, and our own classes. All are cached between runs."""
 
+import contextlib
 import fcntl
 import functools
 import hashlib
@@ -7,6 +8,8 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import ClusterError, tools
@@ -48,7 +51,9 @@ ARTIFACTS = {
         *(f"{HADOOP}mapreduce-client-{name}:2.7.4" for name in ("core", "jobclient")),
     ],
 }
-NEWEST_ONLY = ["Gate.java", "LeanWriter.java"]
+# For 2.6.
+ADD_ONS = {"zone": [f"{HADOOP}kms:3.3.5"], "s3a": [f"{HADOOP}aws:3.3.5"]}
+NEWEST_ONLY = ["Gate.java", "Hiccups.java", "Lapse.java", "LeanWriter.java"]
 EXCLUDED = [("jdk.tools", "*"), ("org.glassfish", "javax.el")]
 OPENED_PACKAGES = [
     "java.nio",
@@ -93,21 +98,44 @@ def jvm(version: str) -> list[str]:
 
 @functools.cache
 def classpath(version: str) -> str:
-    """Cache entries are named by what went into them, so checkouts that differ can share the cache."""
-    pom = write_pom(version)
-    home = tools.CACHE / f"{version}-{fingerprint(pom.encode())}"
+    with cache_entry(version, ARTIFACTS[version]) as (home, jars):
+        return f"{compile_classes(home, version, jars)}:{jars}"
+
+
+@functools.cache
+def add_on(name: str) -> str:
+    with cache_entry(name, ADD_ONS[name]) as (_, jars):
+        return jars
+
+
+@contextlib.contextmanager
+def cache_entry(name: str, artifacts: list[str]) -> Iterator[tuple[Path, str]]:
+    """Gives its directory and its jars. Entries are named by what went into them, so checkouts can share the cache."""
+    pom = write_pom(artifacts)
+    home = tools.CACHE / f"{name}-{fingerprint(pom.encode())}"
     home.mkdir(parents=True, exist_ok=True)
     with (home / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        jars = resolve_jars(home, pom)
-        return f"{compile_classes(home, version, jars)}:{jars}"
+        yield home, resolve_jars(home, pom)
+
+
+def claim(version: str, claimed: str, classes: Path) -> None:
+    """Puts into `classes` a copy of the class that tells HBase's version, with another number of the same length."""
+    release = ARTIFACTS[version][0].rsplit(":", 1)[1]
+    number = release.split("-")[0]
+    if len(claimed) != len(number):
+        raise ClusterError(f"a claimed version must be as long as {number}")
+    jar = next(path for path in classpath(version).split(":") if path.endswith(f"/hbase-common-{release}.jar"))
+    with zipfile.ZipFile(jar) as archive:
+        copy = Path(archive.extract("org/apache/hadoop/hbase/Version.class", classes))
+    copy.write_bytes(copy.read_bytes().replace(release.encode(), release.replace(number, claimed).encode()))
 
 
 def fingerprint(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-def write_pom(version: str) -> str:
+def write_pom(artifacts: list[str]) -> str:
     def coordinates(group: str, artifact: str) -> str:
         return f"<groupId>{group}</groupId><artifactId>{artifact}</artifactId>"
 
@@ -115,7 +143,7 @@ def write_pom(version: str) -> str:
     dependencies = "".join(
         f"<dependency>{coordinates(group, artifact)}<version>{release}</version>"
         f"<exclusions>{exclusions}</exclusions></dependency>"
-        for group, artifact, release in (name.split(":") for name in ARTIFACTS[version])
+        for group, artifact, release in (name.split(":") for name in artifacts)
     )
     return (
         f"<project><modelVersion>4.0.0</modelVersion>{coordinates('test', 'cluster')}<version>1</version>"

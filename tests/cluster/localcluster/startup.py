@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import ClusterError, conf, jars, tools
-from .cluster import QUICK_START, Cluster
+from .cluster import QUICK_START, Cluster, Extras, State
 
 # Generous, because a compiler may be using every core meanwhile.
 STEP_SECONDS = 300
@@ -27,7 +27,8 @@ def up(
     datanodes: int = 1,
     ha: bool = False,
     kerberos: bool = False,
-    brief: bool = False,
+    extras: Extras | None = None,
+    claim: str | None = None,
     overrides: dict[str, str] | None = None,
 ) -> Cluster:
     """Returns once HBase can create tables. On any failure, nothing is left running."""
@@ -37,22 +38,25 @@ def up(
     jars.classpath(version)
     region_servers = numbered("regionserver", servers)
     namenodes = [*numbered("namenode", 2), *numbered("namenode-web", 2)] if ha else ["namenode"]
-    singles = ["zookeeper", "master", "kdc", "client"]
+    singles = ["zookeeper", "master", "kdc", "kms", "client"]
     ports = free_ports([*namenodes, *numbered("datanode", datanodes), *singles, *region_servers])
-    cluster = Cluster(directory, {"version": version, "kerberos": kerberos, "ports": ports, "daemons": {}})
-    cluster.state["brief"] = brief
+    state: State = {"version": version, "kerberos": kerberos, "ports": ports, "daemons": {}, **(extras or Extras())}
+    cluster = Cluster(directory, state)
     try:
         for folder in ("conf", "logs", "tmp"):
             (cluster.dir / folder).mkdir(parents=True)
     except OSError as error:
         raise ClusterError(f"{directory} must be a new or empty directory: {error}") from None
     cluster.save()
-    conf.write(cluster, overrides or {})
+    conf.write(cluster, (overrides or {}) | ({"hbase.defaults.for.version.skip": "true"} if claim else {}))
+    if claim:
+        jars.claim(version, claim, cluster.conf)
     try:
         if kerberos:
             start_kdc(cluster)
         start_client(cluster)
-        start_hadoop(cluster)
+        if not state.get("standalone"):
+            start_hadoop(cluster)
         start_hbase(cluster, region_servers)
     except BaseException:
         cluster.down()
@@ -90,6 +94,8 @@ def start_hadoop(cluster: Cluster) -> None:
     zookeeper = "org.apache.zookeeper.server.ZooKeeperServerMain"
     namenode = "Setup$NameNodeWithLinks"
     start_jvm(cluster, "zookeeper", "hbase", "-Xmx256m", zookeeper, f"{cluster.conf}/zoo.cfg")
+    if cluster.state.get("zone"):
+        start_kms(cluster)
     first, *standbys = cluster.named("namenode")
 
     def as_namenode(name: str) -> list[str]:
@@ -109,6 +115,17 @@ def start_hadoop(cluster: Cluster) -> None:
     if standbys:
         activate(cluster, first)
     run_admin(cluster, "hdfs", "prepare-hdfs", str(len(cluster.named("datanode"))))
+    if cluster.state.get("zone"):
+        wait_for_port(cluster, "kms")
+        for key in ("hbase", "other", "closed"):
+            cluster.call("tool", "hdfs", f"{HADOOP}.crypto.key.KeyShell", "create", key).output()
+        zone = ["-createZone", "-keyName", "hbase", "-path", "/hbase"]
+        cluster.call("tool", "hdfs", f"{HADOOP}.hdfs.tools.CryptoAdmin", *zone).output()
+
+
+def start_kms(cluster: Cluster) -> None:
+    places = [f"-Dkms.config.dir={cluster.conf}", f"-Dlog4j.configuration=file:{cluster.conf}/log4j.properties"]
+    start_jvm(cluster, "kms", "hdfs", "-Xmx256m", *places, f"{HADOOP}.crypto.key.kms.server.KMSWebServer")
 
 
 def activate(cluster: Cluster, namenode: str) -> None:
@@ -119,12 +136,13 @@ def activate(cluster: Cluster, namenode: str) -> None:
 
 def start_hbase(cluster: Cluster, region_servers: list[str]) -> None:
     def start(name: str, heap: str, main_class: str) -> None:
-        port = f"-Dhbase.regionserver.port={cluster.state['ports'][name]}"
-        start_jvm(cluster, name, "hbase", heap, f"{HADOOP}.hbase.{main_class}", port, "start")
+        port = [] if name == "master" else [f"-Dhbase.regionserver.port={cluster.state['ports'][name]}"]
+        start_jvm(cluster, name, "hbase", heap, f"{HADOOP}.hbase.{main_class}", *port, "start")
 
     start("master", "-Xmx1g", "master.HMaster")
-    for name in region_servers:
-        start(name, "-Xmx3g", "regionserver.HRegionServer")
+    if not cluster.state.get("standalone"):
+        for name in region_servers:
+            start(name, "-Xmx3g", "regionserver.HRegionServer")
     wait_for_port(cluster, "master")
     run_admin(cluster, "hbase", "prepare-hbase", str(len(region_servers)))
 

@@ -10,7 +10,7 @@ struct Reply {
     stderr: String,
 }
 
-/// Gives the stdout of `program`, which is `admin` or `dfs`.
+/// Gives the stdout of `program`, which is `admin`, `dfs` or `tool`.
 #[track_caller]
 pub(crate) fn call(port: u16, program: &str, user: &str, args: &[&str]) -> String {
     let directory = env::current_dir().expect("a working directory").display().to_string();

@@ -143,10 +143,24 @@ impl Cluster {
         client::call(self.port("client"), "dfs", user, args)
     }
 
+    /// Runs one of Hadoop's tools as the user `hdfs`: its class below `org.apache.hadoop`, then its arguments.
+    #[track_caller]
+    pub fn hadoop_tool(&self, line: &str) -> String {
+        let line = format!("org.apache.hadoop.{line}");
+        client::call(self.port("client"), "tool", "hdfs", &line.split(' ').collect::<Vec<_>>())
+    }
+
     /// Runs any class of HBase or Hadoop in a JVM of its own: JVM flags, then the class, then its arguments.
     #[track_caller]
     pub fn java(&self, args: &[&str]) -> String {
         stdout_of(self.command("java", &[&["-XX:TieredStopAtLevel=1"], args].concat()))
+    }
+
+    /// It stays dead until [`Cluster::settle`].
+    #[track_caller]
+    pub fn kill(&self, daemon: &str) {
+        self.assert_alone();
+        stdout_of(self.command("kill", &[daemon]));
     }
 
     /// Kills a daemon, such as `regionserver1` or `datanode2`, and starts it again without waiting for it.
@@ -163,8 +177,6 @@ impl Cluster {
     }
 
     /// Starts the daemons that have died, and waits until every region is served.
-    ///
-    /// HBase's servers may abort when they lose the last DataNode that holds their log.
     #[track_caller]
     pub fn settle(&self) {
         self.assert_alone();

@@ -73,6 +73,12 @@ impl Special {
                     "hbase.master.hfilecleaner.ttl=86400000",
                     "hbase.client.scanner.timeout.period=3000",
                     "hbase.server.thread.wakefrequency=500",
+                    "dfs.namenode.fs-limits.min-block-size=65536",
+                    // Servers whose logs are on so few DataNodes abort now and then when one dies.
+                    "hbase.wal.dir=file://${hbase.tmp.dir}/logs",
+                    "hbase.unsafe.stream.capability.enforce=false",
+                    "dfs.namenode.inode.attributes.provider.class=Hiccups$InRights",
+                    "dfs.block.replicator.classname=Hiccups$InBlocks",
                 ];
                 options("--servers 2 --datanodes 3 --ha", &settings)
             }

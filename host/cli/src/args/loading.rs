@@ -48,7 +48,7 @@ pub struct StagingArgs {
     /// Where files wait on HBase's file system [default: /tmp/hbulk-USER]
     #[arg(long, value_name = "DIR", help_heading = "Cluster")]
     staging: Option<String>,
-    /// Send a staging token with each load, for servers that demand one
+    /// Send a staging token with each load, also to servers that do not demand one
     #[arg(long, help_heading = "Cluster")]
     bulk_token: bool,
     /// Take a snapshot of the table first, and print how to go back to it

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod doctor;
 mod exporting;
 mod init;
 mod loading;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub use doctor::DoctorArgs;
 pub use exporting::{CountArgs, ExportArgs};
 use hbulk::{Engine, Environment, Job, MaxErrors, Options, Overrides, Risk};
 pub use init::InitArgs;
@@ -103,6 +105,9 @@ pub enum Command {
     /// List unfinished loads, and what finishes or removes each
     #[command(after_help = "Examples:\n  hbulk status\n  hbulk status hdfs:///staging --json")]
     Status(StatusArgs),
+    /// Show the settings in use, and check each service, right and staging directory; prints no secret
+    #[command(after_help = "Example:\n  hbulk doctor bank:transfers")]
+    Doctor(DoctorArgs),
     /// Show the first records beside their cells, and any bad records and conflicts near the start; writes nothing
     #[command(after_help = "Example:\n  hbulk preview job.toml -n 3")]
     Preview(PreviewArgs),

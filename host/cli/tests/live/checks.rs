@@ -21,7 +21,7 @@ fn places_that_cannot_be_used_are_named_first() {
     dir.run(&format!("{import} --staging /tmp/{table}/below"))
         .ends(1, &["cannot pass through", &format!("hdfs dfs -chmod o+x /tmp/{table}"), "nothing was loaded"]);
     dir.run(&format!("{import} --staging /forbidden")).ends(1, &["Permission denied", "--staging"]);
-    dir.run(&format!("{import} --staging file:///tmp")).ends(2, &["is not on the file system of"]);
+    dir.run(&format!("{import} --staging file:///tmp")).ends(2, &["cannot be the staging directory"]);
     dir.run(&format!("{import} --spill-dir absent")).ends(1, &["cannot spill", "--spill-dir"]);
 
     std::fs::File::options().append(true).open(dir.path("bad.csv")).unwrap().set_len(15 << 40).unwrap();

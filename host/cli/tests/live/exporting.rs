@@ -172,3 +172,15 @@ fn an_export_to_s3_is_replaced_whole_or_not_at_all() {
     assert!(success == "_SUCCESS" && part.starts_with("part-00000-") && part.ends_with(".txt"), "{success} {part}");
     assert!(content == (0..10).map(line).collect::<String>().as_bytes());
 }
+
+/// See `tests/cluster/Lapse.java`.
+#[test]
+fn a_scanner_whose_lease_has_lapsed_is_opened_again() {
+    let (cluster, table) = (Cluster::shared(), unique_name("lapsed"));
+    cluster.admin_line(&format!("create {table} f table:coprocessor$1=|Lapse|1001| + fill {table} f 100 10 10000"));
+    let dir = Workdir::on(cluster);
+    dir.run(&format!("export {table} --out out -v")).ends(0, &["LeaseException"]);
+    let keys: Vec<_> = exported(&dir, "out").1.lines().map(|line| line[..15].to_owned()).collect();
+    let expected: Vec<_> = (0..1000).map(|cell| format!("r{:05}|f|q{:05}", cell / 10, cell % 10)).collect();
+    assert_eq!(keys, expected);
+}

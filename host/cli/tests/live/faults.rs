@@ -25,6 +25,11 @@ fn loads_and_exports_outlast_faults() {
     no_cell_is_lost_and_no_file_is_loaded_twice(&cluster);
 }
 
+#[test]
+fn large_files_outlast_faults_of_hdfs() {
+    crate::hdfs_faults::large_files_outlast_faults(&Cluster::special(Special::Faults));
+}
+
 /// Among so many files it is first in some pipelines and second in others, which fail at different steps.
 fn files_wait_for_a_data_node_that_is_down(cluster: &Cluster) {
     let (dir, job) = (Workdir::on(cluster), example("bank/job.toml"));

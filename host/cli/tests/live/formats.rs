@@ -118,7 +118,7 @@ fn zstd_in_the_wrong_framing_is_written_again() {
 
 #[test]
 fn zstd_keeps_its_framing_through_a_refusal_for_another_cause() {
-    for (form, cause) in [("", "family"), ("--bulk-token", "refused its files")] {
+    for form in ["", "--bulk-token"] {
         let (cluster, table) = (Cluster::shared(), unique_name("refused"));
         let dir = Workdir::on(cluster);
         dir.write("job.toml", PLAIN_JOB).write("in.csv", "id,v\na,1\n");
@@ -130,7 +130,7 @@ fn zstd_keeps_its_framing_through_a_refusal_for_another_cause() {
         running.signal("STOP");
         cluster.admin_line(&format!("drop-family {table} d"));
         running.signal("CONT");
-        let refused = running.wait().ends(1, &[cause, "the files are kept"]);
+        let refused = running.wait().ends(1, &["family", "the files are kept"]);
         cluster.admin_line(&format!("add-family {table} d"));
         let loaded = dir.run(&import).ends(0, &["went on with an unfinished load"]);
         assert!(!refused.stderr.contains("framing") && !loaded.stderr.contains("framing"), "{refused:?} {loaded:?}");

@@ -60,7 +60,13 @@ fn a_killed_import_is_listed_private_and_resumed_by_the_same_command() {
     let scene = Scene::new("table:hbase.store.file-tracker.impl=FILE");
     assert_eq!(scene.interrupted("called", "KILL").wait().status, None);
     let listing = Cluster::shared().dfs(&["-ls", "-R", &format!("/tmp/{}", scene.table)]);
-    assert!(listing.lines().count() > 10 && listing.lines().all(|line| &line[7..9] == "--"), "{listing}");
+    let (closed, readable): (Vec<_>, Vec<_>) = listing.lines().partition(|line| &line[7..9] == "--");
+    assert!(closed.len() > 10, "{listing}");
+    // A claimed file has the readers that it will have in the store, and its directory keeps them out.
+    for path in readable.iter().map(|line| line.rsplit(' ').next().unwrap()) {
+        let parent = path.rsplit_once('/').unwrap().0;
+        assert!(closed.iter().any(|line| line.ends_with(parent) && &line[7..10] == "---"), "{listing}");
+    }
     let status = scene.dir.run(&scene.status).ok().stdout;
     assert!(status.contains(&format!("of {REGIONS} files loaded; stopped at")), "{status}");
 

@@ -1,26 +1,34 @@
 //! HDFS through hdfs-native, with a deadline on every wait.
 
+mod errors;
+mod placement;
+mod setup;
 mod sink;
+mod source;
+mod traits;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use errors::{may_pass, persist, to_io};
 use futures::future::try_join;
-use futures::{StreamExt, TryStreamExt};
 use hbulk_base::{Error, ErrorKind, Result, now_ms};
 use hbulk_hbase::FsToken;
 use hdfs_native::acl::AclEntry;
 use hdfs_native::client::FileStatus;
 use hdfs_native::file::FileReader;
-use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
+use hdfs_native::{Client, HdfsError, WriteOptions};
+pub(crate) use placement::OFFERED_WHEN_DEAD;
+use placement::Placement;
+use setup::Setup;
 use sink::HdfsSink;
+use traits::Asker;
 
 use crate::runtime::Runtime;
-use crate::site::Settings;
-use crate::stream::StreamSource;
-use crate::system::{Access, Entry, FileSystem, Readable, Sink, Writable};
+use crate::site::Site;
+use crate::system::{Access, Entry, FileSystem, Readable, Readers, Sharing, Sink, Traits, Writable};
 
 /// Java's -1, for a time that is not to be set.
 const UNCHANGED: u64 = u64::MAX;
@@ -28,31 +36,60 @@ const FIRST_ANSWER: Duration = Duration::from_secs(20);
 
 pub(crate) struct Hdfs {
     prefix: String,
+    identity: String,
     client: Client,
+    asker: Asker,
+    placement: Arc<Placement>,
     has_answered: AtomicBool,
     runtime: Arc<Runtime>,
 }
 
 impl Hdfs {
-    pub(crate) fn new(prefix: String, settings: &Settings) -> Result<Hdfs> {
+    pub(crate) fn new(prefix: String, authority: &str, site: &Site, user: Option<&str>) -> Result<Hdfs> {
         let failed =
             |error: &dyn std::fmt::Display| Error::new(ErrorKind::Storage, format!("cannot use {prefix}: {error}"));
+        let setup = Setup::new(authority, site, user)?;
         let runtime = Runtime::start().map_err(|error| failed(&error))?;
-        let mut builder = ClientBuilder::new().with_url(&prefix).with_io_runtime(runtime.handle().clone());
-        if let Some(dir) = &settings.conf_dir {
-            builder = builder.with_config_dir(dir.to_string_lossy());
-        }
-        if let Some(user) = &settings.user {
-            builder = builder.with_user(user);
-        }
-        let client = builder.build().map_err(|error| failed(&error))?;
-        Ok(Hdfs { prefix, client, has_answered: AtomicBool::new(false), runtime })
+        let builder = setup.client().with_io_runtime(runtime.handle().clone());
+        Ok(Hdfs {
+            client: builder.build().map_err(|error| failed(&error))?,
+            prefix,
+            identity: setup.identity.clone(),
+            asker: Asker::new(setup),
+            placement: Arc::default(),
+            has_answered: AtomicBool::new(false),
+            runtime,
+        })
     }
 
-    fn source(&self, file: FileReader) -> Box<dyn Readable> {
-        StreamSource::boxed(file.file_length() as u64, self.runtime.clone(), move |range| {
-            file.read_range_stream(range.start as usize, (range.end - range.start) as usize).map_err(to_io).boxed()
-        })
+    /// For a call that does no harm if it is done twice. It is told whether it is a repeat.
+    ///
+    /// A NameNode that has answered is worth waiting for. One that never has is more likely down or misconfigured.
+    fn ask<T: Send, F>(&self, mut call: impl FnMut(bool) -> F + Send) -> io::Result<T>
+    where
+        F: Future<Output = Result<T, HdfsError>> + Send,
+    {
+        if !self.has_answered.load(Ordering::Relaxed) {
+            let silent = |how: String| {
+                let advice = "check that it runs at this address, and that HADOOP_CONF_DIR is right";
+                io::Error::new(io::ErrorKind::TimedOut, format!("no NameNode answered {how}; {advice}"))
+            };
+            let first = call(false);
+            let answer = match self.runtime.block_on(async { tokio::time::timeout(FIRST_ANSWER, first).await }) {
+                Err(_) => return Err(silent(format!("within {FIRST_ANSWER:?}"))),
+                Ok(Err(HdfsError::IOError(error))) => return Err(silent(format!("({error})"))),
+                Ok(answer) => answer,
+            };
+            self.has_answered.store(true, Ordering::Relaxed);
+            if !answer.as_ref().is_err_and(may_pass) {
+                return answer.map_err(to_io);
+            }
+        }
+        self.runtime.wait(async { persist(call).await.map_err(to_io) })
+    }
+
+    fn source(&self, path: &str, file: FileReader) -> Box<dyn Readable> {
+        source::source(self.client.clone(), path, file, self.runtime.clone())
     }
 }
 
@@ -67,26 +104,6 @@ fn has_open_block(readable: u64, listed: &Entry, space_consumed: u64) -> bool {
     is_charged_in_full || readable < listed.len
 }
 
-fn wait<T: Send>(runtime: &Runtime, call: impl Future<Output = Result<T, HdfsError>> + Send) -> io::Result<T> {
-    runtime.wait(async { call.await.map_err(to_io) })
-}
-
-/// Java's messages come with their stack traces, of which only the first line helps.
-fn to_io(error: HdfsError) -> io::Error {
-    let kind = match &error {
-        HdfsError::FileNotFound(_) => io::ErrorKind::NotFound,
-        HdfsError::AlreadyExists(_) => io::ErrorKind::AlreadyExists,
-        HdfsError::PermissionDenied(_) => io::ErrorKind::PermissionDenied,
-        HdfsError::RPCError(class, _) if class.ends_with(".AclException") => io::ErrorKind::Unsupported,
-        _ => io::ErrorKind::Other,
-    };
-    let text = match error {
-        HdfsError::RPCError(_, message) | HdfsError::PermissionDenied(message) => message,
-        other => other.to_string(),
-    };
-    io::Error::new(kind, text.lines().next().unwrap_or_default())
-}
-
 fn entry(status: FileStatus) -> Entry {
     let name = status.path.rsplit('/').next().unwrap_or_default().to_owned();
     Entry {
@@ -94,6 +111,7 @@ fn entry(status: FileStatus) -> Entry {
         is_dir: status.isdir,
         len: status.length as u64,
         owner: Some(status.owner),
+        group: Some(status.group),
         mode: status.permission.into(),
         modified_ms: status.modification_time as i64,
         stamp: String::new(),
@@ -107,39 +125,35 @@ impl FileSystem for Hdfs {
         &self.prefix
     }
 
-    /// Every use of a path starts here, so this is where a wrong address shows.
+    fn identity(&self) -> &str {
+        &self.identity
+    }
+
     fn status(&self, path: &str) -> io::Result<Entry> {
-        let call = self.client.get_file_info(path);
-        if self.has_answered.load(Ordering::Relaxed) {
-            return wait(&self.runtime, call).map(entry);
-        }
-        let silent = |_| {
-            let advice = "check that it runs at this address, and that HADOOP_CONF_DIR is right";
-            io::Error::new(io::ErrorKind::TimedOut, format!("no NameNode answered within {FIRST_ANSWER:?}; {advice}"))
-        };
-        let status = self.runtime.block_on(async { tokio::time::timeout(FIRST_ANSWER, call).await }).map_err(silent)?;
-        self.has_answered.store(true, Ordering::Relaxed);
-        status.map(entry).map_err(to_io)
+        self.ask(|_| self.client.get_file_info(path)).map(entry)
+    }
+
+    fn traits(&self, path: &str) -> io::Result<Traits> {
+        self.ask(|_| self.asker.traits(path))
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<Entry>> {
-        Ok(wait(&self.runtime, self.client.list_status(path, false))?.into_iter().map(entry).collect())
+        Ok(self.ask(|_| self.client.list_status(path, false))?.into_iter().map(entry).collect())
     }
 
     fn open(&self, path: &str) -> io::Result<Box<dyn Readable>> {
-        Ok(self.source(wait(&self.runtime, self.client.read(path))?))
+        Ok(self.source(path, self.ask(|_| self.client.read(path))?))
     }
 
     fn open_whole(&self, path: &str, listed: &Entry) -> io::Result<Box<dyn Readable>> {
-        let calls = try_join(self.client.read(path), self.client.get_content_summary(path));
-        let (file, summary) = wait(&self.runtime, calls)?;
+        let (file, summary) = self.ask(|_| try_join(self.client.read(path), self.client.get_content_summary(path)))?;
         if has_open_block(file.file_length() as u64, listed, summary.space_consumed) {
             return Err(io::Error::other(
                 "it is open for writing, so its end cannot be read; wait until its writer closes it, \
                  or if that has died, run: hdfs debug recoverLease -path FILE",
             ));
         }
-        Ok(self.source(file))
+        Ok(self.source(path, file))
     }
 
     fn writable(&self) -> Option<&dyn Writable> {
@@ -150,32 +164,38 @@ impl FileSystem for Hdfs {
 impl Writable for Hdfs {
     fn create(&self, path: &str, access: Access) -> io::Result<Box<dyn Sink>> {
         let options = WriteOptions::default().permission(access.file_mode()).create_parent(false);
-        Ok(Box::new(HdfsSink::create(self.client.clone(), path, options, self.runtime.clone())?))
+        let sink = HdfsSink::create(self.client.clone(), self.placement.clone(), path, options, self.runtime.clone())?;
+        Ok(Box::new(sink))
     }
 
     fn create_dirs(&self, path: &str, access: Access) -> io::Result<()> {
-        wait(&self.runtime, self.client.mkdirs(path, access.dir_mode(), true))
+        self.ask(|_| self.client.mkdirs(path, access.dir_mode(), true))
     }
 
     fn create_dir(&self, path: &str, access: Access) -> io::Result<()> {
-        wait(&self.runtime, self.client.mkdirs(path, access.dir_mode(), false))
+        self.ask(|_| self.client.mkdirs(path, access.dir_mode(), false))
     }
 
+    /// If a repeat finds it moved, only the answer to an earlier attempt was lost.
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        wait(&self.runtime, self.client.rename(from, to, true))
+        self.ask(|is_repeat| async move {
+            match self.client.rename(from, to, true).await {
+                Err(HdfsError::FileNotFound(_)) if is_repeat => self.client.get_file_info(to).await.map(drop),
+                outcome => outcome,
+            }
+        })
     }
 
     fn remove(&self, path: &str, recursive: bool) -> io::Result<()> {
-        wait(&self.runtime, self.client.delete(path, recursive)).map(drop)
+        self.ask(|_| self.client.delete(path, recursive)).map(drop)
     }
 
     fn touch(&self, path: &str) -> io::Result<()> {
-        let now = now_ms() as u64;
-        wait(&self.runtime, self.client.set_times(path, now, UNCHANGED))
+        self.ask(|_| self.client.set_times(path, now_ms() as u64, UNCHANGED))
     }
 
     fn delegation_token(&self, renewer: &str) -> io::Result<Option<FsToken>> {
-        Ok(wait(&self.runtime, self.client.get_delegation_tokens(renewer))?.first().map(|token| FsToken {
+        Ok(self.ask(|_| self.client.get_delegation_tokens(renewer))?.first().map(|token| FsToken {
             identifier: token.identifier().into(),
             password: token.password().into(),
             kind: token.kind().into(),
@@ -184,14 +204,29 @@ impl Writable for Hdfs {
     }
 
     fn set_mode(&self, path: &str, mode: u32) -> io::Result<()> {
-        wait(&self.runtime, self.client.set_permission(path, mode))
+        self.ask(|_| self.client.set_permission(path, mode))
     }
 
-    fn share(&self, path: &str, user: &str, is_dir: bool) -> io::Result<bool> {
-        let entry = AclEntry::new("user", "access", if is_dir { "rwx" } else { "rw-" }, Some(user.to_owned()));
-        match wait(&self.runtime, self.client.modify_acl_entries(path, vec![entry])) {
+    fn share(&self, path: &str, sharing: Sharing) -> io::Result<bool> {
+        match self.ask(|_| self.client.modify_acl_entries(path, access_list(sharing))) {
             Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(false),
             other => other.map(|()| true),
+        }
+    }
+}
+
+fn access_list(sharing: Sharing) -> Vec<AclEntry> {
+    let entry = |kind, rights, name: Option<&str>| AclEntry::new(kind, "access", rights, name.map(String::from));
+    match sharing {
+        Sharing::Dir { user } => vec![entry("user", "rwx", Some(user))],
+        Sharing::File { user, readers } => {
+            let mut entries = vec![entry("user", "rw-", Some(user))];
+            match readers {
+                Readers::Nobody => {}
+                Readers::Group(group) => entries.push(entry("group", "r--", Some(group))),
+                Readers::All => entries.extend([entry("group", "r--", None), entry("other", "r--", None)]),
+            }
+            entries
         }
     }
 }

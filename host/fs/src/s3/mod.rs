@@ -18,26 +18,26 @@ use output::Uploads;
 
 use crate::location::Location;
 use crate::runtime::Runtime;
-use crate::site::Settings;
+use crate::settings::AwsVariables;
+use crate::site::Site;
 use crate::stream::StreamSource;
 use crate::system::{Entry, FileSystem, Objects, Output, Readable};
 
 #[derive(Clone)]
 pub(crate) struct S3 {
     prefix: String,
+    bucket: String,
     store: AmazonS3,
     runtime: Arc<Runtime>,
 }
 
 impl S3 {
-    pub(crate) fn new(prefix: String, bucket: &str, settings: &Settings) -> Result<S3> {
+    pub(crate) fn new(prefix: String, bucket: &str, site: &Site, aws: &AwsVariables) -> Result<S3> {
         let failed =
             |error: &dyn std::fmt::Display| Error::new(ErrorKind::Storage, format!("cannot use {prefix}: {error}"));
-        // It fails only if the embedding program has chosen a provider already.
-        #[allow(deprecated, reason = "the other provider needs far more of a C toolchain, and minutes to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let options = settings::options_for(bucket, &settings.site()?, &settings.aws)
-            .map_err(|why| failed(&why).help("set both keys in one place"))?;
+        let runtime = Runtime::start().map_err(|error| failed(&error))?;
+        let options =
+            settings::options_for(bucket, site, aws).map_err(|why| failed(&why).help("set both keys in one place"))?;
         // A download may take any time. Each wait within it has a deadline.
         let mut builder =
             AmazonS3Builder::new().with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "30days");
@@ -50,7 +50,7 @@ impl S3 {
         let retry = RetryConfig { max_retries: 6, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
         let builder = builder.with_bucket_name(bucket).with_retry(retry).with_http_connector(Connector);
         let store = builder.build().map_err(|error| failed(&error))?;
-        Ok(S3 { runtime: Runtime::start().map_err(|error| failed(&error))?, prefix, store })
+        Ok(S3 { prefix, bucket: bucket.into(), store, runtime })
     }
 
     fn wait<T: Send>(&self, call: impl Future<Output = object_store::Result<T>> + Send) -> io::Result<T> {
@@ -131,6 +131,10 @@ fn file_entry(name: &str, object: &ObjectMeta) -> Entry {
 impl FileSystem for S3 {
     fn prefix(&self) -> &str {
         &self.prefix
+    }
+
+    fn identity(&self) -> &str {
+        &self.bucket
     }
 
     fn status(&self, path: &str) -> io::Result<Entry> {

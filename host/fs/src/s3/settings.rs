@@ -6,7 +6,8 @@ use std::collections::HashMap;
 
 use object_store::aws::AmazonS3ConfigKey as Key;
 
-use crate::site::{AwsVariables, Site};
+use crate::settings::AwsVariables;
+use crate::site::Site;
 
 pub(super) type Options = HashMap<Key, String>;
 

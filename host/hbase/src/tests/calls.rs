@@ -158,7 +158,7 @@ fn meta_is_read_again_until_it_has_no_hole() {
 #[test]
 fn a_path_that_is_no_token_is_never_sent_to_cleanup() {
     let mock = Mock::new([reply(proto::PrepareBulkLoadResponse { token: "hdfs://nn/hbase".into() })]);
-    assert!(matches!(mock.client().root_dir(), Err(Error::Malformed { .. })));
+    assert!(matches!(mock.client().root_dir(None), Err(Error::Malformed { .. })));
     assert_eq!(mock.methods(), ["PrepareBulkLoad"]);
 }
 

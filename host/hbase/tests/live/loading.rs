@@ -57,7 +57,7 @@ pub fn check_token_form(cluster: &Cluster, client: &Client, fs_token: Option<&Fs
         Ok(loaded) => assert!(!loaded),
         Err(error) => assert!(error.is_exception(MISSING_UNDER_QUOTAS), "{error}"),
     }
-    assert_eq!(client.root_dir_of(&name).unwrap(), format!("{}/hbase", cluster.hdfs()));
+    assert_eq!(client.root_dir(Some(&name)).unwrap(), format!("{}/hbase", cluster.hdfs()));
 
     assert_eq!(java_as_hbase(cluster, &name, "scan T + files T + drop T"), "a\tf:q\t5\tPut\tloaded\n\tf\t2\t1\n");
     cluster.dfs(&["-rmdir", &format!("{dir}/f"), &dir]);
@@ -68,6 +68,6 @@ fn finding_the_root_directory_leaves_nothing_in_it() {
     let cluster = Cluster::shared();
     let user = unique_name("client");
     let client = Client::connect(Config::new(cluster.zookeeper(), &user)).unwrap();
-    assert_eq!(client.root_dir().unwrap(), format!("{}/hbase", cluster.hdfs()));
+    assert_eq!(client.root_dir(None).unwrap(), format!("{}/hbase", cluster.hdfs()));
     assert!(!cluster.dfs_as("hbase", &["-ls", "/hbase/staging"]).contains(&user));
 }

@@ -23,7 +23,7 @@ fn check_through_the_master(version: Special, answer: Option<bool>) {
     let bootstrap = vec![format!("localhost:{}", cluster.port("master"))];
     let client = Client::connect(Config { bootstrap, ..Config::new("", "etl") }).unwrap();
     check_calls(&cluster, &client);
-    assert_eq!(client.root_dir().unwrap(), format!("{}/hbase", cluster.hdfs()));
+    assert_eq!(client.root_dir(None).unwrap(), format!("{}/hbase", cluster.hdfs()));
     loading::check_token_form(&cluster, &client, None);
     assert_eq!(client.may(&new_table_name(), Right::Create).unwrap(), answer);
 }
@@ -54,13 +54,13 @@ fn check(version: Special) -> (Cluster, Client) {
 #[test]
 fn hbase_2_1() {
     let (cluster, client) = check(Special::HBase2_1);
-    assert_eq!(client.root_dir().unwrap(), format!("{}/hbase", cluster.hdfs()));
+    assert_eq!(client.root_dir(None).unwrap(), format!("{}/hbase", cluster.hdfs()));
     loading::check_token_form(&cluster, &client, None);
 }
 
 #[test]
 fn hbase_1_3() {
     let (_cluster, client) = check(Special::HBase1_3);
-    let error = client.root_dir().unwrap_err();
+    let error = client.root_dir(None).unwrap_err();
     assert!(matches!(error, Error::NeedsHBase2(..)) && error.to_string().contains("set hbase.rootdir"), "{error}");
 }

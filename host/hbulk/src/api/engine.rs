@@ -12,6 +12,7 @@ use hbulk_table::Manifest;
 
 use super::Monitor;
 use crate::connections::Connections;
+use crate::doctor::{Diagnosis, diagnose};
 use crate::environment::Environment;
 use crate::export::{Export, Exported};
 use crate::inspect::{Inspection, inspect};
@@ -105,6 +106,12 @@ impl Engine {
         Ok(has_loaded.then(|| monitor.report()))
     }
 
+    /// Tries the configuration, each service and the staging directory, which it makes if there is none. With a `table`,
+    /// it also tries that one's servers and the user's rights.
+    pub fn diagnose(&self, table: Option<&str>, options: &Options) -> Result<Diagnosis> {
+        caught(|| Ok(diagnose(&self.0, table, options)))
+    }
+
     /// Compiles the job's mapper, which shows whether it is one. It runs nothing.
     pub fn compile(&self, job: &Job, monitor: &Monitor) -> Result<()> {
         monitor.run_stage(|watch| self.0.compiler.try_job(job, watch))
@@ -134,9 +141,8 @@ impl Engine {
 
     /// The unfinished loads in the staging directory, or in `dir`. If that is a build, those of its files.
     pub fn unfinished(&self, dir: Option<&str>, options: &Options) -> Result<Vec<Unfinished>> {
-        let storage = &self.0.storage;
         let in_staging = || {
-            let place = self.0.cluster()?.staging_place(storage, options.staging.as_deref(), None)?;
+            let place = self.0.staging_place(options.staging.as_deref(), None)?;
             unfinished_in(&place.root()?, &ThisHost)
         };
         caught(|| {

@@ -12,7 +12,7 @@ mod text;
 mod value;
 
 pub use formulas::Formulas;
-use hbulk_base::{Result, Stage, Watch, caught};
+use hbulk_base::{Error, Result, Stage, Watch, caught};
 use hbulk_fs::{Location, start_output};
 use hbulk_hbase::Detail;
 use part::Part;
@@ -21,7 +21,7 @@ pub use spec::{Compression, Export, ExportFormat, Shape};
 use value::Value;
 pub use value::ValueType;
 
-use crate::scan::TableScan;
+use crate::scan::{RegionCells, TableScan};
 
 /// A column of the output.
 struct Field {
@@ -60,13 +60,20 @@ impl Export {
     ) -> Result<Exported> {
         let lines = Lines::new(self, scan)?;
         let create = |number| Part::create(self, &lines.fields, output, number, out);
-        let by_region = scan.each_region(Stage::Scan, Detail::Values, |number, cells| {
+        let write_part = |number, cells: &mut RegionCells| {
             let mut part = None;
             lines.read(cells, |line| match &mut part {
                 Some(part) => Part::write(part, line),
                 None => part.insert(create(number)?).write(line),
             })?;
             part.map(Part::finish).transpose()
+        };
+        let by_region = scan.each_region(Stage::Scan, Detail::Values, |number, cells| {
+            let written = write_part(number, cells);
+            if written.as_ref().is_err_and(Error::is_passing) {
+                output.take_back(&part::stem(number))?;
+            }
+            written
         })?;
 
         let mut parts: Vec<_> = by_region.into_iter().flatten().collect();

@@ -20,6 +20,10 @@ enum Writer<'a> {
     Parquet(Box<ParquetWriter<Counted>>),
 }
 
+pub(super) fn stem(number: usize) -> String {
+    format!("part-{number:05}")
+}
+
 impl<'a> Part<'a> {
     pub(super) fn create(
         export: &Export,
@@ -42,8 +46,7 @@ impl<'a> Part<'a> {
             Some(Compression::Bzip2) => ".bz2",
             _ => "",
         };
-        let file =
-            Counted { sink: output.create(&format!("part-{number:05}"), &format!(".{extension}{codec}"))?, bytes: 0 };
+        let file = Counted { sink: output.create(&stem(number), &format!(".{extension}{codec}"))?, bytes: 0 };
         let writer = match is_text {
             true => Packed::new(file, export.compression)
                 .map(|file| Writer::Text(TextWriter::new(export, fields), file.into())),

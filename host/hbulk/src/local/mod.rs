@@ -34,8 +34,7 @@ pub(crate) struct Scheduler<'a> {
 impl<'a> Scheduler<'a> {
     /// `staging` is the directory that the user chose.
     fn loader(&self, staging: Option<&str>, existing: Option<&TableName>) -> Result<Loader<'a>> {
-        let options = self.options.for_load(&self.connections.cluster()?.site);
-        self.connections.loader(staging, existing, options, self.watch)
+        self.connections.loader(staging, existing, self.options, self.watch)
     }
 
     fn find_table(&self, job: &Job, mode: Mode) -> Result<Option<Existing>> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
+use hbulk_fs::Rewrites;
 use hbulk_hbase::{Cell, Detail, ListedRegion, Scan, Scanner, TableName};
 
 use super::Selection;
@@ -82,6 +83,8 @@ impl<'a> TableScan<'a> {
     }
 
     /// Has `read` called for each region, with its number, and gives what it returned. The counts start anew.
+    ///
+    /// A region is read again if `read` fails to write in a way that may pass.
     pub(crate) fn each_region<T: Send>(
         &self,
         stage: Stage,
@@ -91,7 +94,7 @@ impl<'a> TableScan<'a> {
         let scan = Scan { detail, batch_bytes: self.watch.portion(self.workers), ..self.selection.visible_scan() };
         self.rows.store(0, Ordering::Relaxed);
         self.cells.store(0, Ordering::Relaxed);
-        let read_region = |(number, region): &(usize, ListedRegion), go_on: &dyn Fn() -> Result<()>| {
+        let read_once = |(number, region): &(usize, ListedRegion), go_on: &dyn Fn() -> Result<()>| {
             let max_rows = self.selection.max_rows.map_or(u64::MAX, |limit| limit - self.counts().rows);
             let scanner = (max_rows > 0).then(|| self.cluster.client.scan_region(&self.table, region, scan.clone()));
             let mut cells = RegionCells {
@@ -103,12 +106,19 @@ impl<'a> TableScan<'a> {
                 rows: 0,
                 max_rows,
                 unreported: (0, 0),
+                reported: 0,
             };
-            let found = read(*number, &mut cells)?;
+            let found = read(*number, &mut cells);
+            if found.as_ref().is_err_and(Error::is_passing) {
+                self.cells.fetch_sub(cells.reported, Ordering::Relaxed);
+            }
+            let found = found?;
             self.rows.fetch_add(cells.rows, Ordering::Relaxed);
             cells.check_in()?;
             Ok(found)
         };
+        let read_region =
+            |region: &_, go_on: &dyn Fn() -> Result<()>| Rewrites::outlast(self.watch, || read_once(region, go_on));
         let found = self.watch.stage(stage, 0, || try_map(self.workers, &self.regions, read_region))?;
         self.steady.check_read()?;
         self.check_families()?;
@@ -152,6 +162,7 @@ pub(crate) struct RegionCells<'a> {
     max_rows: u64,
     /// Cells and their bytes.
     unreported: (u64, u64),
+    reported: u64,
 }
 
 impl RegionCells<'_> {
@@ -183,6 +194,7 @@ impl RegionCells<'_> {
     #[cold]
     fn check_in(&mut self) -> Result<()> {
         let (cells, bytes) = std::mem::take(&mut self.unreported);
+        self.reported += cells;
         self.scan.watch.advance(cells);
         self.scan.cells.fetch_add(cells, Ordering::Relaxed);
         self.scan.watch.pay(bytes, self.go_on)

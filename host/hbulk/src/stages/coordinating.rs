@@ -112,9 +112,7 @@ impl Stages<'_> {
             }
             connections.compiler.mapper_of(output, &job.spans, watch)?;
 
-            let load_options = options.for_load(&cluster.site);
-            let loader =
-                connections.loader(options.staging.as_deref(), existing.map(|_| &name), load_options, watch)?;
+            let loader = connections.loader(options.staging.as_deref(), existing.map(|_| &name), options, watch)?;
             let lease = loader.begin(&name, &random_name())?.into_lease();
             let shared = Shared { dir: lease.dir().clone() };
             let lease = Held(Some(lease));

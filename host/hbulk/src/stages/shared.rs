@@ -10,7 +10,7 @@
 //! After a stop, later parts and all writers do nothing, and earlier parts go on. So the import ends soon, with the
 //! error that comes first in the input, and a scheduler has no failed task to try again.
 
-use hbulk_base::{Error, Result, Stage, Watch, try_map};
+use hbulk_base::{Error, Result, Stage, Watch};
 use hbulk_fs::{Access, Draft, Location};
 use hbulk_source::Spelling;
 use hbulk_store::Directory;
@@ -72,14 +72,12 @@ impl Shared {
     pub(super) fn keep_copies(&self, manifest: &Manifest, workers: usize, watch: &Watch) -> Result<Location> {
         let copies = self.dir.join("_expected");
         copies.create_dir(Access::Private)?;
-        let copy_all = |target: &Directory| {
-            try_map(workers, &manifest.files, |file, _| {
-                watch.check_cancelled()?;
+        let bytes = manifest.files.iter().map(|file| file.bytes).sum();
+        watch.stage(Stage::Copy, bytes, || {
+            Directory::new(&copies, Access::Private, watch).fill(workers, &manifest.files, |file, target| {
                 target.copy(&file.within(&self.dir), &file.family, &file.name, file.bytes)
             })
-        };
-        let bytes = manifest.files.iter().map(|file| file.bytes).sum();
-        watch.stage(Stage::Copy, bytes, || Directory::fill(&copies, Access::Private, watch, copy_all))?;
+        })?;
         Ok(copies)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hbulk_base::{Result, Stage, Watch, try_map};
+use hbulk_base::{Result, Stage, Watch};
 use hbulk_fs::{Access, Location};
 use hbulk_hfile::WriterOptions;
 use hbulk_sort::{CellSink, KeyRange, Sorted};
-use hbulk_store::{Directory, OpenFile};
+use hbulk_store::{Directory, OpenFile, Piece};
 use hbulk_table::{BuiltFile, Layout};
 use hbulk_wire::run::Place;
 
@@ -28,27 +28,24 @@ pub(crate) fn write_files(
     watch: &Watch,
 ) -> Result<Written> {
     let ranges = ranges_of(sorted, output, resources.workers, resources);
-    let write_ranges = |dir: &Directory| {
-        let writing = Writing { output, dir, has_tags: sorted.has_ttl, given_up: AtomicBool::new(false), watch };
-        try_map(resources.workers, &ranges, |&range, go_on| {
-            let mut sink = RegionFiles::new(&writing, range, go_on);
-            let settled = sorted.read(range, output.map.duplicates, &mut sink)?;
-            sink.close_files()?;
-            Ok(Written { settled, files: sink.built })
-        })
+    let writing = Writing { output, has_tags: sorted.has_ttl, given_up: AtomicBool::new(false) };
+    let write_range = |&range: &KeyRange, piece: &Piece| {
+        let mut sink = RegionFiles::new(&writing, range, piece);
+        let settled = sorted.read(range, output.map.duplicates, &mut sink)?;
+        sink.close_files()?;
+        Ok(Written { settled, files: sink.built })
     };
-    let parts = watch.stage(Stage::Write, sorted.cells, || Directory::fill(dir, access, watch, write_ranges))?;
+    let directory = Directory::new(dir, access, watch);
+    let parts = watch.stage(Stage::Write, sorted.cells, || directory.fill(resources.workers, &ranges, write_range))?;
     Ok(parts.into_iter().collect())
 }
 
 /// What all workers share.
 struct Writing<'a> {
     output: &'a Output,
-    dir: &'a Directory,
     has_tags: bool,
     /// Set at the first conflict.
     given_up: AtomicBool,
-    watch: &'a Watch,
 }
 
 /// Writes one range of keys, with a file for each region and family that gets a cell.
@@ -62,11 +59,11 @@ struct RegionFiles<'a> {
     unreported: u64,
     /// This worker's last reading of `given_up`.
     is_idle: bool,
-    go_on: &'a dyn Fn() -> Result<()>,
+    piece: &'a Piece<'a>,
 }
 
 impl<'a> RegionFiles<'a> {
-    fn new(writing: &'a Writing, range: KeyRange, go_on: &'a dyn Fn() -> Result<()>) -> Self {
+    fn new(writing: &'a Writing, range: KeyRange, piece: &'a Piece) -> Self {
         let Layout { splits, families, .. } = &writing.output.layout;
         RegionFiles {
             writing,
@@ -75,13 +72,13 @@ impl<'a> RegionFiles<'a> {
             built: Vec::new(),
             unreported: 0,
             is_idle: writing.given_up.load(Ordering::Relaxed),
-            go_on,
+            piece,
         }
     }
 
     fn close_files(&mut self) -> Result<()> {
         for file in self.open.iter_mut().filter_map(Option::take) {
-            self.built.push(self.writing.dir.close(file)?);
+            self.built.push(self.piece.close(file)?);
         }
         Ok(())
     }
@@ -90,15 +87,14 @@ impl<'a> RegionFiles<'a> {
     fn open_file(&mut self, family: usize) -> Result<&mut OpenFile> {
         let settings = &self.writing.output.layout.families[family];
         let options = WriterOptions { tags: self.writing.has_tags, ..self.writing.output.writer_options(settings)? };
-        Ok(self.open[family].insert(self.writing.dir.create(&settings.name, options)?))
+        Ok(self.open[family].insert(self.piece.create(&settings.name, options)?))
     }
 
     #[cold]
     fn check_in(&mut self) -> Result<()> {
-        self.writing.watch.advance(std::mem::take(&mut self.unreported));
+        self.piece.advance(std::mem::take(&mut self.unreported));
         self.is_idle = self.writing.given_up.load(Ordering::Relaxed);
-        self.writing.watch.check_cancelled()?;
-        (self.go_on)()
+        self.piece.check()
     }
 }
 

@@ -48,15 +48,20 @@ pub fn run_command(world: &Arc<World>, run: usize) -> Exit {
 fn run_to_its_end(view: &View, watch: &Watch) -> Result<i64> {
     let files = view.files();
     let place = StagingPlace {
-        hbase_root: files.at("/hbase"),
-        chosen: Some(files.at(STAGING)),
+        hbase_root: Some(files.at("/hbase")),
+        server_dirs: None,
+        dir: files.at(STAGING),
+        is_chosen: true,
+        is_copied: view.world.history.servers.copy,
         user: "etl".into(),
         has_permissions: false,
+        is_secured: false,
+        data_umask: 0,
     };
     let guards = Guards { way: Way::Files { are_replicated: false }, allowed: Vec::new() };
     // One call at a time, so that the world decides the order of all.
-    let options = LoadOptions { guards, snapshot: false, bulk_token: false, workers: 1, calls: 1 };
-    let loader = Loader { servers: view, host: view, staging: place.open()?, options, watch };
+    let options = LoadOptions { guards, snapshot: false, workers: 1, calls: 1 };
+    let loader = Loader { servers: view, host: view, staging: place.open(false)?, options, watch };
 
     let staged = match (load_to_name(view)?, view.world.history.command) {
         (Some(load), _) => loader.resume_at(&files.at(&load), None)?,

@@ -32,19 +32,21 @@ pub fn cell<'a>(row: &'a [u8], family: &'a str, timestamp: i64) -> Cell<'a> {
 /// A file for each region and family.
 pub fn write_files(dir: &Location, layout: Layout, timestamp: i64) -> Result<Manifest> {
     let region_of = |row: u8| layout.splits.partition_point(|split| **split <= [row][..]);
-    let files = Directory::fill(dir, Access::Private, &Watch::default(), |directory| {
-        let mut files = Vec::new();
-        for rows in ROWS.chunk_by(|a, b| region_of(*a) == region_of(*b)) {
-            for family in FAMILIES {
-                let options = WriterOptions { bloom: Bloom::None, block_size: 1024, ..WriterOptions::default() };
-                let mut file = directory.create(family, options)?;
-                for row in rows.chunks(1) {
-                    file.append(&cell(row, family, timestamp))?;
+    let files = Directory::new(dir, Access::Private, &Watch::default())
+        .fill(1, &[()], |(), directory| {
+            let mut files = Vec::new();
+            for rows in ROWS.chunk_by(|a, b| region_of(*a) == region_of(*b)) {
+                for family in FAMILIES {
+                    let options = WriterOptions { bloom: Bloom::None, block_size: 1024, ..WriterOptions::default() };
+                    let mut file = directory.create(family, options)?;
+                    for row in rows.chunks(1) {
+                        file.append(&cell(row, family, timestamp))?;
+                    }
+                    files.push(directory.close(file)?);
                 }
-                files.push(directory.close(file)?);
             }
-        }
-        Ok(files)
-    })?;
+            Ok(files)
+        })?
+        .concat();
     Ok(Manifest::new(layout, files, Some(timestamp)))
 }

@@ -43,6 +43,7 @@ pub struct Call {
     pub run: usize,
     pub region: Region,
     pub paths: VecDeque<String>,
+    pub copies: bool,
 }
 
 impl HBase {
@@ -166,7 +167,9 @@ impl HBase {
             let key = (cell.row.into(), cell.family.into(), cell.qualifier.into(), Reverse(cell.timestamp));
             self.cells.entry(key).or_insert((cell.value.into(), 0)).1 += 1;
         }
-        file.remove().unwrap();
+        if !call.copies {
+            file.remove().unwrap();
+        }
         self.snapshots.push(self.cells.clone());
         true
     }

@@ -5,12 +5,21 @@ pub struct History {
     pub seed: u64,
     pub command: Command,
     pub table: Table,
+    pub servers: Habits,
     /// Each with the step before which it strikes, counted over all runs.
     pub faults: Vec<(u64, Fault)>,
     /// For the first calls that hand files to a region.
     pub calls: Vec<CallFault>,
     /// After the command has succeeded, this happens and the user runs it once more.
     pub encore: Option<Fault>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Habits {
+    /// They leave the files that they load.
+    pub copy: bool,
+    /// They refuse other calls without a reason, and nothing tells the loader so.
+    pub demand_a_token: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,8 +118,15 @@ impl History {
             (Command::ImportWithTimestamp, Table::ListsItsFiles),
             (Command::Load, Table::Plain),
         ];
-        let clean =
-            |(command, table)| History { seed: 0, command, table, faults: Vec::new(), calls: Vec::new(), encore: None };
+        let clean = |(command, table)| History {
+            seed: 0,
+            command,
+            table,
+            servers: Habits::default(),
+            faults: Vec::new(),
+            calls: Vec::new(),
+            encore: None,
+        };
         pairs.map(clean).into()
     }
 
@@ -139,6 +155,7 @@ impl History {
         };
         History {
             seed,
+            servers: Habits::default(),
             command: random.pick(&[Command::Import, Command::ImportWithTimestamp, Command::Load]),
             table: random.pick(&[Table::Missing, Table::Plain, Table::Plain, Table::ListsItsFiles]),
             faults,

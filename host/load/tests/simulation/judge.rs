@@ -2,7 +2,7 @@
 //!
 //! 1. A run that exits 0 has seen the table with every cell, at some moment of its life.
 //! 2. A run that exits 1 has put no cell in the table, and no call of its own ever will.
-//! 3. No cell is in two store files, unless the table has lost cells and a load was started over.
+//! 3. No cell is in two store files, unless the table has lost cells and a load was started over, or the servers copy.
 //! 4. An import gets a new timestamp only from a run that found no load.
 //! 5. Once the faults stop, the command succeeds, and leaves the table complete and no load behind.
 
@@ -43,7 +43,7 @@ pub fn play(history: &History, keeps_log: bool) -> Verdict {
 
     let mut state = world.state();
     world.go_on_with_late_calls(&mut state, u64::MAX);
-    let broken_rule = check_runs(&mut state).and(check_table(&state, history.command)).and(ending).err();
+    let broken_rule = check_runs(&mut state).and(check_table(&state, history)).and(ending).err();
     Verdict {
         broken_rule,
         steps: state.steps,
@@ -96,12 +96,12 @@ fn check_runs(state: &mut State) -> Result<(), String> {
     Ok(())
 }
 
-fn check_table(state: &State, command: Command) -> Result<(), String> {
+fn check_table(state: &State, history: &History) -> Result<(), String> {
     let fresh_starts = state.runs.iter().filter(|run| run.starts_afresh == Some(true)).count();
     // Only a load leaves a receipt, so an import that is run after it has finished is a new one.
-    let allowed_copies = if command == Command::ImportWithTimestamp { fresh_starts } else { 1 };
+    let allowed_copies = if history.command == Command::ImportWithTimestamp { fresh_starts } else { 1 };
     let has_lost_cells = ["truncate", "drop", "restore"].iter().any(|fault| state.events.contains(fault));
-    if state.most_copies as usize > allowed_copies && !has_lost_cells {
+    if state.most_copies as usize > allowed_copies && !has_lost_cells && !history.servers.copy {
         return Err(format!("3: a cell is in {} store files", state.most_copies));
     }
     if state.timestamps.len() > fresh_starts {

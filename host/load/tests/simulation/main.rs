@@ -16,7 +16,7 @@ mod world;
 use std::collections::BTreeMap;
 
 use hbulk_base::try_map;
-use history::{Fault, History};
+use history::{Fault, Habits, History};
 use judge::{Verdict, play};
 
 const HISTORIES: u64 = 10_000;
@@ -83,6 +83,16 @@ fn seeded_histories_with_many_restores_keep_the_rules() {
     let seeds = (0..number_in("HBULK_HISTORIES").unwrap_or(HISTORIES) / 10).chain(rare);
     let seen = play_all(&seeds.map(History::with_many_restores).collect::<Vec<_>>());
     assert!(seen["started over"] >= 20, "{seen:#?}");
+}
+
+#[test]
+fn servers_that_copy_or_demand_a_token_keep_the_rules() {
+    let count = number_in("HBULK_HISTORIES").unwrap_or(HISTORIES) / 10;
+    for (copy, demand_a_token) in [(true, false), (false, true), (true, true)] {
+        let history = |seed| History { servers: Habits { copy, demand_a_token }, ..History::of_seed(seed) };
+        let seen = play_all(&(0..count).map(history).collect::<Vec<_>>());
+        assert!(["exit 0", "exit 1", "exit 4", "taken over"].iter().all(|event| seen[event] >= 20), "{seen:#?}");
+    }
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl View {
         if fault == CallFault::Refuse || !paths.iter().all(|path| HBase::fits(&region, files, path)) {
             return Ok(false);
         }
-        let mut call = Call { run: self.run, region, paths: paths.into() };
+        let mut call = Call { run: self.run, region, paths: paths.into(), copies: self.world.history.servers.copy };
         let in_time = match fault {
             CallFault::Stall { after, .. } | CallFault::ServerDies { after } => after,
             _ => call.paths.len() as u64,
@@ -159,7 +159,10 @@ impl Servers for View {
         }
     }
 
-    fn bulk_load(&self, region: &Region, files: &[(Vec<u8>, String)], _: Option<Token>) -> Answer<bool> {
+    fn bulk_load(&self, region: &Region, files: &[(Vec<u8>, String)], token: Option<Token>) -> Answer<bool> {
+        if self.world.history.servers.demand_a_token && token.is_none() {
+            return self.call("bulk_load", |_| Ok(false));
+        }
         let paths = files.iter().map(|(_, uri)| uri.trim_start_matches("file://").to_owned()).collect();
         self.call("bulk_load", |state| self.hand_over(state, region, paths))
     }

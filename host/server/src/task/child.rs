@@ -124,6 +124,7 @@ fn engine_for(order: &Order, job: &Job) -> Engine {
     let mut environment = Environment::from_process();
     environment.zookeeper.clone_from(&order.zookeeper);
     environment.bootstrap.clone_from(&order.bootstrap);
+    environment.variables = hbulk::Variables(order.site_variables.clone());
     environment.cache_dir = Some(order.caches[usize::from(job.module().is_some())].clone());
     Engine::new(environment)
 }

@@ -8,6 +8,7 @@ mod child;
 mod preview;
 mod supervise;
 
+use std::collections::BTreeMap;
 use std::fs::{self};
 use std::io::{self};
 use std::num::NonZeroUsize;
@@ -55,6 +56,8 @@ struct Order {
     upload: Option<String>,
     zookeeper: Option<String>,
     bootstrap: Vec<String>,
+    /// The service's environment variables that the cluster's configuration refers to.
+    site_variables: BTreeMap<String, String>,
     threads: NonZeroUsize,
     /// Of the built-in mapper, and of a custom one.
     caches: [PathBuf; 2],

@@ -145,6 +145,8 @@ impl Task<'_> {
             upload: upload.transpose()?,
             zookeeper: config.environment.zookeeper.clone(),
             bootstrap: config.environment.bootstrap.clone(),
+            // If the files cannot be read, the child says so.
+            site_variables: config.environment.variables_in_use().unwrap_or_default().0,
             threads: config.threads,
             caches: [&config.data, self.mapper_dir.as_deref().unwrap_or(dir)].map(|dir| dir.join("cache")),
         })

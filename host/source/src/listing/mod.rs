@@ -55,12 +55,12 @@ pub(crate) fn list(spec: &InputSpec, storage: &Storage) -> Result<Listing> {
             listing.unmatched.push(no_file_at(path, &found.unfinished)?);
         }
         for location in found.unfinished {
-            if seen.insert(location.to_string()) {
+            if seen.insert(location.identity()) {
                 left_out.add_unfinished(&location);
             }
         }
         for (location, entry) in found.files {
-            if !seen.insert(location.to_string()) || left_out.takes(&location, &entry)? {
+            if !seen.insert(location.identity()) || left_out.takes(&location, &entry)? {
                 continue;
             }
             let file = formats.describe(&location, entry)?;
