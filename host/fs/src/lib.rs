@@ -3,6 +3,7 @@
 //! A [`Storage`] turns text into a [`Location`], which is a path on a [`FileSystem`]. Whatever must appear whole or not
 //! at all is written as a [`Draft`].
 
+mod address;
 mod draft;
 mod hdfs;
 mod local;
@@ -21,8 +22,9 @@ mod stream;
 mod system;
 mod viewfs;
 
+pub use address::Address;
 pub use draft::{Draft, publish_file};
-pub use location::{Address, Location};
+pub use location::Location;
 pub use output::start_output;
 pub use rewrite::Rewrites;
 pub use settings::{AwsVariables, Settings};

@@ -46,6 +46,10 @@ impl FileSystem for Local {
         entry(path.as_ref(), Some(fs::metadata(path)?))
     }
 
+    fn is_anothers(&self, path: &str, _: &str) -> io::Result<bool> {
+        Ok(fs::symlink_metadata(path)?.uid() != rustix::process::geteuid().as_raw())
+    }
+
     fn list(&self, path: &str) -> io::Result<Vec<Entry>> {
         let children = fs::read_dir(if path.is_empty() { "." } else { path })?;
         children.map(|child| child.and_then(|child| entry(&child.path(), fs::metadata(child.path()).ok()))).collect()
@@ -154,5 +158,20 @@ impl Sink for BufWriter<Streamed> {
         let file = self.into_inner().map_err(io::IntoInnerError::into_error)?.file;
         let syncing = std::thread::Builder::new().name("hbulk-sync".into()).spawn(move || file.sync_data())?;
         Ok(Box::new(|| syncing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_directory_is_anothers_by_its_owner_and_not_by_a_name() {
+        let dir = tempfile::tempdir().unwrap();
+        let own = dir.path().to_str().unwrap();
+        assert!(!Local.is_anothers(own, "anyone").unwrap());
+        // Only root can give it away, and for all others the top directory is root's.
+        let foreign = if std::os::unix::fs::chown(own, Some(54321), None).is_ok() { own } else { "/" };
+        assert!(Local.is_anothers(foreign, "root").unwrap());
     }
 }

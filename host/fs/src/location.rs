@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::{fmt, path};
 
 use hbulk_base::{Error, ErrorKind, Result};
-use serde::{Deserialize, Serialize};
 
+use crate::address::Address;
 use crate::local::Local;
-use crate::pipe::{Interruptible, Stdin};
+use crate::pipe::Interruptible;
 use crate::system::{Access, Entry, FileSystem, PASSING, Readable, Scratch, Sharing, Sink, Traits, Writable};
 
 #[derive(Clone)]
@@ -116,6 +116,11 @@ impl Location {
     /// `None` if nothing is there.
     pub fn status(&self) -> Result<Option<Entry>> {
         self.attempt("look at", unless_missing(self.fs.status(&self.path)))
+    }
+
+    /// Whether it belongs to someone else than `user`, or on the local disk than this process.
+    pub fn is_anothers(&self, user: &str) -> Result<bool> {
+        self.attempt("look at", self.fs.is_anothers(&self.path, user))
     }
 
     /// What does not exist has none.
@@ -281,41 +286,6 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}{}", self.fs.prefix(), self.path)
-    }
-}
-
-/// A location as a value, which another process can find again. It displays as the location does.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Address {
-    prefix: String,
-    path: String,
-}
-
-impl Address {
-    pub fn is_stdin(&self) -> bool {
-        self.prefix == Stdin.prefix()
-    }
-
-    pub fn local_path(&self) -> Option<&str> {
-        self.prefix.is_empty().then_some(&self.path)
-    }
-
-    /// Whether it may be `other`, or lie below it. A bucket has two schemes, and an HDFS any number of names.
-    pub fn may_lie_within(&self, other: &Address) -> bool {
-        fn system(prefix: &str) -> &str {
-            match prefix.split_once("://") {
-                Some(("s3" | "s3a", bucket)) => bucket,
-                Some(_) => "://",
-                None => prefix,
-            }
-        }
-        system(&self.prefix) == system(&other.prefix) && path::Path::new(&self.path).starts_with(&other.path)
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.prefix, self.path)
     }
 }
 

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use hbulk_base::{Error, Result, lock, once};
 
+use crate::address::Address;
 use crate::hdfs::Hdfs;
 use crate::local::Local;
-use crate::location::{Address, Location};
+use crate::location::Location;
 use crate::pipe::Stdin;
 use crate::s3::S3;
 use crate::settings::Settings;

@@ -134,6 +134,10 @@ pub trait FileSystem: Send + Sync {
         self.prefix()
     }
     fn status(&self, path: &str) -> io::Result<Entry>;
+    /// `user` is our name where users have names that HBase shares.
+    fn is_anothers(&self, path: &str, user: &str) -> io::Result<bool> {
+        Ok(self.status(path)?.owner.is_some_and(|owner| owner != user))
+    }
     fn traits(&self, _path: &str) -> io::Result<Traits> {
         Ok(Traits::default())
     }

@@ -21,7 +21,12 @@ impl Client {
 
     /// From version 3 on, the servers refuse [`Client::bulk_load`].
     pub fn loads_only_with_token(&self) -> Result<bool, Error> {
-        let major = self.version()?.split('.').next().and_then(|major| major.parse::<u32>().ok());
+        let version = match self.version() {
+            // A coprocessor may withhold it.
+            Err(Error::Remote { .. }) => return Ok(false),
+            version => version?,
+        };
+        let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
         Ok(major.is_some_and(|major| major >= 3))
     }
 }

@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use hbulk_base::{Error, ErrorKind, KeyText, Result};
+use hbulk_base::{ErrorKind, Result};
 use hbulk_fs::{Access, Draft, Location, Rewrites};
 use hbulk_hbase::{FsToken, Region, TableName};
 use hbulk_store::FileCells;
@@ -28,6 +28,7 @@ use crate::confirm::{Originals, Present};
 use crate::lease::check_held;
 use crate::loader::Loader;
 use crate::marks::Marks;
+use crate::refusal::{Refusal, comes_before_any_file};
 use crate::staging::let_through;
 
 const CLAIMS: &str = "_load";
@@ -37,8 +38,6 @@ const CALLED: &str = "_called";
 const FENCED: &str = ".closed";
 /// A server that has moved a file may need this long to serve it.
 const CONFIRM_PATIENCE: Duration = Duration::from_secs(30);
-const LISTED_BY_TOKEN: &str =
-    "with a token, a table with the FILE tracker takes files only from a user who may write to its directory";
 
 pub(crate) struct Handoff<'a> {
     loader: &'a Loader<'a>,
@@ -50,24 +49,6 @@ pub(crate) struct Handoff<'a> {
     sends_token: AtomicBool,
     /// The file system's own, once it has been fetched.
     token: OnceLock<Result<Option<FsToken>>>,
-}
-
-/// Why a region did not take all its files.
-pub(crate) struct Refusal {
-    pub(crate) error: Error,
-    pub(crate) cause: Cause,
-}
-
-/// From the lightest to the gravest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Cause {
-    Passing,
-    /// The server said no more than "not loaded".
-    Unknown,
-    /// The server could not decode a file.
-    Unreadable,
-    /// Such as a lack of rights, or a quota.
-    Final,
 }
 
 impl<'a> Handoff<'a> {
@@ -157,8 +138,8 @@ impl<'a> Handoff<'a> {
                 fenced.remove_tree()?;
                 return Ok((files.to_vec(), None));
             }
-            Ok(false) => self.unexplained_refusal(region),
-            Err(error) => self.refusal(error),
+            Ok(false) => Refusal::unexplained(self.table, region, self.keeps_copies && self.sends_token()),
+            Err(error) => Refusal::thrown(error, &self.loader.staging),
         };
         let returned = self.return_files(&fenced)?;
         let taken: Vec<_> = files.iter().copied().filter(|file| !returned.contains(&file.name)).collect();
@@ -179,32 +160,6 @@ impl<'a> Handoff<'a> {
             Ok(token) => Ok(Some(Token { table: self.table, dir, of_file_system: token.as_ref() })),
             Err(error) => Err(error.clone()),
         }
-    }
-
-    fn unexplained_refusal(&self, region: &Region) -> Refusal {
-        let message = format!("the region of {} at row \"{}\" refused its files", self.table, KeyText(&region.start));
-        let error = Error::new(ErrorKind::Cluster, message)
-            .help(format!("the log of {} says why", region.server))
-            .help_if((self.keeps_copies && self.sends_token()).then_some(LISTED_BY_TOKEN));
-        Refusal { error, cause: Cause::Unknown }
-    }
-
-    fn refusal(&self, error: hbulk_hbase::Error) -> Refusal {
-        if error.is_exception("AccessControlException") {
-            return Refusal {
-                error: Error::from(error).help(self.loader.staging.rights_advice()),
-                cause: Cause::Final,
-            };
-        }
-        // HBase 2.1 wraps the faults of several files in one exception, and names only their classes.
-        let cause = if error.is_transient() {
-            Cause::Passing
-        } else if error.to_string().contains("CorruptHFileException") {
-            Cause::Unreadable
-        } else {
-            Cause::Final
-        };
-        Refusal { error: error.into(), cause }
     }
 
     /// A copy that is there is whole.
@@ -305,10 +260,4 @@ impl<'a> Handoff<'a> {
             }
         }
     }
-}
-
-fn comes_before_any_file(error: &hbulk_hbase::Error) -> bool {
-    let classes = ["CorruptHFileException", "NotServingRegionException", "RegionMovedException"];
-    matches!(error, hbulk_hbase::Error::Unreachable { .. } | hbulk_hbase::Error::Denied(_))
-        || classes.iter().any(|class| error.is_exception(class))
 }

@@ -24,6 +24,7 @@ mod place;
 mod prebuilt;
 mod prepare;
 mod recut;
+mod refusal;
 mod rounds;
 mod staging;
 mod status;

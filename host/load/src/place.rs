@@ -95,7 +95,7 @@ impl StagingPlace<'_> {
         match dir.status()? {
             None => dir.create_dirs(Access::Usual).and_then(|()| let_through(dir)).map_err(with_advice),
             // Anyone can make a directory in /tmp, and its owner could swap our files for others.
-            Some(Entry { owner: Some(owner), .. }) if !self.is_chosen && owner != self.user => {
+            Some(_) if !self.is_chosen && dir.is_anothers(&self.user)? => {
                 Err(with_advice(Error::new(ErrorKind::Storage, format!("{dir} belongs to another user"))))
             }
             Some(_) => Ok(()),

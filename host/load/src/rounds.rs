@@ -10,9 +10,10 @@ use hbulk_hbase::{ListedRegion, Region, Rows};
 use hbulk_store::FileCells;
 use hbulk_table::{BuiltFile, Framing, Manifest, existing_table, family_of, rows_of, splits_of};
 
-use crate::handoff::{Cause, Handoff, Refusal};
+use crate::handoff::Handoff;
 use crate::loader::Loader;
 use crate::recut::Recut;
+use crate::refusal::{Cause, Refusal};
 
 /// How long rounds go on while no file gets loaded.
 const PATIENCE: Duration = Duration::from_secs(180);

@@ -46,7 +46,12 @@ pub fn unfinished(load: &Location, host: &dyn Host) -> Result<Option<Unfinished>
     let is_silent = host.now_ms() - holder.0.modified_ms >= SILENCE.as_millis() as i64;
     let is_running = !is_silent && !holder.is_known_to_be_gone(host);
     let uri = load.uri()?;
-    let quoted = shlex::try_quote(&uri).map_err(Error::job)?.into_owned();
+    let quote = |word| shlex::try_quote(word).map(String::from).map_err(Error::job);
+    let quoted = quote(&uri)?;
+    let remove = match uri.strip_prefix("file://") {
+        Some(path) => format!("rm -r {}", quote(path)?),
+        None => format!("hdfs dfs -rm -r -skipTrash {quoted}"),
+    };
     Ok(Some(Unfinished {
         dir: uri,
         table: manifest.as_ref().map_or_else(|| table_in_name(load), |manifest| manifest.table.name.clone()),
@@ -55,7 +60,7 @@ pub fn unfinished(load: &Location, host: &dyn Host) -> Result<Option<Unfinished>
         files: manifest.as_ref().map(|manifest| manifest.files.len() as u64),
         loaded_files: loaded.count() as u64,
         finish: manifest.map(|_| format!("hbulk load {quoted}")),
-        remove: format!("hdfs dfs -rm -r -skipTrash {quoted}"),
+        remove,
     }))
 }
 

@@ -1,6 +1,7 @@
 //! Roots from which the servers copy files, and do not move them.
 
 use std::fs;
+use std::process::Command;
 
 use hbulk_test_support::{Cluster, S3Server, unique_name};
 
@@ -18,6 +19,7 @@ fn resumes_with_the_right_table(cluster: &Cluster, dir: &Workdir, options: &str)
         let mut running = Running::start(dir, &import);
         assert!(running.reaches(step), "{:?}", running.wait());
         running.signal("KILL");
+        running.wait();
     }
     assert_ne!(cluster.admin(&["scan", &table]), "");
     let resumed = dir.run(&format!("{import} --verify -v")).ends(0, &["went on with an unfinished load"]);
@@ -37,6 +39,13 @@ fn standalone_hbase_on_the_local_disk() {
     assert_eq!(cluster.admin(&["scan", "demo"]), CELLS);
     let staging = dir.run(&format!("doctor {found_by}")).ok().stdout;
     let staging = staging.split_whitespace().find(|word| word.starts_with("/tmp/hbulk-alone")).unwrap();
+    let mut running = Running::start(&dir, &format!("import job.toml {found_by}"));
+    assert!(running.reaches("claimed"));
+    running.signal("KILL");
+    running.wait();
+    let status = dir.run(&format!("status {found_by}")).ok().stdout;
+    let removal = status.lines().find_map(|line| line.strip_prefix("  to remove: ")).unwrap();
+    assert!(Command::new("sh").args(["-c", removal]).status().unwrap().success());
     fs::remove_dir(staging).unwrap();
 
     let dir = Workdir::on(&cluster);

@@ -47,7 +47,8 @@ fn no_plain_cell_lies_outside_a_zone() {
     dir.run("export demo --out hdfs:///data/exported --format csv").ok();
     assert!(cluster.dfs(&["-cat", "/data/exported/part-*"]).contains(SECRET));
     dir.run("build job.toml hdfs:///data/secret.csv --out hdfs:///data/built --table built").ok();
-    dir.run("load hdfs:///data/built").ok();
+    dir.run("load hdfs:///data/built --bulk-token").ok();
+    assert!(cluster.admin(&["scan", "built"]).starts_with(SECRET));
 
     make_zone(&cluster, "/empty", "other");
     make_zone(&cluster, "/data/nested", "hbase");

@@ -16,7 +16,7 @@ mod world;
 use std::collections::BTreeMap;
 
 use hbulk_base::try_map;
-use history::{Fault, Habits, History};
+use history::{CallFault, Fault, Habits, History};
 use judge::{Verdict, play};
 
 const HISTORIES: u64 = 10_000;
@@ -93,6 +93,18 @@ fn servers_that_copy_or_demand_a_token_keep_the_rules() {
         let seen = play_all(&(0..count).map(history).collect::<Vec<_>>());
         assert!(["exit 0", "exit 1", "exit 4", "taken over"].iter().all(|event| seen[event] >= 20), "{seen:#?}");
     }
+}
+
+/// A call with a token gets the same answer for a busy region as for a hopeless file.
+#[test]
+fn refusals_without_a_reason_get_a_loads_whole_patience() {
+    let servers = Habits { copy: false, demand_a_token: true };
+    let refused = |times| {
+        let calls = vec![CallFault::Refuse; times];
+        play_all(&[History { servers, calls, ..History::without_faults().remove(0) }])
+    };
+    assert_eq!(refused(60).into_keys().collect::<Vec<_>>(), ["exit 0"]);
+    assert!(refused(200).contains_key("exit 1"));
 }
 
 #[test]
