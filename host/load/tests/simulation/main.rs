@@ -103,7 +103,8 @@ fn refusals_without_a_reason_get_a_loads_whole_patience() {
         let calls = vec![CallFault::Refuse; times];
         play_all(&[History { servers, calls, ..History::without_faults().remove(0) }])
     };
-    assert_eq!(refused(60).into_keys().collect::<Vec<_>>(), ["exit 0"]);
+    // These last longer than ten seconds, and even with the longest sleeps less than three minutes.
+    assert_eq!(refused(8).into_keys().collect::<Vec<_>>(), ["exit 0"]);
     assert!(refused(200).contains_key("exit 1"));
 }
 
