@@ -16,7 +16,7 @@ mod watch;
 pub use counts::{MaxErrors, RecordCounts};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use hbulk_hbase::KeyText;
-pub use names::{fingerprint, random_name};
+pub use names::{fingerprint, random_name, with_port};
 pub use printable::parse_key;
 pub use remedy::{Command, Remedy, Setting, Term};
 pub use risk::Risk;

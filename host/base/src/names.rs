@@ -12,3 +12,8 @@ pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String 
 pub fn random_name() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
+
+/// Adds the port to a host that names none. The colons of an IPv6 address in brackets are no port.
+pub fn with_port(host: &str, port: &str) -> String {
+    if host.contains(':') && !host.ends_with(']') { host.into() } else { format!("{host}:{port}") }
+}

@@ -1,6 +1,6 @@
 //! The HBase that an [`Environment`] names.
 
-use hbulk_base::{Error, Result, Setting};
+use hbulk_base::{Error, Result, Setting, with_port};
 use hbulk_fs::Site;
 use hbulk_hbase::{Client, Config, Kerberos, TableDescriptor, TableName};
 use hbulk_table::{Layout, enabled_table, layout_of};
@@ -82,7 +82,7 @@ fn masters(site: &Site) -> Vec<String> {
 
 fn servers(site: &Site, name: &str) -> Vec<String> {
     let port = site.get("hbase.master.port").filter(|port| port != "0").unwrap_or_else(|| "16000".into());
-    site.list(name).iter().map(|host| with_port(host, &port)).collect()
+    site.list(name).iter().map(|host| with_port(host.trim(), &port)).collect()
 }
 
 fn kerberos(site: &Site) -> Result<Option<Kerberos>> {
@@ -98,11 +98,6 @@ fn kerberos(site: &Site) -> Result<Option<Kerberos>> {
     }))
 }
 
-fn with_port(host: &str, port: &str) -> String {
-    let host = host.trim();
-    if host.contains(':') && !host.ends_with(']') { host.into() } else { format!("{host}:{port}") }
-}
-
 fn config(given: Option<&str>, site: &Site, user: &str) -> Config {
     let setting =
         |names: &[&str], default: &str| names.iter().find_map(|name| site.get(name)).unwrap_or_else(|| default.into());
@@ -111,7 +106,7 @@ fn config(given: Option<&str>, site: &Site, user: &str) -> Config {
     let has_client_quorum = site.get(QUORUMS[0]).is_some();
     let port = setting(if has_client_quorum { &PORTS } else { &PORTS[1..] }, "2181");
     let hosts = hosts.split([',', '\n']).filter(|host| !host.trim().is_empty());
-    let mut config = Config::new(hosts.map(|host| with_port(host, &port)).collect::<Vec<_>>().join(","), user);
+    let mut config = Config::new(hosts.map(|host| with_port(host.trim(), &port)).collect::<Vec<_>>().join(","), user);
     config.znode_parent =
         if parent.is_empty() { setting(&["zookeeper.znode.parent"], "/hbase") } else { parent.into() };
     config

@@ -7,7 +7,7 @@ use hbulk_base::{Error, ErrorKind, Result, Risk, Watch};
 use hbulk_hbase::{Client, Denial, Error as HBaseError, FamilyDescriptor, TableDescriptor, TableName};
 use hbulk_hfile::Printable;
 use hbulk_table::attribute::VERSIONS;
-use hbulk_table::{Guards, Way, family_of};
+use hbulk_table::{Guards, Way, family_of, is_there};
 
 /// Without namespace mapping, and with it.
 const PHOENIX_CATALOGS: [&str; 2] = ["SYSTEM.CATALOG", "SYSTEM:CATALOG"];
@@ -96,16 +96,6 @@ impl Schema {
             let table = &self.descriptor.name;
             watch.note(format!("without {right}, user {user} cannot see the settings of {table}, so {consequence}"));
         }
-    }
-}
-
-/// A disabled table is an error.
-fn is_there(client: &Client, table: &TableName) -> Result<bool> {
-    match client.is_enabled(table) {
-        Ok(true) => Ok(true),
-        Ok(false) => Err(HBaseError::TableDisabled(table.clone()).into()),
-        Err(HBaseError::TableNotFound(_)) => Ok(false),
-        Err(error) => Err(error.into()),
     }
 }
 

@@ -17,7 +17,7 @@ pub use manifest::{BuiltFile, InputCounts, Manifest, rows_of};
 pub use regions::{RegionBytes, Splitter, gaps, opening, region_bytes, splits_of};
 pub use retention::{Retention, Shadow};
 pub use servers::{
-    Answer, Servers, TableCells, Token, as_file_cell, create_table, enabled_table, existing_table, layout_of,
+    Answer, Servers, TableCells, Token, as_file_cell, create_table, enabled_table, existing_table, is_there, layout_of,
     take_snapshot, unsplit_layout_of,
 };
 pub use survey::{Ages, CellKey, Depths, LastKey, LoneSurvey, Step, Survey, Witness};

@@ -76,11 +76,16 @@ impl Servers for Client {
 /// `None` if there is no such table. A disabled one is an error.
 pub fn enabled_table(servers: &dyn Servers, table: &TableName) -> Result<Option<TableDescriptor>> {
     let Some(found) = servers.describe(table)? else { return Ok(None) };
+    // Someone may be only just creating it, or dropping it.
+    Ok(is_there(servers, table)?.then_some(found))
+}
+
+/// Whether the table exists, which takes no right to ask. A disabled one is an error.
+pub fn is_there(servers: &dyn Servers, table: &TableName) -> Result<bool> {
     match servers.is_enabled(table) {
-        Ok(true) => Ok(Some(found)),
+        Ok(true) => Ok(true),
         Ok(false) => Err(hbulk_hbase::Error::TableDisabled(table.clone()).into()),
-        // Someone is only just creating it, or dropping it.
-        Err(hbulk_hbase::Error::TableNotFound(_)) => Ok(None),
+        Err(hbulk_hbase::Error::TableNotFound(_)) => Ok(false),
         Err(error) => Err(error.into()),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::net::{SocketAddr, ToSocketAddrs};
 
-use hbulk_base::{Error, ErrorKind, Result};
+use hbulk_base::{Error, ErrorKind, Result, with_port};
 use hdfs_native::ClientBuilder;
 
 use crate::site::Site;
@@ -32,7 +32,7 @@ impl Setup {
         // With Kerberos it would be someone to impersonate.
         let user = user.filter(|_| !site.is(AUTHENTICATION, "kerberos")).map(String::from);
         let settings = for_library(site);
-        let authority = with_port(authority.into());
+        let authority = with_port(authority, DEFAULT_PORT);
         if let Some((service, DEFAULT_PORT)) = authority.rsplit_once(':') {
             let addresses = members(service, site);
             if let Some(identity) = addresses.iter().min().cloned() {
@@ -65,11 +65,11 @@ fn identity_of_host(authority: &str, site: &Site) -> Result<String> {
 /// The addresses of a name service's NameNodes.
 fn members(service: &str, site: &Site) -> Vec<String> {
     let address = |id| site.get(&format!("dfs.namenode.rpc-address.{service}.{id}"));
-    site.list(&format!("{NAME_NODES}{service}")).into_iter().filter_map(address).map(with_port).collect()
-}
-
-fn with_port(address: String) -> String {
-    if address.contains(':') && !address.ends_with(']') { address } else { format!("{address}:{DEFAULT_PORT}") }
+    site.list(&format!("{NAME_NODES}{service}"))
+        .into_iter()
+        .filter_map(address)
+        .map(|host| with_port(&host, DEFAULT_PORT))
+        .collect()
 }
 
 fn address_of(authority: &str) -> Option<SocketAddr> {
@@ -88,7 +88,7 @@ fn for_library(site: &Site) -> HashMap<String, String> {
             // It would refuse to start, also for files that need no key.
             KEY_PROVIDER if !value.starts_with("kms://") => continue,
             _ if name.starts_with(NAME_NODES) => site.list(name).join(","),
-            _ if name.starts_with("dfs.namenode.rpc-address.") => with_port(value),
+            _ if name.starts_with("dfs.namenode.rpc-address.") => with_port(&value, DEFAULT_PORT),
             _ => value,
         };
         settings.insert(name.into(), value);

@@ -109,7 +109,7 @@ impl Site {
     }
 
     /// The value as it is written.
-    pub fn text_of(&self, name: &str) -> Option<&str> {
+    fn text_of(&self, name: &str) -> Option<&str> {
         Some(&self.properties.get(current_name(name))?.text)
     }
 

@@ -6,6 +6,7 @@ use hbulk_base::{Error, ErrorKind, Result, counted, try_map};
 use hbulk_fs::{Access, Location};
 use hbulk_hbase::{Client, Denial, Right, Rows, Scope, TableName, kerberos_principal, open_regions};
 use hbulk_load::Staging;
+use hbulk_table::is_there;
 
 use crate::connections::Connections;
 use crate::options::Options;
@@ -102,11 +103,8 @@ fn of_table(findings: &mut Findings, client: &Client, table: &str) -> Option<Tab
 }
 
 fn regions(client: &Client, table: &TableName) -> Result<Option<String>> {
-    match client.is_enabled(table) {
-        Ok(true) => {}
-        Ok(false) => return Err(hbulk_hbase::Error::TableDisabled(table.clone()).into()),
-        Err(hbulk_hbase::Error::TableNotFound(_)) => return Ok(None),
-        Err(error) => return Err(error.into()),
+    if !is_there(client, table)? {
+        return Ok(None);
     }
     let regions = client.regions(table, &Rows::ALL)?;
     if let Some(closed) = regions.iter().find(|region| region.open.is_none()) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use hbulk_base::{Error, Result, Watch, did_you_mean};
+use hbulk_base::{Error, Result, Watch, did_you_mean, once};
 use hbulk_fs::Site;
 use hbulk_hbase::TableDescriptor;
 use hbulk_hfile::{CellKind, WriterOptions};
@@ -77,11 +77,7 @@ impl Output {
     }
 
     pub(crate) fn logic(&self, spans: &Spans) -> Result<&Logic> {
-        if let Some(known) = self.logic.get() {
-            return Ok(known);
-        }
-        let logic = Logic::of(&self.map, spans)?;
-        Ok(self.logic.get_or_init(|| logic))
+        once(&self.logic, || Logic::of(&self.map, spans))
     }
 
     /// Those that may get cells.

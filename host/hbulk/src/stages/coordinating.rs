@@ -12,8 +12,7 @@ use super::plan::VERSION;
 use super::shared::Shared;
 use super::{Plan, Stages};
 use crate::job::Job;
-use crate::options::Mode;
-use crate::options::Options;
+use crate::options::{Mode, Options};
 use crate::plan;
 
 /// A lost task then costs minutes, not hours.
