@@ -4,7 +4,7 @@
 #[path = "../../host/source/src/delimited/twin.rs"]
 mod twin;
 
-use hbulk_split::{Dialect, Escapes, Scanner, Value, count_line_ends, whole_lines};
+use hbulk_split::{Dialect, Escapes, RawField, Scanner, Value, count_line_ends, whole_lines};
 use twin::{Record, Twin};
 
 fn split(text: &[u8], dialect: &Dialect, chunk_bytes: usize) -> Vec<Record> {
@@ -18,7 +18,10 @@ fn split(text: &[u8], dialect: &Dialect, chunk_bytes: usize) -> Vec<Record> {
         let (chunk, mut start) = (&rest[..len], 0);
         let mut scanner = Scanner::new(chunk, dialect, 3);
         while start < len {
+            let mut fields = [RawField::default(); 3];
+            let usual = scanner.usual_record(start, &mut fields);
             let record = scanner.record(start);
+            assert!(usual.is_none_or(|ends| ends == (record.end, record.next) && scanner.fields == fields));
             let (line, bytes) = (1 + count_line_ends(&text[..offset + start]), &chunk[start..record.end]);
             let value = |&field| {
                 let mut unescaped = Vec::new();

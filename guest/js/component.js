@@ -31,8 +31,9 @@ export const mapping = {
 
   mapBatch(batch) {
     const [record, out, rejects, map] = [new Record(setup, batch), new Output(setup), [], mapper.map];
-    for (let index = 0; index < batch.count; index++) {
-      record._offset = index * setup.fields.length;
+    const [count, width, moveTo] = [batch.count, setup.fields.length, record._moveTo];
+    for (let index = 0; index < count; index++) {
+      moveTo(index * width);
       out._record = index;
       try {
         if (map(record, out, config) instanceof Promise) out._fail("`map` cannot be async");

@@ -1,9 +1,10 @@
-// The cells of a batch, as the JSON that docs/mapper-interface.md describes. Calls are slow here, so `put` makes few.
+// The cells of a batch, as the JSON that docs/mapper-interface.md describes. Calls and properties are slow here,
+// so `put` is a closure that needs few.
 
 import { JobFault, Reject } from "./errors.js";
 import { toHex } from "./hex.js";
 
-const [PUT, DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY] = [0, 1, 2, 3];
+const [DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY] = [1, 2, 3];
 const JSON_KINDS = ["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"];
 
 /** Bytes stay bytes, containers are JSON, and all else is text. */
@@ -36,22 +37,22 @@ function milliseconds(value, what) {
 
 /** Cells of one key at one timestamp, in any order. */
 class Row {
-  constructor(out, items) {
+  constructor(out, codes, items) {
     this._out = out;
     this._items = items;
-  }
-
-  /** `column` is "family:qualifier" or a pair. Null writes no cell, and a container is stored as JSON. */
-  put(column, value) {
-    if (value !== null && value !== undefined) {
-      const code = this._out._codes.get(column) ?? this._out._declare(column);
-      this._items.push(code + PUT, typeof value === "string" ? value : asJson(value));
-    }
-    return this;
+    /** `column` is "family:qualifier" or a pair. Null writes no cell, and a container is stored as JSON. */
+    this.put = (column, value) => {
+      if (typeof value === "string" && typeof column === "string") {
+        items.push(codes[column] ?? out._declare(column), value);
+      } else if (value !== null && value !== undefined) {
+        items.push(out._codeOf(column), asJson(value));
+      }
+      return this;
+    };
   }
 
   _mark(op, column) {
-    this._items.push((this._out._codes.get(column) ?? this._out._declare(column)) + op, "");
+    this._items.push(this._out._codeOf(column) + op, "");
     return this;
   }
 
@@ -81,7 +82,7 @@ export class Output {
   constructor({ families, timestamp }) {
     this.families = families;
     this.timestamp = timestamp;
-    this._codes = new Map();
+    this._codes = Object.create(null);
     this._columns = [];
     this._rows = [];
     this._record = 0;
@@ -97,7 +98,12 @@ export class Output {
       if ((options.ttl ?? null) !== null) items[3] = milliseconds(options.ttl, "TTL");
     }
     this._rows.push(items);
-    return new Row(this, items);
+    return new Row(this, this._codes, items);
+  }
+
+  /** That of a put. */
+  _codeOf(column) {
+    return (typeof column === "string" ? this._codes[column] : undefined) ?? this._declare(column);
   }
 
   _declare(column) {
@@ -110,7 +116,7 @@ export class Output {
     if (index < 0) this._fail(`the table has no family \`${family}\`; it has ${this.families.join(", ")}`);
     if (qualifier === null || qualifier === undefined) throw new Reject("a qualifier is NULL");
     const code = 4 * (this._columns.push([index, asJson(qualifier)]) - 1);
-    if (isText) this._codes.set(column, code);
+    if (isText) this._codes[column] = code;
     return code;
   }
 

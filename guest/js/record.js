@@ -33,7 +33,7 @@ const DECODERS = {
   json: (text) => JSON.parse(LONG_NUMBER.test(text) ? text.replace(STRING_OR_NUMBER, quotedIfInexact) : text),
 };
 
-/** One object moves over all the records of a batch. Calls and private fields are slow here, so `get` has few. */
+/** One object moves over all the records of a batch. Calls and properties are slow here, so `get` is a closure. */
 export class Record {
   constructor({ fields, ownFields }, { data }) {
     /** The names of the record's own fields, without _file and _line. */
@@ -43,19 +43,27 @@ export class Record {
       for (const [position, field] of fields.entries()) this._positions.set(spell(field.name), position);
     }
     this._decoders = fields.map((field) => DECODERS[field.kind]);
-    this._values = JSON.parse(new TextDecoder().decode(data));
-    this._offset = 0;
     this._missing = new Set();
+    const values = JSON.parse(new TextDecoder().decode(data));
+    const undecoded = Object.create(null);
+    for (const [name, position] of this._positions) {
+      if (this._decoders[position] === undefined) undecoded[name] = position;
+    }
+    let offset = 0;
+    this._moveTo = (first) => {
+      offset = first;
+    };
+    /** The value, or null. The name may be in any letter case. The job fails if the input has no such field. */
+    this.get = (name) => values[offset + undecoded[name]] ?? this._find(name, values, offset);
   }
 
-  /** The value, or null. The name may be in any letter case. The job fails if the input has no such field. */
-  get(name) {
+  _find(name, values, offset) {
     const position = this._positions.get(name) ?? this._positions.get(name.toLowerCase());
     if (position === undefined) {
       if (this._missing.size < MAX_MISSING) this._missing.add(name);
       return null;
     }
-    const value = this._values[this._offset + position];
+    const value = values[offset + position];
     const decode = this._decoders[position];
     return decode === undefined || value === null ? value : decode(value);
   }

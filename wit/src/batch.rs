@@ -3,6 +3,8 @@
 //! Layout: `data` is any bytes. `spans` has, for each record and each field that the mapper reads, a `u32` start and
 //! a `u32` length within `data`, little-endian. The length `0xFFFFFFFF` is NULL.
 
+use crate::append;
+
 /// Where one value lies in a batch's data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -35,5 +37,27 @@ impl Span {
     #[inline]
     pub fn get(self, data: &[u8]) -> Option<&[u8]> {
         data.get(self.start as usize..)?.get(..self.len as usize)
+    }
+
+    /// The data from the value on, and the length of that.
+    #[inline(always)]
+    pub fn onward(self, data: &[u8]) -> Option<(&[u8], usize)> {
+        let onward = data.get(self.start as usize..)?;
+        (self.len as usize <= onward.len()).then_some((onward, self.len as usize))
+    }
+}
+
+/// A decimal as a batch has it, such as `-12.50`. The last `scale` of its digits come after the point.
+#[inline]
+pub fn write_decimal(out: &mut Vec<u8>, is_negative: bool, digits: &[u8], scale: usize) {
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+    if is_negative {
+        out.push(b'-');
+    }
+    append(out, if whole.is_empty() { b"0" } else { whole });
+    if scale > 0 {
+        out.push(b'.');
+        (fraction.len()..scale).for_each(|_| out.push(b'0'));
+        append(out, fraction);
     }
 }

@@ -13,9 +13,9 @@
 //! a key repeats where records interleave or a record repeats a cell. `column` indexes the plan's columns, or the
 //! families if a qualifier follows. A timestamp holds until the row ends; before the first, the job's holds.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
-use crate::varint;
+use crate::{append, append_start, compare, varint};
 
 const HAS_QUALIFIER: u8 = 4;
 const HAS_TIMESTAMP: u8 = 8;
@@ -72,12 +72,27 @@ pub struct Cell<'a> {
 }
 
 /// A cell's place within its row. These sort as HBase sorts cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place<'a> {
     pub family: u32,
     pub qualifier: &'a [u8],
     pub timestamp: Reverse<i64>,
     pub op: Reverse<Op>,
+}
+
+impl Ord for Place<'_> {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let columns = self.family.cmp(&other.family).then_with(|| compare(self.qualifier, other.qualifier));
+        columns.then_with(|| (self.timestamp, self.op).cmp(&(other.timestamp, other.op)))
+    }
+}
+
+impl PartialOrd for Place<'_> {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl<'a> Cell<'a> {
@@ -112,6 +127,27 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// Takes the start of a bare cell: a put of a planned column, with no timestamp or ttl of its own. Most cells are.
+///
+/// Gives the column and the length of the value, which `bytes` then start with. For any other cell they stay as they are.
+#[inline(always)]
+pub fn read_bare(bytes: &mut &[u8]) -> Option<(u32, usize)> {
+    match **bytes {
+        [0, column @ ..0x80, len @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Some((column.into(), len.into()))
+        }
+        [0, ref rest @ ..] => {
+            let mut rest = rest;
+            let column = varint::read(&mut rest)?;
+            let len = varint::read(&mut rest)?;
+            *bytes = rest;
+            Some((column, len as usize))
+        }
+        _ => None,
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     /// The record's index in its batch.
@@ -122,7 +158,7 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// Takes a row from the front of `bytes`.
-    #[inline]
+    #[inline(always)]
     pub fn read(bytes: &mut &'a [u8]) -> Option<Row<'a>> {
         let [c0, c1, c2, c3, r0, r1, r2, r3, k0, k1] = read_array(bytes)?;
         let key = bytes.split_off(..usize::from(u16::from_le_bytes([k0, k1])))?;
@@ -133,6 +169,23 @@ impl<'a> Row<'a> {
     pub fn encoded_len(&self) -> usize {
         ROW_HEADER_LEN + self.key.len() + self.cells.len()
     }
+}
+
+/// Adds a bare cell whose value is the first `len` of `bytes`, if it is short. Returns whether it was.
+///
+/// Copying more than the value spares a branch on its length.
+#[inline(always)]
+pub fn push_short_bare(out: &mut Vec<u8>, column: u32, bytes: &[u8], len: usize) -> bool {
+    const SHORT: usize = 32;
+    let Some(value) = bytes.first_chunk::<SHORT>().filter(|_| len <= SHORT) else { return false };
+    let (head, head_len) = match column {
+        ..0x80 => (column << 8 | (len as u32) << 16, 3),
+        0x80..0x4000 => ((column | 0x80) << 8 & 0xFF00 | column >> 7 << 16 | (len as u32) << 24, 4),
+        _ => return false,
+    };
+    append_start(out, &head.to_le_bytes(), head_len);
+    append_start(out, value, len);
+    true
 }
 
 /// A row that is being appended to a buffer. It is malformed until [`OpenRow::close`].
@@ -146,14 +199,11 @@ pub struct OpenRow {
 
 impl OpenRow {
     /// `key` must be at most [`crate::MAX_KEY_LEN`] bytes. `timestamp` is the job's.
-    #[inline]
+    #[inline(always)]
     pub fn new(out: &mut Vec<u8>, record: u32, key: &[u8], timestamp: i64) -> OpenRow {
         let start = out.len();
-        let mut header = [0; ROW_HEADER_LEN];
-        header[4..8].copy_from_slice(&record.to_le_bytes());
-        header[8..].copy_from_slice(&(key.len() as u16).to_le_bytes());
-        out.extend_from_slice(&header);
-        out.extend_from_slice(key);
+        append_start(out, &(u128::from(record) << 32 | (key.len() as u128) << 64).to_le_bytes(), ROW_HEADER_LEN);
+        append(out, key);
         OpenRow { start, cells_start: out.len(), timestamp }
     }
 
@@ -170,8 +220,8 @@ impl OpenRow {
             | timestamp.map_or(0, |_| HAS_TIMESTAMP)
             | cell.ttl.map_or(0, |_| HAS_TTL);
         if flags == 0 && index < 0x80 && cell.value.len() < 0x80 {
-            out.extend_from_slice(&[0, index as u8, cell.value.len() as u8]);
-            out.extend_from_slice(cell.value);
+            append_start(out, &(index << 8 | (cell.value.len() as u32) << 16).to_le_bytes(), 3);
+            append(out, cell.value);
             return;
         }
         out.push(flags);
@@ -179,10 +229,19 @@ impl OpenRow {
         if let Some(qualifier) = qualifier {
             write_bytes(out, qualifier);
         }
-        for number in [timestamp, cell.ttl].into_iter().flatten() {
-            out.extend_from_slice(&number.to_le_bytes());
+        if let Some(timestamp) = timestamp {
+            append_start(out, &timestamp.to_le_bytes(), 8);
+        }
+        if let Some(ttl) = cell.ttl {
+            append_start(out, &ttl.to_le_bytes(), 8);
         }
         write_bytes(out, cell.value);
+    }
+
+    /// Whether a bare cell would get this timestamp.
+    #[inline]
+    pub fn holds(&self, timestamp: i64) -> bool {
+        self.timestamp == timestamp
     }
 
     /// Returns where the row starts, or removes it again if it has no cell.
@@ -205,7 +264,7 @@ fn read_array<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     Some(*head)
 }
 
-#[inline]
+#[inline(always)]
 fn read_bytes<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let len = varint::read(bytes)?;
     bytes.split_off(..len as usize)
@@ -213,7 +272,7 @@ fn read_bytes<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 
 fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     varint::write(out, bytes.len() as u32);
-    out.extend_from_slice(bytes);
+    append(out, bytes);
 }
 
 #[cfg(test)]

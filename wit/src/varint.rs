@@ -9,19 +9,24 @@ pub fn write(out: &mut Vec<u8>, mut value: u32) {
     out.push(value as u8);
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn read(bytes: &mut &[u8]) -> Option<u32> {
     let &first = bytes.split_off_first()?;
-    if first < 0x80 { Some(first.into()) } else { read_rest(first, bytes) }
+    if first < 0x80 {
+        return Some(first.into());
+    }
+    let (value, len) = read_rest(first, bytes)?;
+    *bytes = &bytes[len..];
+    Some(value)
 }
 
-fn read_rest(first: u8, bytes: &mut &[u8]) -> Option<u32> {
+/// Also gives how many of `rest` it took. A reference to the caller's slice would keep that out of registers.
+fn read_rest(first: u8, rest: &[u8]) -> Option<(u32, usize)> {
     let mut value = u64::from(first & 0x7F);
-    for shift in [7, 14, 21, 28] {
-        let &byte = bytes.split_off_first()?;
-        value |= u64::from(byte & 0x7F) << shift;
+    for (len, &byte) in (1..=4).zip(rest) {
+        value |= u64::from(byte & 0x7F) << (7 * len);
         if byte < 0x80 {
-            return value.try_into().ok();
+            return Some((value.try_into().ok()?, len));
         }
     }
     None

@@ -20,6 +20,8 @@ pub type Id = usize;
 pub struct Plan {
     /// Every expression of the job. A call's arguments come before it.
     pub nodes: Vec<Node>,
+    /// How many different numbers [`Call::shared`] has.
+    pub shared_values: usize,
     pub zone: Zone,
     /// A boolean.
     pub filter: Option<Id>,
@@ -95,6 +97,8 @@ pub struct Call {
     pub args: Vec<Id>,
     /// Whether a failure of this call, though not of its arguments, gives NULL.
     pub lenient: bool,
+    /// Calls with the same number have the same value, so a record needs only the first that is reached.
+    pub shared: Option<usize>,
     /// The job's text, for the reason of a reject.
     pub written: String,
 }

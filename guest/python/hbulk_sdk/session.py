@@ -49,7 +49,7 @@ class Session:
                 raise JobFault("it asked for more memory than any limit allows (map.limits.memory)") from error
             except (Exception, SystemExit) as error:
                 rejects.append((index, reason_for(error)))
-        return out._json(), rejects, sorted(batch.missing)
+        return out._joined(), rejects, sorted(batch.missing)
 
 
 def reason_for(error: BaseException) -> str:

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use hbulk_wire::run::{Cell, Column, PlannedColumn, Row};
+use hbulk_wire::{compare, is_same};
 
-use crate::setup::is_same;
 use crate::sort::MAX_QUICK_COLUMNS;
 
 /// How many records are watched.
@@ -40,7 +40,9 @@ impl Finder {
     pub(crate) fn find(&mut self, plan: &[PlannedColumn], family: u32, qualifier: &[u8]) -> Option<u32> {
         let guess = self.successors.get_mut(self.last)?;
         if plan[*guess].family != family || !is_same(&plan[*guess].qualifier, qualifier) {
-            *guess = plan.binary_search_by(|known| (known.family, &*known.qualifier).cmp(&(family, qualifier))).ok()?;
+            *guess = plan
+                .binary_search_by(|known| known.family.cmp(&family).then_with(|| compare(&known.qualifier, qualifier)))
+                .ok()?;
         }
         self.last = *guess;
         Some(self.last as u32)

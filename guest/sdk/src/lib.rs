@@ -23,6 +23,7 @@ pub mod component;
 pub mod java;
 mod learn;
 mod mapper;
+mod order;
 mod output;
 mod record;
 mod reject;

@@ -1,12 +1,13 @@
 //! The cells of a batch, as a mapper writes them: in record order, and in any order within a row.
 
 use hbulk_wire::MAX_KEY_LEN;
+use hbulk_wire::batch::Span;
 use hbulk_wire::run::{self, Cell, Op, OpenRow, PlannedColumn};
 
 use crate::learn::{Finder, recurring_columns};
 use crate::setup::find_family;
 use crate::sort::{self, Staged};
-use crate::{CellValue, Column, Family, Reject};
+use crate::{CellValue, Column, Family, Field, Record, Reject};
 
 #[derive(Debug)]
 pub struct Output {
@@ -44,17 +45,22 @@ impl Output {
     }
 
     /// Starts a row. One that gets no cell is not written.
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, key: impl CellValue) -> Result<Row<'_>, Reject> {
-        let key = key.cell_bytes().ok_or("the row key is NULL")?;
-        if key.is_empty() {
-            return Err("the row key is empty".into());
-        }
-        if key.len() > MAX_KEY_LEN {
-            return Err(format!("the row key has {} bytes, and HBase allows {MAX_KEY_LEN}", key.len()).into());
-        }
+        let key = match key.cell_bytes() {
+            Some(key) if (1..=MAX_KEY_LEN).contains(&key.len()) => key,
+            unfit => return Err(unfit_key(unfit)),
+        };
         let open = Some(OpenRow::new(&mut self.bytes, self.record, key, self.timestamp));
-        Ok(Row { timestamp: self.timestamp, ttl: None, next_rank: 0, sorted: true, open, out: self })
+        Ok(Row {
+            timestamp: self.timestamp,
+            ttl: None,
+            next_rank: 0,
+            sorted: true,
+            key_len: key.len(),
+            open,
+            out: self,
+        })
     }
 
     /// Runs `map` for one record, and takes back what it wrote if it fails.
@@ -94,10 +100,19 @@ impl Output {
     }
 
     pub(crate) fn take_run(&mut self) -> Vec<u8> {
-        let run = sort::into_run(&self.bytes, &mut self.rows, &self.plan, self.timestamp);
+        let run = sort::into_run(&self.bytes, &self.rows, &self.plan, self.timestamp);
         self.bytes.clear();
         self.rows.clear();
         run
+    }
+}
+
+#[cold]
+fn unfit_key(key: Option<&[u8]>) -> Reject {
+    match key {
+        None => "the row key is NULL".into(),
+        Some([]) => "the row key is empty".into(),
+        Some(key) => format!("the row key has {} bytes, and HBase allows {MAX_KEY_LEN}", key.len()).into(),
     }
 }
 
@@ -112,6 +127,7 @@ pub struct Row<'a> {
     /// A planned column from this one on is sure to sort after every cell so far.
     next_rank: u32,
     sorted: bool,
+    key_len: usize,
 }
 
 impl Row<'_> {
@@ -138,6 +154,63 @@ impl Row<'_> {
         if let Some(value) = value.cell_bytes() {
             column.write(self, Op::Put, value);
         }
+    }
+
+    /// The same as `put(column, record.bytes(field))` for each, only faster.
+    #[inline(always)]
+    pub fn copy(&mut self, record: &Record, copies: &[(Column, Field)]) {
+        let record = *record;
+        self.put_each(copies, move |&(column, field)| (column, record.onward(field)));
+    }
+
+    /// The same as `put(column, values.get(span))` for each, only faster. It gains if 32 bytes follow the last value.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn put_spans(&mut self, values: &[u8], spans: &[(Column, Span)]) {
+        self.put_each(spans, move |&(column, span)| (column, span.onward(values)));
+    }
+
+    /// `cell_of` gives the column, bytes that start with the value, and its length.
+    #[inline(always)]
+    fn put_each<'v, T>(&mut self, mut items: &[T], cell_of: impl Fn(&T) -> (Column, Option<(&'v [u8], usize)>) + Copy) {
+        while !items.is_empty() {
+            items = self.put_short(items, cell_of);
+            if let Some(item) = items.split_off_first() {
+                let (column, value) = cell_of(item);
+                self.put_any(column, value.map(|(onward, len)| &onward[..len]));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn put_any(&mut self, column: Column, value: Option<&[u8]>) {
+        self.put(column, value);
+    }
+
+    /// Gives the items that are left. Its loop is small and stands apart, as only then do its variables get registers.
+    #[inline(never)]
+    fn put_short<'i, 'v, T>(
+        &mut self,
+        mut items: &'i [T],
+        cell_of: impl Fn(&T) -> (Column, Option<(&'v [u8], usize)>),
+    ) -> &'i [T] {
+        if self.ttl.is_some() || !self.open.as_ref().is_some_and(|open| open.holds(self.timestamp)) {
+            return items;
+        }
+        let ranks = &self.out.ranks[..];
+        let mut next_rank = self.next_rank;
+        while let [item, rest @ ..] = items {
+            if let (column, Some((value, len))) = cell_of(item) {
+                let Some(&rank) = ranks.get(column.0).filter(|&&rank| rank >= next_rank) else { break };
+                if !run::push_short_bare(&mut self.out.bytes, rank, value, len) {
+                    break;
+                }
+                next_rank = rank + 1;
+            }
+            items = rest;
+        }
+        self.next_rank = next_rank;
+        items
     }
 
     /// Deletes the column's versions up to the timestamp.
@@ -186,10 +259,10 @@ impl Row<'_> {
 }
 
 impl Drop for Row<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if let Some(start) = self.open.take().and_then(|open| open.close(&mut self.out.bytes)) {
-            self.out.rows.push(Staged::new(start, self.sorted));
+            self.out.rows.push(Staged::new(start, self.out.bytes.len(), self.key_len, self.sorted));
         }
     }
 }

@@ -97,6 +97,12 @@ impl<'a> Record<'a> {
         Span::from_bytes(*self.spans.get(field.resolve(self).0)?).get(self.data)
     }
 
+    /// The batch's data from the field's value on, and the length of that.
+    #[inline(always)]
+    pub(crate) fn onward(&self, field: Field) -> Option<(&'a [u8], usize)> {
+        Span::from_bytes(*self.spans.get(field.0)?).onward(self.data)
+    }
+
     /// Whether there is a value. Unlike the other methods, this lets the input lack the field altogether.
     pub fn has(&self, name: &str) -> bool {
         position_of(name, &self.fields.read).is_some_and(|index| self.bytes(Field(index)).is_some())

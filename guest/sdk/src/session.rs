@@ -87,6 +87,7 @@ impl<M: Map> Session<M> {
         Ok(Mapped { run: self.output.take_run(), ..mapped })
     }
 
+    #[inline(never)]
     fn stage(&mut self, count: u32, spans: &[u8], data: &[u8]) -> Result<Mapped, String> {
         let (mut spans, _) = spans.as_chunks::<{ Span::ENCODED_LEN }>();
         let mut rejects = Vec::new();

@@ -1,5 +1,6 @@
 //! What a mapper learns and declares before it sees a record.
 
+use hbulk_wire::is_same;
 use hbulk_wire::run::PlannedColumn;
 use serde::de::DeserializeOwned;
 
@@ -132,23 +133,6 @@ impl Setup {
     }
 }
 
-/// For names, which are short. WebAssembly's `memcmp` is a call, and then goes byte by byte.
-#[inline(always)]
-pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
-    #[inline(always)]
-    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
-        bytes.first_chunk().copied().zip(bytes.last_chunk().copied())
-    }
-    a.len() == b.len()
-        && match a.len() {
-            ..2 => a.first() == b.first(),
-            2..4 => ends::<2>(a) == ends(b),
-            4..8 => ends::<4>(a) == ends(b),
-            8..=16 => ends::<8>(a) == ends(b),
-            _ => a == b,
-        }
-}
-
 /// The field that is spelt so, or else one in any letter case.
 pub(crate) fn position_of(name: &str, fields: &[(String, Kind)]) -> Option<usize> {
     let is_alike =
@@ -167,22 +151,4 @@ pub(crate) fn find_family(name: &str, families: &[String]) -> Result<Family, Str
         .position(|known| is_same(known.as_bytes(), name.as_bytes()))
         .map(|index| Family(index as u32))
         .ok_or_else(missing)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_same;
-
-    #[test]
-    fn names_differ_by_any_byte_and_by_length() {
-        for len in 0..20 {
-            let name = vec![b'a'; len];
-            assert!(is_same(&name, &name.clone()) && !is_same(&name, &vec![b'a'; len + 1]));
-            for place in 0..len {
-                let mut other = name.clone();
-                other[place] = b'b';
-                assert!(!is_same(&name, &other), "byte {place} of {len}");
-            }
-        }
-    }
 }

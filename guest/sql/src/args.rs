@@ -1,8 +1,9 @@
 //! What a function is given.
 
-use hbulk_plan::{Call, Tool, Type, Unit, Zone};
+use hbulk_plan::{Call, Part, Tool, Type, Unit, Zone};
 use hbulk_sdk::Reject;
 
+use crate::calendar::Layout;
 use crate::matcher::Matcher;
 use crate::memory::Memory;
 use crate::show;
@@ -51,6 +52,14 @@ impl<'a> Args<'a, '_> {
     pub(crate) fn unit(&self, index: usize) -> Unit {
         let Tool::Unit(unit) = self.tool(index) else { unreachable!("the host put a unit here") };
         *unit
+    }
+
+    #[inline]
+    pub(crate) fn pattern(&self, index: usize) -> (&'a [Part], Option<&'a Layout>) {
+        let Action::Pattern(parts, layout) = &self.step(index).action else {
+            unreachable!("the host put a pattern here")
+        };
+        (parts, layout.as_ref())
     }
 
     pub(crate) fn matcher(&self, index: usize) -> &'a Matcher {

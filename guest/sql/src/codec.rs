@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use hbulk_plan::{Charset, Codec, Tool, Type};
+use hbulk_wire::{append, append_start};
 use sha2::Digest;
 
 use crate::args::Args;
@@ -55,7 +56,10 @@ pub(crate) fn apply<'a>(op: Codec, args: &Args<'a, '_>) -> Result<Value<'a>> {
             })
         }
         Codec::Conv => conv(args),
-        Codec::ToBytes => to_bytes(args),
+        Codec::ToBytes => memory.build(|out| {
+            write_as_java(out, &args[0], args.type_of(0));
+            Ok(())
+        }),
         Codec::Md5 => hex(&md5::Md5::digest(bytes), b'a', memory),
         Codec::Sha1 => hex(&sha1::Sha1::digest(bytes), b'a', memory),
         Codec::Sha2 => match args[1].int() {
@@ -167,17 +171,23 @@ fn decode(out: &mut Vec<u8>, bytes: &[u8], charset: Charset) -> Option<()> {
     Some(())
 }
 
-fn to_bytes<'a>(args: &Args<'a, '_>) -> Result<Value<'a>> {
-    let memory = args.memory;
-    match (args[0], args.type_of(0)) {
-        (Value::Bool(truth), _) => Ok(Value::Bytes(if truth { &[0xFF] } else { &[0] })),
-        (Value::Int(number), Type::Int(bits)) => memory.keep(&number.to_be_bytes()[usize::from(8 - bits / 8)..]),
-        (Value::Float(number), Type::Float) => memory.keep(&hash::float_bits(number).to_be_bytes()),
-        (Value::Float(number), _) => memory.keep(&hash::double_bits(number).to_be_bytes()),
-        (Value::Decimal(number), _) => memory.build(|out| {
-            out.add(&i32::from(number.scale).to_be_bytes())?;
-            out.add(number.java_bytes(&mut [0; 16]))
-        }),
-        (bytes, _) => Ok(bytes),
+/// As `Bytes.toBytes`.
+#[inline(always)]
+pub(crate) fn write_as_java(out: &mut Vec<u8>, value: &Value, ty: &Type) {
+    match (*value, ty) {
+        (Value::Bool(truth), _) => out.push(if truth { 0xFF } else { 0 }),
+        (Value::Int(number), Type::Int(bits)) => write_java_int(out, number, *bits),
+        (Value::Float(number), Type::Float) => append_start(out, &hash::float_bits(number).to_be_bytes(), 4),
+        (Value::Float(number), _) => append_start(out, &hash::double_bits(number).to_be_bytes(), 8),
+        (Value::Decimal(number), _) => {
+            append_start(out, &i32::from(number.scale).to_be_bytes(), 4);
+            append(out, number.java_bytes(&mut [0; 16]));
+        }
+        (other, _) => append(out, other.bytes()),
     }
+}
+
+#[inline(always)]
+pub(crate) fn write_java_int(out: &mut Vec<u8>, number: i64, bits: u8) {
+    append_start(out, &(number << (64 - bits)).to_be_bytes(), (bits / 8).into())
 }

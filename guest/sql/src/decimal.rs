@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use ethnum::I256;
 use hbulk_plan::{MAX_PRECISION, Rounding};
+use hbulk_wire::batch::write_decimal;
 
 /// `units / 10^scale`, with at most 38 digits and a scale of at most 38.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +85,12 @@ impl<'a> Written<'a> {
     /// The number times `10^scale`, rounded.
     pub(crate) fn units(&self, scale: i64, mode: Rounding) -> Option<i128> {
         let kept = self.whole.len() as i64 + self.exponent + scale;
+        // Most numbers need no rounding and fit 64 bits, and wider arithmetic is slow in WebAssembly.
+        if let (..=18, zeros @ 0..) = (kept, self.exponent + scale - self.fraction.len() as i64) {
+            let add = |sum: i64, digit: &u8| sum * 10 + i64::from(digit - b'0');
+            let units = self.fraction.iter().fold(self.whole.iter().fold(0, add), add) * POWERS[zeros as usize] as i64;
+            return Some((if self.negative { -units } else { units }).into());
+        }
         let mut digits = self.whole.iter().chain(self.fraction).map(|digit| digit - b'0');
         let mut units = 0;
         for _ in 0..kept {
@@ -170,17 +177,11 @@ impl Decimal {
 
     pub(crate) fn write(self, out: &mut Vec<u8>) {
         let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(self.units.unsigned_abs()).as_bytes();
-        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(self.scale.into()));
-        if self.units < 0 {
-            out.push(b'-');
-        }
-        out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-        if self.scale > 0 {
-            out.push(b'.');
-            out.resize(out.len() + usize::from(self.scale) - fraction.len(), b'0');
-            out.extend_from_slice(fraction);
-        }
+        let digits = match u64::try_from(self.units.unsigned_abs()) {
+            Ok(narrow) => buffer.format(narrow),
+            Err(_) => buffer.format(self.units.unsigned_abs()),
+        };
+        write_decimal(out, self.units < 0, digits.as_bytes(), self.scale.into());
     }
 
     /// What Java's `BigInteger.toByteArray` gives for the units: the end of `buffer`, with no needless sign byte.

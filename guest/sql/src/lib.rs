@@ -21,6 +21,7 @@ mod regex;
 mod show;
 mod spread;
 mod step;
+mod stored;
 mod text;
 mod time;
 mod value;

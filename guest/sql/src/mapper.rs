@@ -2,102 +2,121 @@
 
 use hbulk_plan::{Id, Plan, Qualifier, Zone};
 use hbulk_sdk::{Column, Family, Field, Mapper, Output, Record, Reject, Row, Setup};
+use hbulk_wire::append_start;
+use hbulk_wire::batch::Span;
 
 use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::memory::Memory;
 use crate::spread::Spread;
 use crate::step::Step;
+use crate::stored::Stored;
 use crate::value::Value;
 
 #[derive(Debug)]
 pub struct SqlMapper {
     steps: Vec<Step>,
+    shared_values: usize,
     zone: Zone,
     now: i64,
     memory: Memory,
+    buffers: Buffers,
     layout: Layout,
 }
 
 #[derive(Debug)]
 struct Layout {
     filter: Option<Id>,
-    key: Id,
+    key: Stored,
     timestamp: Option<Id>,
     delete: Option<Id>,
     ttl: Option<Id>,
     delete_nulls: bool,
     families: Vec<Family>,
     stretches: Vec<Stretch>,
+    /// With the family and the qualifier.
+    named: Vec<Computed<(Family, Stored)>>,
     spreads: Vec<Spread>,
 }
 
-/// Plain copies, which need no evaluator, and the computed cell that follows them.
+/// Plain copies, which need no evaluator, and the computed cells that follow them.
 #[derive(Debug, Default)]
 struct Stretch {
     copies: Vec<(Column, Field)>,
-    computed: Option<Computed>,
+    computed: Vec<Computed<Column>>,
 }
 
 #[derive(Debug)]
-struct Computed {
+struct Computed<T> {
     name: String,
-    target: Target,
-    value: Id,
+    target: T,
+    value: Stored,
 }
 
-#[derive(Debug)]
-enum Target {
-    Fixed(Column),
-    Named(Family, Id),
+/// They are kept only for their memory.
+#[derive(Debug, Default)]
+struct Buffers {
+    /// A key, or values.
+    bytes: Vec<u8>,
+    qualifier: Vec<u8>,
+    spans: Vec<(Column, Span)>,
 }
 
 impl Mapper for SqlMapper {
     fn open(setup: &mut Setup) -> std::result::Result<Self, String> {
         let plan: Plan = serde_json::from_str(setup.config()).map_err(|error| format!("unreadable plan: {error}"))?;
-        let mut steps = Vec::with_capacity(plan.nodes.len());
-        for node in plan.nodes {
-            steps.push(Step::new(node, &mut |index| setup.field_at(index))?);
-        }
-        let (mut stretches, mut stretch) = (Vec::new(), Stretch::default());
+        let steps = Step::all(plan.nodes, &mut |index| setup.field_at(index))?;
+        let (mut stretches, mut named) = (Vec::new(), Vec::new());
         for cell in plan.cells {
             let family = setup.family(&cell.family)?;
-            let (written, target) = match cell.qualifier {
+            let value = Stored::new(cell.value, &steps);
+            match cell.qualifier {
                 Qualifier::Fixed(bytes) => {
-                    (String::from_utf8_lossy(&bytes).into_owned(), Target::Fixed(setup.column(family, bytes)))
+                    let name = format!("{}:{}", cell.family, String::from_utf8_lossy(&bytes));
+                    let target = setup.column(family, bytes);
+                    add_fixed(
+                        &mut stretches,
+                        Computed { name, target, value },
+                        steps[cell.value].plain_field().filter(|_| !plan.delete_nulls),
+                    );
                 }
-                Qualifier::Computed { bytes, written } => (written, Target::Named(family, bytes)),
-            };
-            match (target, steps[cell.value].plain_field()) {
-                (Target::Fixed(column), Some(field)) => stretch.copies.push((column, field)),
-                (target, _) => {
+                Qualifier::Computed { bytes, written } => {
                     let name = format!("{}:{written}", cell.family);
-                    stretch.computed = Some(Computed { name, target, value: cell.value });
-                    stretches.push(std::mem::take(&mut stretch));
+                    named.push(Computed { name, target: (family, Stored::new(bytes, &steps)), value });
                 }
             }
         }
-        stretches.push(stretch);
         let spreads = plan.spreads.into_iter().map(|spread| Spread::new(spread, setup));
         let spreads = spreads.collect::<std::result::Result<_, _>>()?;
         let families = setup.families().iter().flat_map(|name| setup.family(name)).collect();
-        let Plan { filter, key, timestamp, delete, ttl, delete_nulls, zone, .. } = plan;
-        let layout = Layout { filter, key, timestamp, delete, ttl, delete_nulls, families, stretches, spreads };
-        Ok(SqlMapper { steps, zone, now: setup.timestamp(), memory: Memory::default(), layout })
+        let Plan { filter, key, timestamp, delete, ttl, delete_nulls, zone, shared_values, .. } = plan;
+        let key = Stored::new(key, &steps);
+        let layout = Layout { filter, key, timestamp, delete, ttl, delete_nulls, families, stretches, named, spreads };
+        Ok(SqlMapper {
+            steps,
+            shared_values,
+            zone,
+            now: setup.timestamp(),
+            memory: Memory::default(),
+            buffers: Default::default(),
+            layout,
+        })
     }
 
     #[inline]
     fn map(&mut self, record: &Record, out: &mut Output) -> Result<()> {
         self.memory.reset();
-        let SqlMapper { steps, zone, now, memory, layout } = &*self;
-        let evaluator = Evaluator { steps, zone, now: *now, memory, record: Some(*record) };
-        let value = |id, place: &str| evaluator.value(id).map_err(|reject| within(place, reject));
+        let SqlMapper { steps, shared_values, zone, now, memory, buffers, layout } = self;
+        let shared = memory.blanks(*shared_values);
+        let evaluator = Evaluator { steps, zone, now: *now, memory, shared, record: Some(*record) };
+        let value = |id, place| setting(&evaluator, id, place);
         if let Some(filter) = layout.filter
             && !value(filter, "where")?.is_true()
         {
             return Ok(());
         }
-        let mut row = out.row(value(layout.key, "key")?.known().ok_or("the row key is NULL")?.bytes())?;
+        let mut row =
+            out.row(layout.key.bytes(&evaluator, &mut buffers.bytes).map_err(|reject| within("key", reject))?)?;
         if let Some(timestamp) = layout.timestamp {
             row.timestamp(value(timestamp, "timestamp")?.known().ok_or("the timestamp is NULL")?.int())?;
         }
@@ -113,40 +132,78 @@ impl Mapper for SqlMapper {
             row.ttl(milliseconds)?;
         }
         for stretch in &layout.stretches {
-            for &(column, field) in &stretch.copies {
-                match record.bytes(field) {
-                    Some(bytes) => row.put(column, bytes),
-                    None if layout.delete_nulls => row.delete(column),
-                    None => {}
-                }
+            row.copy(record, &stretch.copies);
+            if !stretch.computed.is_empty() {
+                write_computed(&stretch.computed, &evaluator, buffers, layout.delete_nulls, &mut row)?;
             }
-            if let Some(cell) = &stretch.computed {
-                cell.write(&evaluator, layout.delete_nulls, &mut row).map_err(|reject| within(&cell.name, reject))?;
-            }
+        }
+        for cell in &layout.named {
+            write_named(cell, &evaluator, buffers, layout.delete_nulls, &mut row)
+                .map_err(|reject| within(&cell.name, reject))?;
         }
         layout.spreads.iter().try_for_each(|spread| spread.write(record, &evaluator, layout.delete_nulls, &mut row))
     }
 }
 
-impl Computed {
-    fn write(&self, evaluator: &Evaluator, delete_nulls: bool, row: &mut Row) -> Result<()> {
-        match self.target {
-            Target::Fixed(column) => match evaluator.value(self.value)?.known() {
-                Some(value) => row.put(column, value.bytes()),
-                None if delete_nulls => row.delete(column),
-                None => {}
-            },
-            Target::Named(family, qualifier) => {
-                let qualifier = evaluator.value(qualifier)?.known().ok_or("the qualifier is NULL")?.bytes();
-                match evaluator.value(self.value)?.known() {
-                    Some(value) => row.put((family, qualifier), value.bytes()),
-                    None if delete_nulls => row.delete((family, qualifier)),
-                    None => {}
-                }
-            }
-        }
-        Ok(())
+fn add_fixed(stretches: &mut Vec<Stretch>, cell: Computed<Column>, copied: Option<Field>) {
+    let Some(last) = stretches.last_mut() else {
+        stretches.push(Stretch::default());
+        return add_fixed(stretches, cell, copied);
+    };
+    match copied {
+        Some(field) if last.computed.is_empty() => last.copies.push((cell.target, field)),
+        Some(field) => stretches.push(Stretch { copies: vec![(cell.target, field)], computed: Vec::new() }),
+        None => last.computed.push(cell),
     }
+}
+
+#[inline(never)]
+fn write_computed(
+    cells: &[Computed<Column>],
+    evaluator: &Evaluator,
+    buffers: &mut Buffers,
+    delete_nulls: bool,
+    row: &mut Row,
+) -> Result<()> {
+    let Buffers { bytes, spans, .. } = buffers;
+    bytes.clear();
+    spans.clear();
+    for cell in cells {
+        let start = bytes.len();
+        if cell.value.write(evaluator, bytes).map_err(|reject| within(&cell.name, reject))? {
+            spans.push((cell.target, Span::between(start, bytes.len())));
+        } else if delete_nulls {
+            row.put_spans(bytes, spans);
+            spans.clear();
+            row.delete(cell.target);
+        }
+    }
+    append_start(bytes, &[0; 32], 32);
+    row.put_spans(bytes, spans);
+    Ok(())
+}
+
+#[inline(never)]
+fn write_named(
+    cell: &Computed<(Family, Stored)>,
+    evaluator: &Evaluator,
+    buffers: &mut Buffers,
+    delete_nulls: bool,
+    row: &mut Row,
+) -> Result<()> {
+    let (family, qualifier) = &cell.target;
+    let column = (*family, qualifier.bytes(evaluator, &mut buffers.qualifier)?.ok_or("the qualifier is NULL")?);
+    match cell.value.bytes(evaluator, &mut buffers.bytes)? {
+        Some(value) => row.put(column, value),
+        None if delete_nulls => row.delete(column),
+        None => {}
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn setting<'a>(evaluator: &Evaluator<'a>, id: Id, place: &str) -> Result<Value<'a>> {
+    evaluator.value(id).map_err(|reject| within(place, reject))
 }
 
 #[cold]

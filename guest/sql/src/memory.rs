@@ -5,6 +5,7 @@ use std::fmt;
 use std::io::Write;
 
 use bumpalo::Bump;
+use hbulk_wire::{append, append_start};
 
 use crate::error::Result;
 use crate::value::Value;
@@ -13,6 +14,8 @@ use crate::value::Value;
 const MAX_VALUE_BYTES: usize = 64 << 20;
 /// What an item of a list counts as. It is no `size_of`, as the limits must be the same on every target.
 const ITEM_BYTES: usize = 32;
+/// Up to this many bytes are filled and copied at this fixed size, which needs no call.
+const SHORT: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -48,7 +51,19 @@ impl Memory {
     #[inline]
     pub(crate) fn bytes(&self, len: usize) -> Result<&mut [u8]> {
         self.reserve(len)?;
+        if (1..=SHORT).contains(&len) {
+            return Ok(&mut self.arena.alloc([0; SHORT])[..len]);
+        }
         Ok(self.arena.alloc_slice_fill_copy(len, 0))
+    }
+
+    #[inline]
+    pub(crate) fn blanks<'a>(&'a self, len: usize) -> &'a [Cell<Option<Value<'a>>>] {
+        if len == 0 {
+            return &[];
+        }
+        self.used.set(self.used.get() + len * ITEM_BYTES);
+        self.arena.alloc_slice_fill_default(len)
     }
 
     #[inline]
@@ -63,13 +78,25 @@ impl Memory {
     }
 
     /// Keeps what `write` writes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn build(&self, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Value<'_>> {
         let mut scratch = self.scratch.take();
         scratch.clear();
-        let value = write(&mut scratch).and_then(|()| self.keep(&scratch));
+        let value = write(&mut scratch).and_then(|()| self.keep_built(&mut scratch));
         self.scratch.set(scratch);
         value
+    }
+
+    #[inline(always)]
+    fn keep_built(&self, built: &mut Vec<u8>) -> Result<Value<'_>> {
+        let len = built.len();
+        if len == 0 || len > 2 * SHORT {
+            return self.keep(built);
+        }
+        self.reserve(len)?;
+        append_start(built, &[0; 2 * SHORT], 2 * SHORT);
+        let kept = built.first_chunk::<{ 2 * SHORT }>().map_or(&[][..], |padded| self.arena.alloc(*padded));
+        Ok(Value::Bytes(&kept[..len]))
     }
 
     pub(crate) fn list(&self) -> ListBuilder<'_> {
@@ -107,8 +134,18 @@ impl<'a> ListBuilder<'a> {
 }
 
 #[inline]
+pub(crate) fn is_too_large(bytes: usize) -> bool {
+    bytes > MAX_VALUE_BYTES
+}
+
+#[inline]
 pub(crate) fn check_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_VALUE_BYTES { Err("the result would be larger than 64 MiB".into()) } else { Ok(()) }
+    if is_too_large(bytes) { Err("the result would be larger than 64 MiB".into()) } else { Ok(()) }
+}
+
+#[inline(never)]
+pub(crate) fn write_int(out: &mut Vec<u8>, number: i64) {
+    append(out, itoa::Buffer::new().format(number).as_bytes());
 }
 
 pub(crate) trait Append {
@@ -121,9 +158,10 @@ pub(crate) trait Append {
 }
 
 impl Append for Vec<u8> {
+    #[inline]
     fn add(&mut self, bytes: &[u8]) -> Result<()> {
         check_size(self.len() + bytes.len())?;
-        self.extend_from_slice(bytes);
+        append(self, bytes);
         Ok(())
     }
 
@@ -139,15 +177,17 @@ impl Append for Vec<u8> {
     fn digits(&mut self, number: u64, width: usize) {
         let pair = |number: u32| [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8];
         match (width, number) {
-            (2, ..100) => self.extend_from_slice(&pair(number as u32)),
+            (2, ..100) => append_start(self, &pair(number as u32), 2),
             (4, ..10_000) => {
                 self.extend_from_slice([pair(number as u32 / 100), pair(number as u32 % 100)].as_flattened())
             }
             _ => {
                 let mut buffer = itoa::Buffer::new();
                 let digits = buffer.format(number).as_bytes();
-                self.resize(self.len() + width.saturating_sub(digits.len()), b'0');
-                self.extend_from_slice(digits);
+                if width > digits.len() {
+                    self.resize(self.len() + width - digits.len(), b'0');
+                }
+                append(self, digits);
             }
         }
     }

@@ -1,11 +1,12 @@
 //! Values as text: as Spark's cast to string writes them, and as the reason of a reject shows them.
 
 use hbulk_plan::{Type, Unit, Zone};
+use hbulk_wire::append;
 
 use crate::calendar;
 use crate::error::Result;
 use crate::excerpt::{MAX_SHOWN_CHARS, excerpt, quoted};
-use crate::memory::Append;
+use crate::memory::{Append, write_int};
 use crate::value::Value;
 
 pub(crate) fn write(out: &mut Vec<u8>, value: Value, ty: &Type, zone: &Zone) -> Result<()> {
@@ -16,7 +17,7 @@ pub(crate) fn write(out: &mut Vec<u8>, value: Value, ty: &Type, zone: &Zone) -> 
         (Value::Int(days), Type::Date) => calendar::write_date(out, days),
         (Value::Int(instant), Type::Timestamp) => calendar::write_timestamp(out, calendar::to_local(zone, instant)),
         (Value::Int(length), Type::Interval(first, last)) => write_interval(out, length, *first, *last),
-        (Value::Int(number), _) => out.add(itoa::Buffer::new().format(number).as_bytes())?,
+        (Value::Int(number), _) => write_int(out, number),
         (Value::Float(number), _) => write_float(out, number, *ty == Type::Float),
         (Value::Decimal(number), _) => number.write(out),
         (Value::List(items), _) => {
@@ -42,12 +43,15 @@ fn write_float(out: &mut Vec<u8>, number: f64, single: bool) {
         let name = if number.is_nan() { "NaN" } else { ["Infinity", "-Infinity"][usize::from(number < 0.0)] };
         return out.extend_from_slice(name.as_bytes());
     }
+    if number == 0.0 || (1e-3..1e7).contains(&number.abs()) {
+        let mut buffer = zmij::Buffer::new();
+        let text = if single { buffer.format_finite(number as f32) } else { buffer.format_finite(number) };
+        return append(out, text.as_bytes());
+    }
     let start = out.len();
-    match (number == 0.0 || (1e-3..1e7).contains(&number.abs()), single) {
-        (true, true) => out.print(format_args!("{}", number as f32)),
-        (true, false) => out.print(format_args!("{number}")),
-        (false, true) => out.print(format_args!("{:E}", number as f32)),
-        (false, false) => out.print(format_args!("{number:E}")),
+    match single {
+        true => out.print(format_args!("{:E}", number as f32)),
+        false => out.print(format_args!("{number:E}")),
     }
     if !out[start..].contains(&b'.') {
         let end = out[start..].iter().position(|&byte| byte == b'E').map_or(out.len(), |at| start + at);

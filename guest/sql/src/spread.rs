@@ -29,6 +29,7 @@ impl Spread {
         Ok(Spread { family: setup.family(&planned.family)?, keys, planned })
     }
 
+    #[inline(never)]
     pub(crate) fn write(
         &self,
         record: &Record,

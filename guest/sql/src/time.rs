@@ -4,7 +4,8 @@ use hbulk_plan::{DateField, Rounding, Time, Tool, Type, Unit, Zone};
 
 use crate::args::Args;
 use crate::calendar::{
-    self, Clock, DAY, DAYS, Date, SECOND, day_of, offset_at, read_iso, read_pattern, to_instant, to_local, weekday,
+    self, DAY, DAYS, Date, SECOND, day_of, offset_at, read_iso, read_pattern, to_instant, to_local, weekday,
+    write_formatted,
 };
 use crate::error::Result;
 use crate::parse::{parse_int, trimmed};
@@ -13,10 +14,6 @@ use crate::value::{Value, fits};
 #[inline(never)]
 pub(crate) fn apply<'a>(op: Time, args: &Args<'a, '_>, now: i64) -> Result<Value<'a>> {
     let (first, second, zone) = (args[0].int(), args[1].int(), args.zone);
-    let pattern = || {
-        let Tool::Pattern(parts) = args.tool(1) else { unreachable!("the host put a pattern here") };
-        parts
-    };
     let other_zone = || {
         let Tool::Zone(zone) = args.tool(1) else { unreachable!("the host put a zone here") };
         zone
@@ -24,16 +21,16 @@ pub(crate) fn apply<'a>(op: Time, args: &Args<'a, '_>, now: i64) -> Result<Value
     let result = match op {
         Time::Now => now.checked_mul(1000),
         Time::Format => {
-            let offset = offset_at(zone, first);
+            let (parts, layout) = args.pattern(1);
             return args.memory.build(|out| {
-                Clock::of(first.saturating_add(offset * SECOND)).write(out, pattern(), offset);
+                write_formatted(out, first, zone, parts, layout);
                 Ok(())
             });
         }
         Time::Parse => {
             let fix = "try_to_timestamp gives NULL instead";
             let reason = || format!("{} does not fit the pattern, or is no real date and time; {fix}", args.shown(0));
-            Some(read_pattern(args[0].bytes(), pattern()).ok_or_else(|| args.fail(reason))?.instant(zone))
+            Some(read_pattern(args[0].bytes(), args.pattern(1).0).ok_or_else(|| args.fail(reason))?.instant(zone))
         }
         Time::Year => Some(Date::of(first).year),
         Time::Month => Some(Date::of(first).month),
@@ -84,7 +81,7 @@ pub(crate) fn apply<'a>(op: Time, args: &Args<'a, '_>, now: i64) -> Result<Value
 
 /// With a day to spare, so that the last local time of 9999 fits in every zone.
 #[inline]
-fn is_in_range(instant: i64) -> bool {
+pub(crate) fn is_in_range(instant: i64) -> bool {
     ((DAYS.start - 1) * DAY..(DAYS.end + 1) * DAY).contains(&instant)
 }
 

@@ -83,7 +83,7 @@ impl<'a> Value<'a> {
     /// Spark's order: NULL is first, and NaN is last and equal to itself.
     pub(crate) fn compare(&self, other: &Value) -> Ordering {
         match (self, other) {
-            (Value::Bytes(a), Value::Bytes(b)) => a.cmp(b),
+            (Value::Bytes(a), Value::Bytes(b)) => hbulk_wire::compare(a, b),
             (Value::Int(a), Value::Int(b)) => a.cmp(b),
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
             (Value::Float(a), Value::Float(b)) => a.partial_cmp(b).unwrap_or(a.is_nan().cmp(&b.is_nan())),

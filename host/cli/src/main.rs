@@ -1,6 +1,10 @@
 use std::env;
 use std::process::ExitCode;
 
+/// It keeps freed buffers and asks for huge pages, so that batches and runs are not faulted in page by page.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let mut arguments = env::args_os();
     let called_as = arguments.next().unwrap_or_default();

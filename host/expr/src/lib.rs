@@ -18,6 +18,7 @@ mod column;
 mod error;
 mod functions;
 mod mapping;
+mod share;
 mod syntax;
 mod tools;
 

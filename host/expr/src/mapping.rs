@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use crate::check::{Checker, Input, Role, TypeUse};
 use crate::column::{self, Piece};
 use crate::error::{Error, Result};
+use crate::share::share_repeated_calls;
 use crate::syntax::{Ast, Kind, Parser, quote_name, spell};
 use crate::tools::{self, Tools};
 use crate::{Field, Path, Spec, Step, Text, Type};
@@ -125,7 +126,9 @@ impl Mapping {
     pub fn plan(&self, fields: &[Field], file: &str) -> Result<Planned> {
         let input = Input { fields, file, paths: &self.paths };
         let mut checker = Checker::new(Some(input), &self.rules, &self.tools);
-        let config = serde_json::to_string(&self.build(&mut checker)?).expect("a plan has no map and no float");
+        let mut plan = self.build(&mut checker)?;
+        share_repeated_calls(&mut plan);
+        let config = serde_json::to_string(&plan).expect("a plan has no map and no float");
         Ok(Planned { config, uses: checker.into_uses() })
     }
 
@@ -186,7 +189,19 @@ impl Mapping {
         let (nodes, zone) = checker.finish();
         let spreads = columns.take_spreads();
         let cells = columns.into_cells();
-        Ok(Plan { nodes, zone, filter, key, timestamp, delete, ttl, delete_nulls: self.delete_nulls, cells, spreads })
+        Ok(Plan {
+            nodes,
+            shared_values: 0,
+            zone,
+            filter,
+            key,
+            timestamp,
+            delete,
+            ttl,
+            delete_nulls: self.delete_nulls,
+            cells,
+            spreads,
+        })
     }
 }
 

@@ -64,6 +64,7 @@ mod proto {
 
 pub use bulk_load::FsToken;
 pub use cell::Cell;
+use cell::Cells;
 pub use client::Client;
 pub use config::Config;
 pub use descriptor::{FamilyDescriptor, TableDescriptor};

@@ -139,11 +139,11 @@ impl Client {
 
     fn decode(&self, meta: &Region, table: &TableName, cells: &[Cell]) -> Result<Vec<ListedRegion>, Error> {
         // HBase 1 has no such column, and there a disabled table looks like any other.
-        let lacks_states = !cells.is_empty() && cells.iter().all(|cell| cell.qualifier != "state");
+        let lacks_states = !cells.is_empty() && cells.iter().all(|cell| cell.qualifier() != b"state");
         if lacks_states && self.registered_state(table)? == TableState::Disabled {
             return Err(Error::TableDisabled(table.clone()));
         }
-        let rows = cells.chunk_by(|a, b| a.row == b.row);
+        let rows = cells.chunk_by(|a, b| a.row() == b.row());
         rows.filter_map(|row| decode_row(row, table).transpose())
             .collect::<Result<_, _>>()
             .map_err(|reason| self.ordinary_call(&meta.server, Service::Region, "Scan").malformed(reason))
@@ -152,8 +152,8 @@ impl Client {
 
 /// `None` for a row that is no live region of the table, such as the parent of a split.
 fn decode_row(row: &[Cell], table: &TableName) -> Result<Option<ListedRegion>, String> {
-    let [info, server, state] = COLUMNS.map(|column| row.iter().find(|cell| cell.qualifier == column));
-    let Some(Cell { row: name, value, .. }) = info else { return Ok(None) };
+    let [info, server, state] = COLUMNS.map(|column| row.iter().find(|cell| cell.qualifier() == column.as_bytes()));
+    let Some((name, value)) = info.map(|cell| (cell.row(), cell.value())) else { return Ok(None) };
     let unreadable = |column| format!("row {} of hbase:meta has an unreadable info:{column}", KeyText(name));
     let info = value.strip_prefix(b"PBUF").and_then(|message| proto::RegionInfo::decode(message).ok());
     let info = info.ok_or_else(|| unreadable("regioninfo"))?;
@@ -161,10 +161,10 @@ fn decode_row(row: &[Cell], table: &TableName) -> Result<Option<ListedRegion>, S
         return Ok(None);
     }
     // A closed region still names its last server.
-    let serving = state.is_none_or(|state| SERVING_STATES.contains(&&state.value[..]));
+    let serving = state.is_none_or(|state| SERVING_STATES.contains(&state.value()));
     let opened_ms = server.map_or(0, |server| server.timestamp);
-    let server = server.filter(|server| serving && !server.value.is_empty());
-    let server = server.map(|server| parse_server(&server.value).ok_or_else(|| unreadable("server"))).transpose()?;
+    let server = server.filter(|server| serving && !server.value().is_empty());
+    let server = server.map(|server| parse_server(server.value()).ok_or_else(|| unreadable("server"))).transpose()?;
     let (start, end) = (info.start(), info.end());
     let open =
         server.map(|server| Region { name: name.to_vec(), start: start.into(), end: end.into(), server, opened_ms });

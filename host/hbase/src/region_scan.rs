@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::client::Backoff;
 use crate::connection::{Call, Connection, Reply, Service};
-use crate::{Cell, Client, Error, Region, Scan, cell, proto};
+use crate::{Cell, Cells, Client, Error, Region, Scan, proto};
 
 /// Closing is a courtesy, as the server drops the scanner anyway when its lease runs out.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -39,9 +39,9 @@ impl<'a> RegionScan<'a> {
     }
 
     /// The next cells, which may start and end inside a row. None at all is a heartbeat, not the end.
-    pub fn next_batch(&mut self) -> Result<Vec<Cell>, Error> {
+    pub fn next_batch(&mut self) -> Result<Cells, Error> {
         if self.is_finished() {
-            return Ok(Vec::new());
+            return Ok(Cells::default());
         }
         let mut backoff = Backoff::new(self.client);
         let reply = loop {
@@ -105,13 +105,13 @@ impl Client {
             ..Default::default()
         };
         let call = self.ordinary_call(&region.server, Service::Region, "Scan");
-        cells_of(self.send(call, &request)?, call)
+        cells_of(self.send(call, &request)?, call).map(Vec::from_iter)
     }
 }
 
-fn cells_of(Reply { message, cell_block }: Reply<proto::ScanResponse>, call: Call) -> Result<Vec<Cell>, Error> {
+fn cells_of(Reply { message, cell_block }: Reply<proto::ScanResponse>, call: Call) -> Result<Cells, Error> {
     let announced: u64 = message.cells_per_result.iter().copied().map(u64::from).sum();
-    cell::decode_block(cell_block, announced)
+    Cells::checked(cell_block, announced)
         .filter(|_| message.inline_results.is_empty())
         .ok_or_else(|| call.malformed("its cell block does not hold the cells announced"))
 }

@@ -1,12 +1,12 @@
 //! Scanning a table across its regions, and resuming after a fault.
 
-use std::vec;
+use std::collections::VecDeque;
 
 use crate::error::Reaction;
 use crate::region::holding;
 use crate::region_scan::RegionScan;
 use crate::whole_rows::{Fault, WholeRows};
-use crate::{Cell, Client, Error, ListedRegion, Region, Right, Rows, Scan, Scope, TableName};
+use crate::{Cell, Cells, Client, Error, ListedRegion, Region, Right, Rows, Scan, Scope, TableName};
 
 /// The cells of a scan in HBase's order, each row in one state. It ends after its first error.
 ///
@@ -21,7 +21,9 @@ pub struct Scanner<'a> {
     /// Where the next region scan starts. `None` once the scan is over.
     next_row: Option<Vec<u8>>,
     rows: WholeRows,
-    batch: vec::IntoIter<Cell>,
+    /// The next cells, and those after them.
+    batch: Cells,
+    ready: VecDeque<Cells>,
 }
 
 impl Client {
@@ -53,12 +55,27 @@ impl Client {
 impl Iterator for Scanner<'_> {
     type Item = Result<Cell, Error>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Result<Cell, Error>> {
         loop {
-            if let Some(cell) = self.batch.find(|cell| self.scan.selects(cell)) {
-                return Some(Ok(cell));
+            match self.batch.next() {
+                Some(cell) if self.scan.selects(&cell) => return Some(Ok(cell)),
+                Some(_) => {}
+                None => match self.refill() {
+                    Ok(true) => {}
+                    Ok(false) => return None,
+                    Err(error) => return Some(Err(error)),
+                },
             }
-            self.next_row.as_ref()?;
+        }
+    }
+}
+
+impl Scanner<'_> {
+    /// Returns whether there are more cells.
+    #[inline(never)]
+    fn refill(&mut self) -> Result<bool, Error> {
+        while self.ready.is_empty() && self.next_row.is_some() {
             let client = self.client;
             let fetched = client.retry(|| {
                 self.fetch().inspect_err(|error| {
@@ -70,9 +87,11 @@ impl Iterator for Scanner<'_> {
             if let Err(error) = fetched {
                 self.next_row = None;
                 let scope = Scope::Table(self.table.clone());
-                return Some(Err(client.explain(error, Right::Read, scope, "read its cells")));
+                return Err(client.explain(error, Right::Read, scope, "read its cells"));
             }
         }
+        self.batch = self.ready.pop_front().unwrap_or_default();
+        Ok(!self.batch.is_empty())
     }
 }
 
@@ -86,7 +105,8 @@ impl<'a> Scanner<'a> {
             next_row: (!scan.is_empty()).then(|| scan.start.clone()),
             scan,
             rows: WholeRows::default(),
-            batch: Vec::new().into_iter(),
+            batch: Cells::default(),
+            ready: VecDeque::new(),
         }
     }
 
@@ -101,8 +121,8 @@ impl<'a> Scanner<'a> {
         while cells.is_empty() && !current.is_finished() {
             let reply = current.next_batch()?;
             cells = self.rows.admit(reply, current.is_finished()).map_err(|fault| match fault {
-                Fault::OutOfOrder(row) => Error::OutOfOrder { table: self.table.clone(), row: row.into() },
-                Fault::Changed(row) => Error::RowChanged { table: self.table.clone(), row: row.into() },
+                Fault::OutOfOrder(row) => Error::OutOfOrder { table: self.table.clone(), row },
+                Fault::Changed(row) => Error::RowChanged { table: self.table.clone(), row },
             })?;
             if !is_new {
                 break;
@@ -117,7 +137,7 @@ impl<'a> Scanner<'a> {
             }
             self.current = Some(current);
         }
-        self.batch = cells.into_iter();
+        self.ready = cells.into();
         Ok(())
     }
 

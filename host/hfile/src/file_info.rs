@@ -14,6 +14,7 @@ use crate::bloom;
 use crate::cell::Cell;
 use crate::cell_format::CellFormat;
 use crate::cell_kind::CellKind;
+use crate::data::Added;
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::options::{Bloom, Encoding};
@@ -93,6 +94,14 @@ impl Statistics {
             earliest_put: i64::MAX,
             family_deletes: 0,
         }
+    }
+
+    /// They have the timestamp of a put that was added before.
+    #[inline]
+    pub fn add_columns(&mut self, added: Added) {
+        self.cells += added.cells as u64;
+        self.key_bytes += added.key_bytes as u64;
+        self.value_bytes += added.value_bytes as u64;
     }
 
     #[inline]

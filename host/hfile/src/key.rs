@@ -31,7 +31,7 @@ impl<'a> Key<'a> {
         Self { row, family: b"", qualifier: b"", timestamp: i64::MAX, code: FIRST_CODE }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let mut fields = Fields(bytes);
         let row = fields.len16().and_then(|len| fields.bytes(len))?;

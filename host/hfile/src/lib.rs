@@ -74,6 +74,7 @@ pub use cell::{Cell, MAX_ROW_LEN, check_family, is_mob_pointer, ttl_of, ttl_tag}
 pub use cell_kind::CellKind;
 #[cfg(fuzzing)]
 pub use codec::gzip_as_cells;
+pub use data::{Added, Column, Padded, Qualifier};
 pub use description::{BloomDescription, Description, OwnedKey, Verified};
 pub use error::{Error, ErrorKind};
 pub use options::{Bloom, Compression, Encoding, ZstdFraming};

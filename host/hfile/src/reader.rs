@@ -161,7 +161,7 @@ impl<R: Read + Seek> Reader<R> {
 
 impl<R> Reader<R> {
     /// The cell that the last [`advance`](Self::advance) moved to.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self) -> Option<Cell<'_>> {
         if self.scan.on_cell { self.cursor.cell() } else { None }
     }

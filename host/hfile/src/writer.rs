@@ -10,7 +10,7 @@ use crate::cell::{Cell, MAX_ROW_LEN, check_family, tags_are_valid};
 use crate::cell_format::CellFormat;
 use crate::cell_kind::CellKind;
 use crate::codec::{Compressor, Content};
-use crate::data::{DataBlock, same};
+use crate::data::{Added, Column, DataBlock, compare, same};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file_info::{FileInfo, Statistics};
 use crate::index::IndexWriter;
@@ -117,6 +117,17 @@ impl<W: Write> Writer<W> {
         self.data.push(cell);
         self.statistics.add(cell);
         Ok(())
+    }
+
+    /// A faster way to add puts that have the row and the timestamp of the put before them, and no tags.
+    ///
+    /// It stops at the first that needs [`append`](Self::append), for whatever reason. The file is the same either way.
+    #[inline(always)]
+    pub fn append_columns<'q, 'v>(&mut self, columns: impl Iterator<Item = Column<'q, 'v>>) -> Option<Added<'v>> {
+        if !self.data.ends_with_put() || self.options.bloom == Bloom::RowCol {
+            return None;
+        }
+        self.data.push_columns(columns, self.options.block_size).inspect(|&added| self.statistics.add_columns(added))
     }
 
     /// Whether the last cell had this one's row and qualifier.
@@ -271,7 +282,7 @@ fn check_order(last: &Key, cell: &Cell) -> Result<Starts> {
     if !same(cell.family, last.family) {
         return Err(invalid(cell, format_args!("a file holds one family, here {:?}", Printable(last.family))));
     }
-    let (order, starts) = match last.row.cmp(cell.row) {
+    let (order, starts) = match compare(last.row, cell.row) {
         Ordering::Equal => match last.qualifier.cmp(cell.qualifier) {
             Ordering::Equal => ((cell.timestamp, cell.kind.code()).cmp(&(last.timestamp, last.code)), Starts::Version),
             columns => (columns, Starts::Column),

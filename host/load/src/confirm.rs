@@ -139,7 +139,7 @@ impl Search<'_> {
         row.clone_into(&mut self.row);
         self.shadow = Shadow::default();
         let mut passed = 0;
-        while self.scanner.is_none() || self.held.as_ref().is_some_and(|held| *held.row < *row) {
+        while self.scanner.is_none() || self.held.as_ref().is_some_and(|held| held.row() < row) {
             if self.scanner.is_none() || passed == MAX_PASSED {
                 let Present { servers, table, regions, .. } = self.present;
                 let scan = Scan { start: row.into(), ..self.scan.clone() };

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hbulk_wire::MAX_KEY_LEN;
-use hbulk_wire::run::{Cell, Column, Op, Place, PlannedColumn, Row};
+use hbulk_wire::run::{Cell, Column, Op, Place, PlannedColumn, Row, read_bare};
+use hbulk_wire::{MAX_KEY_LEN, compare};
 
 use crate::Error;
 
@@ -47,6 +47,8 @@ pub struct Mapped {
 pub struct RunRules {
     family_lens: Vec<usize>,
     columns: Arc<[PlannedColumn]>,
+    /// For each column, the size of a cell without its row key and its value.
+    column_sizes: Vec<usize>,
     timestamp: i64,
     max_cell_bytes: usize,
 }
@@ -62,7 +64,8 @@ impl RunRules {
         max_cell_bytes: usize,
     ) -> Result<RunRules, Error> {
         let family_lens = families.iter().map(String::len).collect();
-        let mut rules = RunRules { family_lens, columns: Arc::default(), timestamp, max_cell_bytes };
+        let mut rules =
+            RunRules { family_lens, columns: Arc::default(), column_sizes: Vec::new(), timestamp, max_cell_bytes };
         rules.replace_columns(columns).map(|()| rules)
     }
 
@@ -73,6 +76,9 @@ impl RunRules {
         if !columns.is_sorted_by(|a, b| a < b) {
             return Err(Error::Malformed("its plan's columns are out of order".into()));
         }
+        let size =
+            |column: &PlannedColumn| CELL_OVERHEAD + self.family_lens[column.family as usize] + column.qualifier.len();
+        self.column_sizes = columns.iter().map(size).collect();
         self.columns = columns;
         Ok(())
     }
@@ -99,7 +105,7 @@ impl RunRules {
     fn walk(&self, bytes: Vec<u8>, records: u32, faults: &mut Faults) -> Result<CheckedRun, Error> {
         let mut run = CheckedRun { rows: Vec::with_capacity(records as usize), ..CheckedRun::default() };
         let mut has_cells = vec![false; records as usize];
-        let mut previous: Option<(Row, Place)> = None;
+        let mut previous: Option<Row> = None;
         let mut rest = &bytes[..];
         while !rest.is_empty() {
             let offset = bytes.len() - rest.len();
@@ -107,59 +113,87 @@ impl RunRules {
             let row = Row::read(&mut rest).ok_or_else(|| malformed("a row reaches past the end"))?;
             let seen = has_cells.get_mut(row.record as usize).ok_or_else(|| malformed("the record is out of range"))?;
             run.accepted += u32::from(!std::mem::replace(seen, true));
-            let cells = self.walk_cells(row, &mut run, faults).map_err(malformed)?;
-            let mut plain = cells.only_puts;
-            if let (Some((before, last)), Some(entry)) = (previous, run.rows.last_mut()) {
-                match before.key.cmp(row.key) {
+            let mut plain = match self.size_if_usual(row) {
+                Some((cells, bytes)) => {
+                    run.cells += cells;
+                    run.cell_bytes += bytes;
+                    true
+                }
+                None => self.walk_cells(row, &mut run, faults).map_err(malformed)?,
+            };
+            if let (Some(before), Some(entry)) = (previous, run.rows.last_mut()) {
+                match compare(before.key, row.key) {
                     Ordering::Less => {}
-                    Ordering::Equal if (last, before.record) <= (cells.first, row.record) => {
-                        (entry.plain, plain) = (false, false);
-                    }
+                    Ordering::Equal if self.continues(before, row) => (entry.plain, plain) = (false, false),
                     _ => return Err(malformed("the rows are out of order")),
                 }
             }
             let offset = u32::try_from(offset).map_err(|_| malformed("the run is too long"))?;
             run.rows.push(CheckedRow { offset, record: row.record, plain });
-            previous = Some((row, cells.last));
+            previous = Some(row);
         }
         run.bytes = bytes;
         Ok(run)
     }
 
-    #[inline]
-    fn walk_cells<'a>(
-        &'a self,
-        mut row: Row<'a>,
-        run: &mut CheckedRun,
-        faults: &mut Faults,
-    ) -> Result<RowCells<'a>, &'static str> {
+    /// The count and the size of the cells, if they are all bare and surely right. Else `walk_cells` must judge them.
+    #[inline(always)]
+    fn size_if_usual(&self, mut row: Row) -> Option<(u64, u64)> {
+        let mut cells = 0;
+        let mut bytes = 0;
+        let mut lowest_column = 0;
+        loop {
+            let (column, len) = read_bare(&mut row.cells).filter(|(column, _)| *column >= lowest_column)?;
+            row.cells = row.cells.get(len..)?;
+            bytes += self.column_sizes.get(column as usize)? + row.key.len() + len;
+            cells += 1;
+            lowest_column = column + 1;
+            if row.cells.is_empty() {
+                break;
+            }
+        }
+        let is_storable = bytes <= self.max_cell_bytes
+            && (1..=MAX_KEY_LEN).contains(&row.key.len())
+            && (0..i64::MAX).contains(&self.timestamp);
+        is_storable.then_some((cells, bytes as u64))
+    }
+
+    /// Whether `row` may follow `before`, which has the same key. The cells of both have been checked.
+    fn continues(&self, mut before: Row, mut row: Row) -> bool {
+        let mut last = None;
+        while let Some(cell) = Cell::read(&mut before.cells, last.map_or(self.timestamp, |last: Cell| last.timestamp)) {
+            last = Some(cell);
+        }
+        let first = Cell::read(&mut row.cells, self.timestamp);
+        let [last, first] = [last, first].map(|cell| cell?.place(&self.columns));
+        (last, before.record) <= (first, row.record)
+    }
+
+    /// Returns whether they are all puts.
+    #[inline(never)]
+    fn walk_cells(&self, mut row: Row, run: &mut CheckedRun, faults: &mut Faults) -> Result<bool, &'static str> {
         let mut fault = |reason: String| {
             faults.entry(row.record).or_insert(reason);
         };
         if !(1..=MAX_KEY_LEN).contains(&row.key.len()) {
             fault(format!("the row key has {} bytes, and HBase needs 1 to {MAX_KEY_LEN}", row.key.len()));
         }
-        let mut found: Option<RowCells> = None;
+        let mut last: Option<Place> = None;
+        let mut only_puts = true;
         let (mut timestamp, mut last_planned) = (self.timestamp, u32::MAX);
         while !row.cells.is_empty() {
             let cell = Cell::read(&mut row.cells, timestamp).ok_or("a cell is cut off or has unknown flags")?;
             timestamp = cell.timestamp;
             let place = cell.place(&self.columns).ok_or("a cell names an unknown column")?;
             let family_len = self.family_lens.get(place.family as usize).ok_or("a cell names an unknown family")?;
-            let cells = match &mut found {
-                None => found.insert(RowCells { first: place, last: place, only_puts: true }),
-                Some(cells) => {
-                    let later_column = matches!(cell.column, Column::Planned(index) if index > last_planned);
-                    if !later_column && place <= cells.last {
-                        return Err("the cells are out of order");
-                    }
-                    cells.last = place;
-                    cells
-                }
-            };
+            let later_column = matches!(cell.column, Column::Planned(index) if index > last_planned);
+            if !later_column && last.is_some_and(|last| place <= last) {
+                return Err("the cells are out of order");
+            }
+            last = Some(place);
             last_planned = if let Column::Planned(index) = cell.column { index } else { u32::MAX };
             if cell.op != Op::Put {
-                cells.only_puts = false;
+                only_puts = false;
                 let stray_qualifier = cell.op == Op::DeleteFamily && !place.qualifier.is_empty();
                 if stray_qualifier || !cell.value.is_empty() || cell.ttl.is_some() {
                     return Err("a delete carries data");
@@ -174,7 +208,7 @@ impl RunRules {
             run.cell_bytes += size as u64;
             run.has_ttl |= cell.ttl.is_some();
         }
-        found.ok_or("a row has no cell")
+        last.map(|_| only_puts).ok_or("a row has no cell")
     }
 
     #[cold]
@@ -187,12 +221,6 @@ impl RunRules {
             _ => format!("the timestamp {} is outside HBase's range, which starts at 0", cell.timestamp),
         }
     }
-}
-
-struct RowCells<'a> {
-    first: Place<'a>,
-    last: Place<'a>,
-    only_puts: bool,
 }
 
 fn without_records(run: &CheckedRun, faults: &Faults) -> Vec<u8> {

@@ -8,6 +8,7 @@ use chacha20::rand_core::SeedableRng;
 use sha2::{Digest, Sha256};
 use wasmtime::{ResourceLimiter, UpdateDeadline};
 
+use crate::engine::{MAX_INSTANCES, MAX_MEMORIES};
 use crate::{Error, Limits, world};
 
 const MAX_KEPT_LOG_BYTES: usize = 64 << 10;
@@ -120,13 +121,11 @@ impl ResourceLimiter for Guest {
         self.grow(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
     }
 
-    /// Python's runtime takes about a hundred.
     fn instances(&self) -> usize {
-        1000
+        MAX_INSTANCES
     }
 
-    /// Each reserves gibibytes of address space.
     fn memories(&self) -> usize {
-        16
+        MAX_MEMORIES
     }
 }

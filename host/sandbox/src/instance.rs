@@ -1,14 +1,16 @@
 //! One running copy of a mapper, under limits.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use hbulk_wire::run::PlannedColumn;
-use wasmtime::{Store, Trap, WasmBacktrace};
+use wasmtime::{PoolConcurrencyLimitError, Store, Trap, WasmBacktrace};
 
 use crate::engine::{BACKTRACE_FRAMES, TICK};
 use crate::guest::{Guest, shortened};
-use crate::json::{batch_as_json, run_from_json};
+use crate::joined::{from_joined, is_joined};
+use crate::json::{batch_as_json, from_json};
 use crate::world::exports::hbulk::mapper::mapping::Column;
 use crate::{Batch, Error, Kind, Limits, Mapped, RunRules, Setup, Surroundings, world};
 
@@ -43,11 +45,7 @@ impl Instance {
         setup: &Setup,
         surroundings: Surroundings,
     ) -> Result<Instance, Error> {
-        let mut store = Store::new(linked.engine(), Guest::new(limits, setup.timestamp, surroundings));
-        store.epoch_deadline_callback(|mut store| store.data_mut().tick());
-        store.limiter(|guest| guest);
-        store.set_hostcall_fuel(limits.output_bytes);
-        let exports = call(&mut store, |store| linked.instantiate(store))?;
+        let (mut store, exports) = instantiate(linked, limits, setup.timestamp, &surroundings)?;
         let plan = call(&mut store, |store| exports.hbulk_mapper_mapping().call_prepare(store, setup))?
             .map_err(shortened)
             .map_err(Error::Refused)?;
@@ -98,13 +96,15 @@ impl Instance {
         self.missing.extend(first_few(output.missing));
         let mut rejects = output.rejects.into_iter().map(|reject| (reject.index, shortened(reject.reason))).collect();
         let limit = self.store.data().limits.output_bytes;
-        let run = if as_json.is_some() {
-            run_from_json(&output.run, self.timestamp, limit, &mut rejects)?
+        let (run, columns) = if as_json.is_some() {
+            let loose = if is_joined(&output.run) { from_joined(&output.run)? } else { from_json(&output.run)? };
+            let sorted = loose.into_run(self.timestamp, limit, &mut rejects)?;
+            (sorted.run, sorted.columns.into())
         } else {
-            output.run
+            (output.run, planned(output.columns)?)
         };
-        if !output.columns.is_empty() {
-            self.rules.replace_columns(planned(output.columns)?)?;
+        if !columns.is_empty() {
+            self.rules.replace_columns(columns)?;
         }
         let mapped = self.rules.check(run, rejects, batch.count)?;
         if mapped.run.cell_bytes > limit as u64 { Err(Error::TooMuchOutput(limit)) } else { Ok(mapped) }
@@ -131,6 +131,33 @@ impl Instance {
         let guest = self.store.data_mut();
         let log = String::from_utf8_lossy(&std::mem::take(&mut guest.log)).into_owned();
         Usage { longest_call: self.longest_call, memory_bytes: guest.memory_bytes, log }
+    }
+}
+
+fn instantiate(
+    linked: &world::MapperPre<Guest>,
+    limits: Limits,
+    timestamp: i64,
+    surroundings: &Surroundings,
+) -> Result<(Store<Guest>, world::Mapper), Error> {
+    const PAUSE: Duration = Duration::from_millis(2);
+    loop {
+        let mut store = Store::new(linked.engine(), Guest::new(limits, timestamp, surroundings.clone()));
+        store.epoch_deadline_callback(|mut store| store.data_mut().tick());
+        store.limiter(|guest| guest);
+        store.set_hostcall_fuel(limits.output_bytes);
+        let unless_pool_is_full = |store: &mut Store<Guest>| match linked.instantiate(store) {
+            Err(error) if error.is::<PoolConcurrencyLimitError>() => Ok(None),
+            other => other.map(Some),
+        };
+        if let Some(exports) = call(&mut store, unless_pool_is_full)? {
+            return Ok((store, exports));
+        }
+        drop(store);
+        if surroundings.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled);
+        }
+        std::thread::sleep(PAUSE);
     }
 }
 

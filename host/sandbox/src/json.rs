@@ -4,93 +4,66 @@
 //! guest gets its values as JSON and answers in JSON, in any order, and the host makes a run of the answer.
 //! docs/mapper-interface.md has the layouts.
 
-use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::fmt;
 
-use hbulk_wire::MAX_KEY_LEN;
+use hbulk_wire::append;
 use hbulk_wire::batch::Span;
-use hbulk_wire::run::{Cell, Column, Op, OpenRow};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::loose::{Loose, LooseRow, Text};
 use crate::{Batch, Error, Kind};
 
 /// `kinds` are those of the fields that are read.
 pub(crate) fn batch_as_json(batch: &Batch, kinds: &[Kind]) -> Batch {
     let mut data = Vec::with_capacity(batch.data.len() + batch.spans.len() / 2);
+    let all_text = simdutf8::basic::from_utf8(&batch.data).ok();
     for (span, kind) in batch.spans.as_chunks().0.iter().zip(kinds.iter().cycle()) {
         data.push(if data.is_empty() { b'[' } else { b',' });
-        let text = Span::from_bytes(*span).get(&batch.data).map(|value| match kind {
-            Kind::Text | Kind::Decimal | Kind::Json => String::from_utf8_lossy(value),
-            _ => hex::encode(value).into(),
-        });
+        let span = Span::from_bytes(*span);
+        let as_text = all_text.and_then(|all| all.get(span.start as usize..)?.get(..span.len as usize));
+        let text = match (span.get(&batch.data), kind) {
+            (Some(value), Kind::Text | Kind::Decimal | Kind::Json) if as_text.is_some() && !needs_escapes(value) => {
+                data.push(b'"');
+                append(&mut data, value);
+                data.push(b'"');
+                continue;
+            }
+            (value, Kind::Text | Kind::Decimal | Kind::Json) => value.map(String::from_utf8_lossy),
+            (value, _) => value.map(|value| hex::encode(value).into()),
+        };
         serde_json::to_writer(&mut data, &text).expect("a Vec takes any text");
     }
     data.extend_from_slice(if data.is_empty() { b"[]" } else { b"]" });
     Batch { count: batch.count, spans: Vec::new(), data }
 }
 
-/// A string's UTF-8, or the bytes of `["hex"]`. `None` is a string with half of a surrogate pair.
-struct Bytes<'a>(Option<Cow<'a, [u8]>>);
+#[inline]
+fn needs_escapes(text: &[u8]) -> bool {
+    text.iter().fold(false, |any, &byte| any | (byte < 0x20) | (byte == b'"') | (byte == b'\\'))
+}
+
+/// A string's UTF-8, or the bytes of `["hex"]`.
+struct Bytes<'a>(Text<'a>);
 
 struct JsonRow<'a> {
-    record: u32,
-    key: Bytes<'a>,
-    timestamp: Option<i64>,
-    ttl: Option<i64>,
-    /// Each has a code: four times its column, plus its operation.
-    cells: Vec<(u32, Bytes<'a>)>,
+    row: LooseRow<'a>,
+    cells: Vec<(u32, Text<'a>)>,
 }
 
 #[derive(Deserialize)]
 struct Answer<'a>(#[serde(borrow)] Vec<(u32, Bytes<'a>)>, #[serde(borrow)] Vec<JsonRow<'a>>);
 
-/// Sorts and encodes the cells. The run is then checked like any other.
-pub(crate) fn run_from_json(
-    json: &[u8],
-    timestamp: i64,
-    max_bytes: usize,
-    rejects: &mut Vec<(u32, String)>,
-) -> Result<Vec<u8>, Error> {
-    let malformed =
-        |why: &dyn fmt::Display| Error::Malformed(crate::guest::shortened(format!("its JSON does not fit: {why}")));
-    let Answer(columns, mut rows) = serde_json::from_slice(json).map_err(|error| malformed(&error))?;
-    rows.sort_by(|a, b| a.key.0.cmp(&b.key.0));
-    let (mut run, mut cells, mut bytes) = (Vec::with_capacity(json.len()), Vec::new(), 0_usize);
-    for same_key in rows.chunk_by(|a, b| a.key.0 == b.key.0) {
-        let key = same_key[0].key.0.as_deref();
-        cells.clear();
-        for (row, (code, value)) in same_key.iter().flat_map(|row| row.cells.iter().map(move |cell| (row, cell))) {
-            let (family, qualifier) =
-                columns.get(*code as usize / 4).ok_or_else(|| malformed(&"a cell names an unknown column"))?;
-            let (Some(key), Some(qualifier), Some(value)) = (key, qualifier.0.as_deref(), value.0.as_deref()) else {
-                rejects.push((row.record, "a string has half of a surrogate pair, which is no character".into()));
-                continue;
-            };
-            if key.len() > MAX_KEY_LEN {
-                rejects
-                    .push((row.record, format!("the row key has {} bytes, and HBase allows {MAX_KEY_LEN}", key.len())));
-                continue;
-            }
-            bytes += key.len() + qualifier.len() + value.len();
-            if bytes > max_bytes {
-                return Err(Error::TooMuchOutput(max_bytes));
-            }
-            let op = [Op::Put, Op::DeleteVersion, Op::DeleteColumn, Op::DeleteFamily][*code as usize % 4];
-            let (column, timestamp) =
-                (Column::Named { family: *family, qualifier }, row.timestamp.unwrap_or(timestamp));
-            let cell = Cell { op, column, timestamp, ttl: row.ttl.filter(|_| op == Op::Put), value };
-            cells.push(((*family, qualifier, Reverse(timestamp), Reverse(op)), row.record, cell));
-        }
-        cells.sort_by_key(|(place, record, _)| (*place, *record));
-        for part in cells.chunk_by(|a, b| a.1 == b.1 && a.0 != b.0) {
-            let mut open = OpenRow::new(&mut run, part[0].1, key.unwrap_or_default(), timestamp);
-            part.iter().for_each(|(.., cell)| open.push(&mut run, cell));
-            open.close(&mut run);
-        }
+pub(crate) fn from_json(json: &[u8]) -> Result<Loose<'_>, Error> {
+    let malformed = |why| Error::Malformed(crate::guest::shortened(format!("its JSON does not fit: {why}")));
+    let Answer(columns, rows) = serde_json::from_slice(json).map_err(malformed)?;
+    let mut loose =
+        Loose { columns: columns.into_iter().map(|(family, name)| (family, name.0)).collect(), ..Loose::default() };
+    for JsonRow { row, cells } in rows {
+        loose.rows.push(LooseRow { cells: loose.cells.len()..loose.cells.len() + cells.len(), ..row });
+        loose.cells.extend(cells);
     }
-    Ok(run)
+    Ok(loose)
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Bytes<'a> {
@@ -109,7 +82,7 @@ impl<'a> Visitor<'a> for BytesVisitor {
     }
 
     fn visit_borrowed_bytes<E>(self, text: &'a [u8]) -> Result<Bytes<'a>, E> {
-        Ok(Bytes(str::from_utf8(text).is_ok().then_some(text.into())))
+        Ok(Bytes((text.is_ascii() || str::from_utf8(text).is_ok()).then_some(text.into())))
     }
 
     fn visit_bytes<E>(self, text: &[u8]) -> Result<Bytes<'a>, E> {
@@ -140,13 +113,13 @@ impl<'a> Visitor<'a> for RowVisitor {
     fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<JsonRow<'a>, A::Error> {
         // JavaScript's numbers are too narrow for every timestamp, so these are digits in a string.
         let number = |digits: Option<&str>| digits.map(str::parse).transpose().map_err(de::Error::custom);
-        let (record, key) = (next(&mut list)?, next(&mut list)?);
+        let (record, Bytes(key)) = (next(&mut list)?, next(&mut list)?);
         let (timestamp, ttl) = (number(next(&mut list)?)?, number(next(&mut list)?)?);
         let mut cells = Vec::new();
         while let Some(code) = list.next_element()? {
-            cells.push((code, next(&mut list)?));
+            cells.push((code, next::<Bytes, _>(&mut list)?.0));
         }
-        Ok(JsonRow { record, key, timestamp, ttl, cells })
+        Ok(JsonRow { row: LooseRow { record, key, timestamp, ttl, cells: 0..0 }, cells })
     }
 }
 
@@ -160,7 +133,7 @@ mod tests {
 
     #[test]
     fn an_answer_that_does_not_fit_is_refused_and_a_broken_string_rejects_its_record() {
-        let run = |json: &str, rejects: &mut Vec<_>| run_from_json(json.as_bytes(), 5, 1000, rejects);
+        let run = |json: &str, rejects: &mut Vec<_>| Ok(from_json(json.as_bytes())?.into_run(5, 1000, rejects)?.run);
         for json in ["", "[[], [[0]]]", r#"[[], [[0, "k", null, null, 0, "v"]]]"#, r#"[[[0, ["xy"]]], []]"#] {
             assert!(matches!(run(json, &mut Vec::new()), Err(Error::Malformed(_))), "{json}");
         }
@@ -169,7 +142,7 @@ mod tests {
 
         let mut rejects = Vec::new();
         let json = r#"[[[0, "q"]], [[1, "l", null, null, 0, "\ud800"], [0, ["6b"], null, null, 0, "v"]]]"#;
-        assert_eq!(run(json, &mut rejects).unwrap(), b"\x06\0\0\0\0\0\0\0\x01\0k\x04\0\x01q\x01v");
+        assert_eq!(run(json, &mut rejects).unwrap(), b"\x04\0\0\0\0\0\0\0\x01\0k\0\0\x01v");
         assert_eq!(rejects.iter().map(|(record, _)| *record).collect::<Vec<_>>(), [1]);
     }
 }

@@ -6,8 +6,10 @@ mod engine;
 mod error;
 mod guest;
 mod instance;
+mod joined;
 mod json;
 mod limits;
+mod loose;
 mod mapper;
 mod wasi;
 

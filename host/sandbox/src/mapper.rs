@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use wasmtime::PoolingAllocationConfig;
 use wasmtime::component::{Component, HasSelf, Linker};
 
 use crate::guest::{Guest, shortened};
@@ -20,13 +21,30 @@ pub struct Mapper {
 impl Mapper {
     /// Compiled code is kept in `cache_dir`, if there is one.
     pub fn compile(wasm: &[u8], limits: Limits, cache_dir: Option<&Path>) -> Result<Mapper, Error> {
+        Mapper::compile_in(None, wasm, limits, cache_dir)
+    }
+
+    /// The same, for instances that each map one batch. Only so many are open at once, and `open` waits for a turn.
+    ///
+    /// A mapper that does not fit the pool goes without, as does one in a process that lacks the address space.
+    pub fn compile_for_brief_instances(wasm: &[u8], limits: Limits, cache_dir: Option<&Path>) -> Result<Mapper, Error> {
+        Mapper::compile_in(Some(engine::pool()), wasm, limits, cache_dir)
+            .or_else(|_| Mapper::compile(wasm, limits, cache_dir))
+    }
+
+    fn compile_in(
+        pool: Option<PoolingAllocationConfig>,
+        wasm: &[u8],
+        limits: Limits,
+        cache_dir: Option<&Path>,
+    ) -> Result<Mapper, Error> {
         match wasm {
             _ if wasm.len() > limits.module_bytes => return Err(Error::ModuleTooLarge(limits.module_bytes)),
             [0, b'a', b's', b'm', _, _, 0, 0, ..] => return Err(Error::CoreModule),
             [0, b'a', b's', b'm', ..] => {}
             _ => return Err(Error::NotWasm),
         }
-        let engine = engine::start(limits).map_err(|error| Error::Runtime(format!("{error:#}")))?;
+        let engine = engine::start(limits, pool).map_err(|error| Error::Runtime(format!("{error:#}")))?;
         let invalid = |error: wasmtime::Error| Error::NotAMapper(shortened(format!("{error:#}")));
         let component = cache::compile(&engine, cache_dir, wasm).map_err(invalid)?;
         check_version(&component)?;

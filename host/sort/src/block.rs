@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 /// The columns that a mapper's cells name by index.
 pub type Columns = Arc<[PlannedColumn]>;
 
+/// What is needed to make sense of a row's cells.
+pub(crate) struct Context {
+    pub(crate) columns: Vec<Columns>,
+    pub(crate) timestamp: i64,
+}
+
 /// Where a record stands in the input. These sort in input order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Origin(u64);
@@ -112,7 +118,7 @@ impl Block {
         size_of::<Block>() + self.bytes.capacity() + self.entries.capacity() * size_of::<Entry>()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn row(&self, entry: &Entry) -> Row<'_> {
         Row::read(&mut &self.bytes[entry.offset as usize..]).expect("the rows of a block were checked")
     }

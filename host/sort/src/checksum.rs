@@ -6,8 +6,9 @@ use std::ops::AddAssign;
 use hbulk_base::Result;
 use hbulk_wire::run::{Cell, Place, PlannedColumn, Row};
 
-use crate::block::Entry;
-use crate::merge::{MixedRow, Visitor};
+use crate::merge::Visitor;
+use crate::mixed::MixedRow;
+use crate::row::HeldRow;
 
 /// It means nothing outside the process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,20 +43,15 @@ impl Checksum {
     }
 }
 
-pub(crate) struct Summing {
-    pub(crate) sum: Checksum,
-    pub(crate) timestamp: i64,
-}
-
-impl Visitor for Summing {
-    fn plain(&mut self, _: Entry, row: Row, columns: &[PlannedColumn]) -> Result<()> {
-        self.sum.add_row(row, columns, self.timestamp);
+impl Visitor for Checksum {
+    fn plain(&mut self, row: HeldRow) -> Result<()> {
+        row.for_each(|held| self.add_cell(row.key, held.place, &held.cell));
         Ok(())
     }
 
-    fn mixed(&mut self, cells: &mut MixedRow) -> Result<()> {
+    fn mixed(&mut self, cells: &mut impl MixedRow) -> Result<()> {
         while let Some(held) = cells.current() {
-            self.sum.add_cell(cells.key(), held.place, &held.cell);
+            self.add_cell(cells.key(), held.place, &held.cell);
             cells.advance()?;
         }
         Ok(())

@@ -1,13 +1,19 @@
 //! A position within one run, held or spilled.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hbulk_base::Result;
-use hbulk_wire::run::{Cell, Place, PlannedColumn, Row};
+use hbulk_wire::run::{Cell, PlannedColumn, ROW_HEADER_LEN, Row};
 
-use crate::block::{Block, Columns, Entry};
+use crate::block::{Block, Context, Entry};
+use crate::prefetch::prefetch;
 use crate::ranges::KeyRange;
+use crate::row::{HeldCell, HeldRow};
 use crate::spill_file::Spill;
+
+/// So many cache lines of the next row are asked for ahead.
+const ROW_LINES: usize = 4;
 
 pub(crate) enum Run {
     Held(Arc<Block>),
@@ -23,27 +29,17 @@ impl Run {
     }
 }
 
-/// What is needed to make sense of a row's cells.
-pub(crate) struct Context {
-    pub(crate) columns: Vec<Columns>,
-    pub(crate) timestamp: i64,
-}
-
-/// A cell, and the row that it is in.
-pub(crate) struct HeldCell<'a> {
-    pub(crate) entry: Entry,
-    pub(crate) cell: Cell<'a>,
-    pub(crate) place: Place<'a>,
-    /// How many bytes of the row follow it.
-    rest: usize,
-}
-
 /// It is on a cell, until a step returns false.
 #[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     context: &'a Context,
     block: Arc<Block>,
     index: usize,
+    /// A copy, as the block's has left the cache by the time that the row is due.
+    entry: Entry,
+    /// In the block's bytes: the row's key, and the end of the cells that follow it.
+    key: Range<usize>,
+    cells_end: usize,
     /// The range ends before this row of the block.
     limit: usize,
     /// Where the next block is, unless the range ends in this one.
@@ -68,8 +64,11 @@ impl<'a> Cursor<'a> {
         let index = block.count_below(range.start);
         let mut cursor = Cursor {
             context,
+            entry: block.entries[0],
             block,
             index,
+            key: 0..0,
+            cells_end: 0,
             limit: 0,
             more,
             end: range.end,
@@ -77,7 +76,7 @@ impl<'a> Cursor<'a> {
             timestamp: context.timestamp,
         };
         cursor.find_limit();
-        Ok((cursor.index < cursor.limit).then_some(cursor))
+        Ok(cursor.arrive().then_some(cursor))
     }
 
     fn find_limit(&mut self) {
@@ -87,44 +86,86 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    /// Returns whether there is a row at `index`.
+    #[inline(always)]
+    fn arrive(&mut self) -> bool {
+        let Some(entry) = self.block.entries.get(self.index).filter(|_| self.index < self.limit) else { return false };
+        let row = self.block.row(entry);
+        let start = entry.offset as usize + ROW_HEADER_LEN;
+        self.key = start..start + row.key.len();
+        self.cells_end = self.key.end + row.cells.len();
+        self.entry = *entry;
+        prefetch::<ROW_LINES, _>(&self.block.bytes[self.cells_end..]);
+        prefetch::<1, _>(&self.block.entries[self.index + 1..]);
+        true
+    }
+
+    #[inline(always)]
     pub(crate) fn entry(&self) -> Entry {
-        self.block.entries[self.index]
+        self.entry
+    }
+
+    #[inline(always)]
+    pub(crate) fn key(&self) -> &[u8] {
+        &self.block.bytes[self.key.clone()]
     }
 
     #[inline]
-    pub(crate) fn row(&self) -> Row<'_> {
-        self.block.row(&self.block.entries[self.index])
+    fn cells(&self) -> &[u8] {
+        &self.block.bytes[self.key.end..self.cells_end]
     }
 
-    #[inline]
-    pub(crate) fn columns(&self) -> &'a [PlannedColumn] {
+    #[inline(always)]
+    fn columns(&self) -> &'a [PlannedColumn] {
         &self.context.columns[self.entry().columns() as usize]
     }
 
-    pub(crate) fn cell(&self) -> HeldCell<'_> {
-        let mut rest = &self.row().cells[self.cell_offset..];
-        let cell = Cell::read(&mut rest, self.timestamp).expect("the cells of a block were checked");
-        let place = cell.place(self.columns()).expect("the columns of a block were checked");
-        HeldCell { entry: self.entry(), cell, place, rest: rest.len() }
+    #[inline(always)]
+    pub(crate) fn row(&self) -> HeldRow<'_> {
+        HeldRow::new(self.key(), &self.block.bytes[self.key.end..], self.cells().len(), self.entry(), self.context)
     }
 
+    /// Adds this row and those after it that have its key. Gives how many, or `None` if that would take more than
+    /// `room` bytes, or if there may be more in the next block.
     #[inline]
-    pub(crate) fn next_row(&mut self) -> Result<bool> {
+    pub(crate) fn rows_of_key<'s>(&'s self, rows: &mut Vec<HeldRow<'s>>, room: &mut usize) -> Option<usize> {
+        rows.push(self.row());
+        *room = room.checked_sub(self.cells().len())?;
+        if self.entry().is_plain() {
+            return Some(1);
+        }
+        let later = &self.block.entries[self.index + 1..self.limit];
+        for (count, entry) in (1..).zip(later) {
+            let Row { key, cells, .. } = self.block.row(entry);
+            if key != self.key() {
+                return Some(count);
+            }
+            let onward = &self.block.bytes[entry.offset as usize + ROW_HEADER_LEN + key.len()..];
+            rows.push(HeldRow::new(key, onward, cells.len(), *entry, self.context));
+            *room = room.checked_sub(cells.len())?;
+        }
+        self.more.is_none().then_some(1 + later.len())
+    }
+
+    pub(crate) fn cell(&self) -> HeldCell<'_> {
+        let cell = Cell::read(&mut &self.cells()[self.cell_offset..], self.timestamp);
+        HeldCell::new(self.entry(), cell.expect("the cells of a block were checked"), self.columns())
+    }
+
+    #[inline(always)]
+    pub(crate) fn pass_rows(&mut self, count: usize) -> Result<bool> {
         self.cell_offset = 0;
         self.timestamp = self.context.timestamp;
-        self.index += 1;
-        if self.index < self.limit { Ok(true) } else { self.next_block() }
+        self.index += count;
+        if self.arrive() { Ok(true) } else { self.next_block() }
     }
 
     /// Moves on within the row. Returns false, and stays, at its last cell.
     pub(crate) fn next_cell(&mut self) -> bool {
-        let HeldCell { cell: Cell { timestamp, .. }, rest, .. } = self.cell();
-        if rest > 0 {
-            self.cell_offset = self.row().cells.len() - rest;
-            self.timestamp = timestamp;
-        }
-        rest > 0
+        let mut rest = &self.cells()[self.cell_offset..];
+        let Some(cell) = Cell::read(&mut rest, self.timestamp).filter(|_| !rest.is_empty()) else { return false };
+        (self.cell_offset, self.timestamp) = (self.cells().len() - rest.len(), cell.timestamp);
+        true
     }
 
     #[cold]
@@ -133,6 +174,6 @@ impl<'a> Cursor<'a> {
         (self.block, self.more) = spill.block_at(offset)?;
         self.index = 0;
         self.find_limit();
-        Ok(self.limit > 0)
+        Ok(self.arrive())
     }
 }

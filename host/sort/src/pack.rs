@@ -1,12 +1,14 @@
 //! Merges runs into blocks, with every duplicate still in them.
 
 use hbulk_base::Result;
-use hbulk_wire::run::{OpenRow, PlannedColumn, Row};
+use hbulk_wire::run::OpenRow;
 
-use crate::block::{Block, Entry};
-use crate::cursor::{Context, Run};
-use crate::merge::{MixedRow, Visitor, merge};
+use crate::block::{Block, Context, Entry};
+use crate::cursor::Run;
+use crate::merge::{Visitor, merge};
+use crate::mixed::MixedRow;
 use crate::ranges::KeyRange;
+use crate::row::HeldRow;
 
 /// Gives `take` the range's rows in order. A block ends with the first row that brings it to `block_bytes`.
 pub(crate) fn pack(
@@ -40,15 +42,15 @@ impl<F: FnMut(&mut Block) -> Result<()>> Packer<F> {
 }
 
 impl<F: FnMut(&mut Block) -> Result<()>> Visitor for Packer<F> {
-    fn plain(&mut self, entry: Entry, row: Row, _: &[PlannedColumn]) -> Result<()> {
-        self.block.entries.push(Entry::new(entry.origin, self.block.bytes.len(), entry.columns(), true));
+    fn plain(&mut self, row: HeldRow) -> Result<()> {
+        self.block.entries.push(row.entry.at(self.block.bytes.len() as u32));
         let open = OpenRow::new(&mut self.block.bytes, 0, row.key, self.timestamp);
-        self.block.bytes.extend_from_slice(row.cells);
+        self.block.bytes.extend_from_slice(row.cell_bytes());
         open.close(&mut self.block.bytes);
         self.flush_if_full()
     }
 
-    fn mixed(&mut self, cells: &mut MixedRow) -> Result<()> {
+    fn mixed(&mut self, cells: &mut impl MixedRow) -> Result<()> {
         while let Some(first) = cells.current().map(|held| held.entry) {
             self.block.entries.push(Entry::new(first.origin, self.block.bytes.len(), first.columns(), false));
             let mut open = OpenRow::new(&mut self.block.bytes, 0, cells.key(), self.timestamp);

@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use hbulk_base::Result;
-use hbulk_wire::run::{Cell, Op, Place, PlannedColumn, Row};
+use hbulk_wire::run::{Op, Place};
 use serde::{Deserialize, Serialize};
 
 use crate::block::{Entry, Origin};
-use crate::cursor::HeldCell;
-use crate::merge::{MixedRow, Visitor};
+use crate::merge::Visitor;
+use crate::mixed::MixedRow;
+use crate::row::{HeldCell, HeldRow};
 
 const MAX_CONFLICTS_SHOWN: usize = 10;
 const MAX_VALUE_SHOWN: usize = 1024;
@@ -31,6 +32,12 @@ pub trait CellSink {
     /// Comes before a row's cells.
     fn start_row(&mut self, key: &[u8]) -> Result<()>;
     fn cell(&mut self, key: &[u8], place: Place, ttl: Option<i64>, value: &[u8]) -> Result<()>;
+    /// All cells of a row, which are puts.
+    #[inline]
+    fn puts(&mut self, mut row: HeldRow) -> Result<()> {
+        let key = row.key;
+        row.try_for_each(|held| self.cell(key, held.place, held.cell.ttl, held.cell.value))
+    }
     /// The run is bound to fail, and goes on only to count the conflicts.
     fn give_up(&mut self);
 }
@@ -147,7 +154,6 @@ impl Group {
 
 pub(crate) struct Settler<'s, S> {
     policy: Duplicates,
-    timestamp: i64,
     sink: &'s mut S,
     settled: Settled,
     group: Group,
@@ -158,9 +164,9 @@ pub(crate) struct Settler<'s, S> {
 }
 
 impl<'s, S: CellSink> Settler<'s, S> {
-    pub(crate) fn new(policy: Duplicates, timestamp: i64, sink: &'s mut S) -> Self {
+    pub(crate) fn new(policy: Duplicates, sink: &'s mut S) -> Self {
         let (settled, group) = Default::default();
-        Settler { policy, timestamp, sink, settled, group, family_contests: None, moved: Vec::new() }
+        Settler { policy, sink, settled, group, family_contests: None, moved: Vec::new() }
     }
 
     pub(crate) fn finish(self) -> Settled {
@@ -247,25 +253,41 @@ impl<'s, S: CellSink> Settler<'s, S> {
 }
 
 impl<S: CellSink> Visitor for Settler<'_, S> {
-    #[inline]
-    fn plain(&mut self, _: Entry, mut row: Row, columns: &[PlannedColumn]) -> Result<()> {
+    #[inline(always)]
+    fn plain(&mut self, row: HeldRow) -> Result<()> {
         self.settled.rows += 1;
         self.sink.start_row(row.key)?;
-        let mut timestamp = self.timestamp;
-        while let Some(cell) = Cell::read(&mut row.cells, timestamp) {
-            timestamp = cell.timestamp;
-            let place = cell.place(columns).expect("the columns of a block were checked");
-            self.sink.cell(row.key, place, cell.ttl, cell.value)?;
-        }
-        Ok(())
+        self.sink.puts(row)
     }
 
-    fn mixed(&mut self, cells: &mut MixedRow) -> Result<()> {
+    /// In a feed of changes, one record mostly wins in every column.
+    fn takes_whole(&mut self, rows: &[HeldRow]) -> Result<bool> {
+        let winner = match self.policy {
+            Duplicates::Last => rows.iter().enumerate().max_by_key(|(_, row)| row.entry.origin),
+            _ => rows.iter().enumerate().min_by_key(|(_, row)| row.entry.origin),
+        };
+        let Some((position, &winner)) = winner.filter(|_| rows.len() > 1) else { return Ok(false) };
+        let mut duplicates = 0;
+        for &other in rows[..position].iter().chain(&rows[position + 1..]) {
+            let may_lose = self.policy != Duplicates::Error || other.cell_bytes() == winner.cell_bytes();
+            let Some(cells) = covered(winner, other).filter(|_| may_lose) else { return Ok(false) };
+            duplicates += cells;
+        }
+        self.settled.duplicates += duplicates;
+        self.plain(winner).map(|()| true)
+    }
+
+    fn mixed(&mut self, cells: &mut impl MixedRow) -> Result<()> {
         self.settled.rows += 1;
         self.sink.start_row(cells.key())?;
         self.family_contests = None;
         loop {
             let arrived = std::mem::take(&mut self.moved);
+            if arrived.is_empty() && self.family_contests.is_none() {
+                while let Some((key, held)) = cells.next_lone_put() {
+                    self.sink.cell(key, held.place, held.cell.ttl, held.cell.value)?;
+                }
+            }
             match cells.current() {
                 _ if !arrived.is_empty() => {
                     self.group.timestamp -= 1;
@@ -289,8 +311,26 @@ impl<S: CellSink> Visitor for Settler<'_, S> {
     }
 }
 
+/// How many cells `other` has, if `winner` has all their columns, and both have only bare cells.
+#[inline]
+fn covered(mut winner: HeldRow, mut other: HeldRow) -> Option<u64> {
+    if winner.columns_number() != other.columns_number() {
+        return None;
+    }
+    let mut cells = 0;
+    while !other.is_empty() {
+        let (column, ..) = other.next_bare()?;
+        while winner.next_bare()?.0 != column {}
+        cells += 1;
+    }
+    while !winner.is_empty() {
+        winner.next_bare()?;
+    }
+    Some(cells)
+}
+
 /// A family marker sorts before the puts that decide its fate, so those are read twice.
-fn look_through(family: u32, mut cells: MixedRow) -> Result<HashMap<i64, Contest>> {
+fn look_through(family: u32, mut cells: impl MixedRow) -> Result<HashMap<i64, Contest>> {
     let mut contests = HashMap::<i64, Contest>::new();
     while let Some(HeldCell { entry: Entry { origin, .. }, cell, .. }) =
         cells.current().filter(|held| held.place.family == family)

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use hbulk_base::{Error, ErrorKind, Result};
 
-use crate::checksum::{Checksum, Summing};
-use crate::cursor::{Context, Run};
+use crate::block::Context;
+use crate::checksum::Checksum;
+use crate::cursor::Run;
 use crate::merge::merge;
 use crate::pack::pack;
 use crate::piece::Encoder;
@@ -34,8 +35,8 @@ impl Sorted {
 
     /// Of the range's cells as the merge gives them, before duplicates are settled.
     pub fn checksum_of(&self, range: KeyRange) -> Result<Checksum> {
-        let mut summing = Summing { sum: Checksum::default(), timestamp: self.context.timestamp };
-        merge(&self.runs, &self.context, range, &mut summing).map(|()| summing.sum)
+        let mut sum = Checksum::default();
+        merge(&self.runs, &self.context, range, &mut sum).map(|()| sum)
     }
 
     /// Gives `take` the range's cells, duplicates and all, for a sorter in another process. Returns their digest.
@@ -58,7 +59,7 @@ impl Sorted {
 
     /// Gives `sink` the range's cells in HBase's order, no two of them equal.
     pub fn read(&self, range: KeyRange, policy: Duplicates, sink: &mut impl CellSink) -> Result<Settled> {
-        let mut settler = Settler::new(policy, self.context.timestamp, sink);
+        let mut settler = Settler::new(policy, sink);
         merge(&self.runs, &self.context, range, &mut settler)?;
         Ok(settler.finish())
     }

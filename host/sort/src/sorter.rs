@@ -8,9 +8,9 @@ use hbulk_fs::Location;
 use hbulk_sandbox::CheckedRun;
 use serde::{Deserialize, Serialize};
 
-use crate::block::{Block, Columns, Origin};
+use crate::block::{Block, Columns, Context, Origin};
 use crate::checksum::Checksum;
-use crate::cursor::{Context, Run};
+use crate::cursor::Run;
 use crate::piece::Piece;
 use crate::sample::Sample;
 use crate::sorted::Sorted;

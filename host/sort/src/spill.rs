@@ -3,7 +3,8 @@
 use hbulk_base::{Result, Watch};
 use hbulk_fs::Location;
 
-use crate::cursor::{Context, Run};
+use crate::block::Context;
+use crate::cursor::Run;
 use crate::pack::pack;
 use crate::ranges::KeyRange;
 use crate::spill_file::{Spill, SpillWriter};

@@ -7,6 +7,12 @@ use crate::records::Records;
 pub trait Reader<'a>: Send {
     /// `None` at the end of the split. Where chunks end depends on the input alone.
     fn next(&mut self) -> Result<Option<Box<dyn Chunk + 'a>>>;
+
+    /// If the split has parts that can be read side by side, this one will now end with the part that it is in. Gives the
+    /// reader of all that follows.
+    fn split_off(&mut self) -> Option<Box<dyn Reader<'a> + 'a>> {
+        None
+    }
 }
 
 pub trait Chunk: Send {

@@ -88,9 +88,13 @@ impl Records {
     }
 
     /// `source` takes in the line end. `values` are those of the fields that are read.
-    #[inline]
-    pub(crate) fn push(&mut self, line: u64, source: Span, values: impl Iterator<Item = Span>) {
-        values.for_each(|value| self.batch.spans.extend_from_slice(&value.to_bytes()));
+    #[inline(always)]
+    pub(crate) fn push(&mut self, line: u64, source: Span, values: impl ExactSizeIterator<Item = Span>) {
+        let start = self.batch.spans.len();
+        self.batch.spans.resize(start + values.len() * Span::ENCODED_LEN, 0);
+        for (place, value) in self.batch.spans[start..].as_chunks_mut().0.iter_mut().zip(values) {
+            *place = value.to_bytes();
+        }
         self.batch.count += 1;
         self.sources.push((line, source));
     }
@@ -99,6 +103,25 @@ impl Records {
     #[cold]
     pub(crate) fn reject(&mut self, line: u64, source: &[u8], reason: String, help: Option<&'static str>) {
         self.bad.push(self.bad_record(line, source, reason, help));
+    }
+
+    /// Rejects records that are in the batch already. They come by their indexes, which rise, and with the reasons.
+    pub(crate) fn take_out(&mut self, bad: Vec<(usize, String)>) {
+        if bad.is_empty() {
+            return;
+        }
+        let (sources, spans) = (std::mem::take(&mut self.sources), std::mem::take(&mut self.batch.spans));
+        let width = spans.len() / sources.len();
+        let mut bad = bad.into_iter().peekable();
+        for (index, (line, source)) in sources.into_iter().enumerate() {
+            if let Some((_, reason)) = bad.next_if(|(next, _)| *next == index) {
+                self.reject(line, b"", reason, None);
+                continue;
+            }
+            self.batch.spans.extend_from_slice(&spans[index * width..][..width]);
+            self.sources.push((line, source));
+        }
+        self.batch.count = self.sources.len() as u32;
     }
 
     #[cold]

@@ -172,4 +172,9 @@ impl<'a> Reader<'a> for Watched<'a> {
         }
         Ok(chunk)
     }
+
+    fn split_off(&mut self) -> Option<Box<dyn Reader<'a> + 'a>> {
+        let reader = self.reader.split_off()?;
+        Some(Box::new(Watched { file: self.file.clone(), reader }))
+    }
 }

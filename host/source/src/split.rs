@@ -94,6 +94,7 @@ impl fmt::Display for Split {
 }
 
 /// A split's file, on its file system.
+#[derive(Clone)]
 pub(crate) struct InputFile<'a> {
     pub(crate) split: &'a Split,
     pub(crate) stored: &'a StoredFile,

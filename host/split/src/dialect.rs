@@ -16,7 +16,7 @@ pub struct Dialect {
 }
 
 /// A field as it is written, without its quotes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RawField {
     pub start: u32,
     pub end: u32,
@@ -42,7 +42,7 @@ impl Dialect {
                 start += text[start..end].iter().take_while(|&&byte| is_space(byte)).count();
                 end -= text[start..end].iter().rev().take_while(|&&byte| is_space(byte)).count();
             }
-            if self.null.as_deref().is_some_and(|null| *null == text[start..end]) {
+            if self.null.as_deref().is_some_and(|null| null.len() == end - start && null.iter().eq(&text[start..end])) {
                 return Value::Null;
             }
         }

@@ -1,12 +1,15 @@
 //! The strict grammar of delimited text: RFC 4180, with any separator, and a quote that opens only a field.
 //!
-//! The reader and the workers both go through [`Scanner::record`], so they cannot disagree on where a record ends.
+//! [`Scanner::record`] is the grammar. The quicker ways take only records on which they agree with it.
+
+use std::ops::ControlFlow::{Break, Continue};
 
 use memchr::{memchr2, memrchr2};
 
 use crate::dialect::{Dialect, RawField, is_space};
 use crate::lines::after_line_end;
 use crate::marks::Marks;
+use crate::regular::regular_len;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -63,7 +66,7 @@ impl<'a> Scanner<'a> {
         let len = after_last_end(self.text);
         let Some(first) = self.dialect.quote.or(self.dialect.escape) else { return len };
         let second = self.dialect.escape.unwrap_or(first);
-        let mut start = 0;
+        let mut start = regular_len(&self.text[..len], self.dialect);
         while let Some(distance) = memchr2(first, second, &self.text[start..len]) {
             start += after_last_end(&self.text[start..start + distance]);
             let record = self.record(start);
@@ -73,6 +76,48 @@ impl<'a> Scanner<'a> {
             start = record.next;
         }
         len
+    }
+
+    /// The same as [`Scanner::record`] for most records: those of one line and `fields.len()` fields, with no escape, no
+    /// doubled quote and no fault. Gives where the line end is, and where the next record starts.
+    #[inline(always)]
+    pub fn usual_record(&mut self, start: usize, fields: &mut [RawField]) -> Option<(usize, usize)> {
+        let (text, dialect) = (self.text, self.dialect);
+        let &[separator] = &dialect.separator[..] else { return None };
+        let mut unfilled = fields.iter_mut();
+        let mut field_start = start;
+        // Of the field, once they are met.
+        let (mut is_quoted, mut closing) = (false, usize::MAX);
+        self.marks.seek(start);
+        let end = self.marks.walk(
+            #[inline(always)]
+            |at| {
+                let byte = text[at];
+                let ends_line = byte == b'\n' || byte == b'\r';
+                if byte != separator && !ends_line {
+                    match (Some(byte) == dialect.quote && Some(byte) != dialect.escape, is_quoted) {
+                        (true, false) if at == field_start => is_quoted = true,
+                        (true, true) if closing == usize::MAX => closing = at,
+                        _ => return Break(None),
+                    }
+                    return Continue(());
+                }
+                let mut field =
+                    RawField { start: field_start as u32, end: at as u32, quoted: is_quoted, escaped: false };
+                if is_quoted {
+                    if closing != at - 1 {
+                        return if closing == usize::MAX && !ends_line { Continue(()) } else { Break(None) };
+                    }
+                    (field.start, field.end) = (field.start + 1, closing as u32);
+                    (is_quoted, closing) = (false, usize::MAX);
+                }
+                let Some(place) = unfilled.next() else { return Break(None) };
+                *place = field;
+                field_start = at + 1;
+                if ends_line { Break(Some(at)) } else { Continue(()) }
+            },
+        )??;
+        (unfilled.len() == 0).then(|| (end, after_line_end(text, end)))
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use hbulk_base::{Error, Result, Watch, lock, now_ms, try_map};
 use hbulk_fs::{Access, Closing, Location, Rewrites, Sink};
-use hbulk_hfile::{Cell, Experience, Writer, WriterOptions};
+use hbulk_hfile::{Added, Cell, Column, Experience, Writer, WriterOptions};
 use hbulk_table::{BuiltFile, Survey};
 
 use crate::paced::Paced;
@@ -64,6 +64,19 @@ impl OpenFile {
     pub fn append(&mut self, cell: &Cell) -> Result<()> {
         self.survey.add(cell, || self.writer.is_in_column_of(cell));
         self.writer.append(cell).map_err(|error| not_written(&self.location, error))
+    }
+
+    /// As [`Writer::append_columns`]. There are no more than `at_most`.
+    #[inline(always)]
+    pub fn append_columns<'q, 'v>(
+        &mut self,
+        columns: impl Iterator<Item = Column<'q, 'v>>,
+        at_most: usize,
+    ) -> Option<Added<'v>> {
+        if self.survey.room_for_columns() < at_most as u64 {
+            return None;
+        }
+        self.writer.append_columns(columns).inspect(|added| self.survey.cells += added.cells as u64)
     }
 }
 

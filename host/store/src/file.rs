@@ -88,13 +88,19 @@ impl FileCells {
         self.reader.seek_row(row).map_err(|error| failed(&self.location, error))
     }
 
+    /// Returns whether there is another cell.
     #[inline]
-    pub fn next_cell(&mut self) -> Result<Option<Cell<'_>>> {
-        self.reader.advance().map_err(|error| failed(&self.location, error))?;
-        Ok(self.reader.cell())
+    pub(crate) fn advance(&mut self) -> Result<bool> {
+        self.reader.advance().map_err(|error| failed(&self.location, error))
     }
 
     #[inline]
+    pub fn next_cell(&mut self) -> Result<Option<Cell<'_>>> {
+        self.advance()?;
+        Ok(self.reader.cell())
+    }
+
+    #[inline(always)]
     pub(crate) fn current(&self) -> Option<Cell<'_>> {
         self.reader.cell()
     }

@@ -17,12 +17,15 @@ pub struct Merged {
     /// By first row and position, the last one first.
     unopened: Vec<(Vec<u8>, usize, Location)>,
     open: BinaryHeap<Open>,
+    /// A file that all others come after. While there is one, `open` is empty and no key is compared.
+    alone: Option<Open>,
 }
 
 /// It is on a cell. The one with the lowest is the greatest.
 struct Open {
     cells: Box<FileCells>,
     position: usize,
+    last_row: Vec<u8>,
 }
 
 /// The file that a cell is from.
@@ -40,7 +43,7 @@ pub fn read_rows(files: &[Location], start: &[u8], stop: Option<&[u8]>, take: Ta
     loop {
         merged.advance()?;
         match merged.current() {
-            Some(cell) if stop.is_none_or(|stop| cell.row < stop) => take(&cell)?,
+            Some(cell) if stop.is_none_or(|stop| hbulk_wire::compare(cell.row, stop).is_lt()) => take(&cell)?,
             _ => return Ok(()),
         }
     }
@@ -68,12 +71,24 @@ impl Merged {
             }
         }
         unopened.sort_by(|a, b| (&b.0, b.1).cmp(&(&a.0, a.1)));
-        Ok(Merged { start: start.into(), unopened, open: BinaryHeap::new() })
+        Ok(Merged { start: start.into(), unopened, open: BinaryHeap::new(), alone: None })
     }
 
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
+        if let Some(alone) = &mut self.alone
+            && alone.cells.advance()?
+        {
+            return Ok(());
+        }
+        self.advance_among_files()
+    }
+
+    #[inline(never)]
+    fn advance_among_files(&mut self) -> Result<()> {
+        self.alone = None;
         if let Some(mut top) = self.open.peek_mut()
-            && top.cells.next_cell()?.is_none()
+            && !top.cells.advance()?
         {
             PeekMut::pop(top);
         }
@@ -84,23 +99,34 @@ impl Merged {
             if first_row < self.start {
                 cells.seek_row(&self.start)?;
             }
-            if cells.next_cell()?.is_some() {
-                self.open.push(Open { cells, position });
+            if cells.advance()? {
+                let last_row = cells.description().last_key.map(|key| key.row).unwrap_or_default();
+                self.open.push(Open { cells, position, last_row });
             }
+        }
+        if let [only] = self.open.as_slice()
+            && self.unopened.last().is_none_or(|(first_row, ..)| only.last_row < *first_row)
+        {
+            self.alone = self.open.pop();
         }
         Ok(())
     }
 
     pub fn next_cell(&mut self) -> Result<Option<(Cell<'_>, FromFile)>> {
         self.advance()?;
-        let Some(Open { cells, position }) = self.open.peek() else { return Ok(None) };
+        let Some(Open { cells, position, .. }) = self.top() else { return Ok(None) };
         let from = FromFile { position: *position, has_sequence_id: cells.precedence().is_some() };
         Ok(cells.current().map(|cell| (cell, from)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> Option<Cell<'_>> {
-        self.open.peek().and_then(|top| top.cells.current())
+        self.top()?.cells.current()
+    }
+
+    #[inline(always)]
+    fn top(&self) -> Option<&Open> {
+        self.alone.as_ref().or(self.open.peek())
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use hbulk_hbase::FamilyDescriptor;
 use hbulk_hfile::{Cell, CellKind, ttl_of};
+use hbulk_wire::{append, is_same};
 
 /// Which cells a family keeps.
 #[derive(Clone, Copy)]
@@ -55,9 +56,11 @@ pub struct Shadow {
 
 impl Shadow {
     /// Gives whether the cell is a put that can be read.
+    #[inline]
     pub fn add(&mut self, cell: &Cell, retention: Retention, now: i64) -> bool {
-        if cell.qualifier != self.qualifier {
-            cell.qualifier.clone_into(&mut self.qualifier);
+        if !is_same(cell.qualifier, &self.qualifier) {
+            self.qualifier.clear();
+            append(&mut self.qualifier, cell.qualifier);
             self.column_deleted_until = None;
             self.version_deleted = None;
             self.visible = 0;
@@ -72,7 +75,8 @@ impl Shadow {
             CellKind::Delete => self.version_deleted = timestamp,
             CellKind::Put => {
                 let is_repeat = std::mem::replace(&mut self.last_put, timestamp) == timestamp;
-                let has_expired = ttl_of(cell.tags).is_some_and(|ttl| cell.timestamp.saturating_add(ttl) < now);
+                let has_expired = !cell.tags.is_empty()
+                    && ttl_of(cell.tags).is_some_and(|ttl| cell.timestamp.saturating_add(ttl) < now);
                 let is_hidden = is_repeat || has_expired || self.deletes(cell.qualifier, cell.timestamp);
                 let is_visible = !is_hidden && retention.keeps(self.visible, cell.timestamp, now);
                 self.is_surplus = !is_hidden && self.visible >= retention.versions;
@@ -94,10 +98,11 @@ impl Shadow {
     }
 
     /// Whether a marker so far hides a put that sorts after it.
+    #[inline]
     pub fn deletes(&self, qualifier: &[u8], timestamp: i64) -> bool {
         let in_column = || Some(timestamp) <= self.column_deleted_until || Some(timestamp) == self.version_deleted;
         Some(timestamp) <= self.family_deleted_until
             || self.family_versions_deleted.contains(&timestamp)
-            || (qualifier == self.qualifier && in_column())
+            || (in_column() && qualifier == self.qualifier)
     }
 }

@@ -123,8 +123,16 @@ pub fn take_snapshot(servers: &dyn Servers, table: &TableName, watch: &Watch) ->
 
 #[inline]
 pub fn as_file_cell(cell: &hbulk_hbase::Cell) -> Result<Cell<'_>> {
-    let hbulk_hbase::Cell { row, family, qualifier, timestamp, kind, value } = cell;
+    let hbulk_hbase::Cell { timestamp, kind, .. } = *cell;
     let unknown = || Error::new(ErrorKind::Cluster, format!("the table has a cell of unknown type {kind}"));
-    let kind = CellKind::from_code(*kind).ok_or_else(unknown)?;
-    Ok(Cell { row, family, qualifier, timestamp: *timestamp, kind, value, tags: b"" })
+    let kind = CellKind::from_code(kind).ok_or_else(unknown)?;
+    Ok(Cell {
+        row: cell.row(),
+        family: cell.family(),
+        qualifier: cell.qualifier(),
+        timestamp,
+        kind,
+        value: cell.value(),
+        tags: b"",
+    })
 }

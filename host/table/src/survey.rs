@@ -134,6 +134,12 @@ impl Survey {
         }
     }
 
+    /// How many later columns with the timestamp of the last put need only be counted in `cells`.
+    #[inline]
+    pub fn room_for_columns(&self) -> u64 {
+        if self.versions == 1 { self.next_witness - self.cells } else { 0 }
+    }
+
     #[cold]
     fn add_witness(&mut self, cell: &Cell) {
         let value_crc32 = crc32fast::hash(cell.value);

@@ -43,6 +43,10 @@ def map(record: Record, out: Output, config: Config) -> None:
             out.row(record["id"], timestamp=5).delete("d:v")
             out.row(record["id"], timestamp=7).delete_version("d:v")
             out.row("index", timestamp=9).delete_row()
+        case "store NULs":
+            out.row("k\0").put("d:\0", "a\0b")
+        case "store half a character":
+            row.put("d:v", "\0\ud800")
         case "twice":
             row.put("d:v", "same")
             row.put("d:v", "same")

@@ -3,14 +3,16 @@
 //! An instant is microseconds since 1970 UTC. A local time counts the same way on the zone's own clock. The date
 //! libraries end before 9999-12-31 23:59:59, which warehouses use for "never".
 
+mod layout;
 mod read;
 mod write;
 
 use std::ops::Range;
 
 use hbulk_plan::{Unit, Zone};
+pub(crate) use layout::Layout;
 pub(crate) use read::{read_iso, read_pattern};
-pub(crate) use write::{Clock, names, write_date, write_for_json, write_fraction, write_timestamp};
+pub(crate) use write::{names, write_date, write_for_json, write_formatted, write_fraction, write_timestamp};
 
 pub(crate) const SECOND: i64 = Unit::Second.length();
 pub(crate) const DAY: i64 = Unit::Day.length();
@@ -46,6 +48,7 @@ impl Date {
         Date::new(year, ((month + 2) % 12 + 1).into(), (day - (153 * month + 2) / 5 + 1).into())
     }
 
+    #[inline]
     pub(crate) const fn days(self) -> i64 {
         let year = if self.month <= 2 { self.year - 1 } else { self.year };
         let (era, year) = (year.div_euclid(400), year.rem_euclid(400));
@@ -54,6 +57,7 @@ impl Date {
     }
 
     /// The days, if there is such a date.
+    #[inline]
     pub(crate) fn checked(self) -> Option<i64> {
         let exists = (0..=9999).contains(&self.year) && (1..=12).contains(&self.month);
         (exists && (1..=self.month_length()).contains(&self.day)).then(|| self.days())
@@ -97,6 +101,9 @@ pub(crate) fn day_of(local: i64) -> i64 {
 #[inline]
 pub(crate) fn offset_at(zone: &Zone, instant: i64) -> i64 {
     const END: i64 = Date::new(Zone::END_YEAR as i64, 1, 1).days() * DAY_SECONDS;
+    if zone.changes.is_empty() {
+        return zone.first.into();
+    }
     let mut second = instant.div_euclid(SECOND);
     if second >= END {
         second -= DAY_SECONDS * days_from_twin(Date::of(second / DAY_SECONDS).year);
@@ -123,8 +130,12 @@ pub(crate) fn to_local(zone: &Zone, instant: i64) -> i64 {
 }
 
 /// As in Java, a skipped time moves forward, and a repeated one takes the `preferred` offset or else the earlier.
+#[inline]
 pub(crate) fn to_instant(zone: &Zone, local: i64, preferred: Option<i64>) -> i64 {
     let instant = |offset: i64| local.saturating_sub(offset * SECOND);
+    if zone.changes.is_empty() {
+        return instant(zone.first.into());
+    }
     let holds = |offset: &i64| offset_at(zone, instant(*offset)) == *offset;
     let before = offset_at(zone, local.saturating_sub(DAY));
     let after = || Some(offset_at(zone, local.saturating_add(DAY))).filter(holds);

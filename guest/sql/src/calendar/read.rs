@@ -2,6 +2,7 @@
 
 use hbulk_plan::{DateField, Part, Zone};
 
+use super::layout::{ISO_DATE, ISO_TIMESTAMP, ISO_WITH_T};
 use super::write::{Clock, names, shortened};
 use super::{DAY, Date, SECOND, to_instant};
 
@@ -29,6 +30,14 @@ struct Reader<'a> {
 /// What a cast reads: `yyyy[-M[-d[ H[:m[:s[.fraction][zone]]]]]]`, with a space or `T` before the time.
 pub(crate) fn read_iso(text: &[u8]) -> Option<Read> {
     use DateField::{Day, Fraction, Hour, Minute, Month, Second, Year};
+    let layout = match text.get(10) {
+        None => &ISO_DATE,
+        Some(b'T') => &ISO_WITH_T,
+        Some(_) => &ISO_TIMESTAMP,
+    };
+    if let Some(local) = layout.read(text) {
+        return Some(Read { local, offset: None });
+    }
     let mut reader = Reader::new(text);
     reader.field(Year, (4, 4), 0)?;
     for (separators, field) in [("-", Month), ("-", Day), (" T", Hour), (":", Minute), (":", Second)] {
@@ -59,10 +68,12 @@ impl<'a> Reader<'a> {
         Reader { rest: text, fields: Default::default(), seen: 0, offset: None }
     }
 
+    #[inline(always)]
     fn get(&self, field: DateField) -> Option<i64> {
         (self.seen >> field as u16 & 1 == 1).then_some(self.fields[field as usize].into())
     }
 
+    #[inline(always)]
     fn set(&mut self, field: DateField, value: i64) -> Option<()> {
         let agrees = self.get(field).is_none_or(|old| old == value);
         self.fields[field as usize] = value as i32;
@@ -71,13 +82,33 @@ impl<'a> Reader<'a> {
     }
 
     /// In any letter case.
+    #[inline(always)]
     fn skip(&mut self, wanted: &[u8]) -> bool {
+        if let ([only], [first, rest @ ..]) = (wanted, self.rest)
+            && only == first
+        {
+            self.rest = rest;
+            return true;
+        }
         let found = self.rest.split_at_checked(wanted.len()).filter(|(start, _)| start.eq_ignore_ascii_case(wanted));
         found.map(|(_, rest)| self.rest = rest).is_some()
     }
 
     /// The number, and how many digits it has.
+    #[inline(always)]
     fn number(&mut self, (least, most): (u8, u8), reserve: u8) -> Option<(i64, u32)> {
+        let digit = |byte: &u8| i64::from(byte - b'0');
+        match (most, reserve, self.rest) {
+            (2, 0, [a @ b'0'..=b'9', b @ b'0'..=b'9', rest @ ..]) => {
+                self.rest = rest;
+                Some((10 * digit(a) + digit(b), 2))
+            }
+            _ => self.any_number(least, most, reserve),
+        }
+    }
+
+    #[inline]
+    fn any_number(&mut self, least: u8, most: u8, reserve: u8) -> Option<(i64, u32)> {
         let run =
             self.rest.iter().take(usize::from(most) + usize::from(reserve)).take_while(|b| b.is_ascii_digit()).count();
         let len = run.checked_sub(reserve.into()).filter(|&len| len >= least.into())?;
@@ -85,6 +116,7 @@ impl<'a> Reader<'a> {
         Some((number, len as u32))
     }
 
+    #[inline(always)]
     fn field(&mut self, field: DateField, width: (u8, u8), reserve: u8) -> Option<()> {
         let (number, len) = self.number(width, reserve)?;
         // Digits beyond the microsecond are dropped, as in Spark.
@@ -137,7 +169,7 @@ impl<'a> Reader<'a> {
         self.set_offset(sign, hours.0, minutes.0)
     }
 
-    fn finish(self) -> Option<Read> {
+    fn finish(&self) -> Option<Read> {
         use DateField::*;
         let get = |field| self.get(field);
         let year = get(Year).or(get(ShortYear).map(|year| 2000 + year)).unwrap_or(1970);
@@ -149,12 +181,32 @@ impl<'a> Reader<'a> {
         let hour = get(Hour).or(get(ClockHour).map(|hour| hour % 24)).unwrap_or_else(in_half);
         let seconds = (hour * 60 + get(Minute).unwrap_or(0)) * 60 + get(Second).unwrap_or(0);
         let local = days * DAY + seconds * SECOND + get(Fraction).unwrap_or(0) / 1000;
-        // A field that is out of range, or contradicts another, does not come back as it was read.
-        let clock = Clock::of(local);
-        let checked = [Era, Year, ShortYear, Quarter, Month, Day, DayOfYear, Weekday, Half]
-            .into_iter()
-            .chain([Hour, ClockHour, HalfHour, HalfClockHour, Minute, Second])
-            .all(|field| get(field).is_none_or(|read| read == clock.get(field)));
+        const PLAIN: u16 = bits([Year, Month, Day, Hour, Minute, Second, Fraction]);
+        let checked = match self.seen & !PLAIN {
+            0 => hour < 24 && get(Minute).unwrap_or(0) < 60 && get(Second).unwrap_or(0) < 60,
+            _ => self.comes_back_from(local),
+        };
         (checked && self.rest.is_empty()).then_some(Read { local, offset: self.offset })
     }
+
+    /// A field that is out of range, or contradicts another, does not come back as it was read.
+    #[inline(never)]
+    fn comes_back_from(&self, local: i64) -> bool {
+        use DateField::*;
+        let clock = Clock::of(local);
+        [Era, Year, ShortYear, Quarter, Month, Day, DayOfYear, Weekday, Half]
+            .into_iter()
+            .chain([Hour, ClockHour, HalfHour, HalfClockHour, Minute, Second])
+            .all(|field| self.get(field).is_none_or(|read| read == clock.get(field)))
+    }
+}
+
+/// As in `Reader::seen`.
+const fn bits<const N: usize>(fields: [DateField; N]) -> u16 {
+    let (mut bits, mut index) = (0, 0);
+    while index < N {
+        bits |= 1 << fields[index] as u16;
+        index += 1;
+    }
+    bits
 }

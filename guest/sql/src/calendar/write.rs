@@ -1,7 +1,9 @@
 //! Dates and times as text.
 
 use hbulk_plan::{DateField, Part, Zone};
+use hbulk_wire::append;
 
+use super::layout::{ISO_DATE, ISO_TIMESTAMP, Layout};
 use super::{DAY, Date, SECOND, day_of, offset_at, to_local, weekday};
 use crate::memory::Append;
 
@@ -42,9 +44,10 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(local: i64) -> Clock {
-        let (days, time) = (day_of(local), local.rem_euclid(DAY));
+        let days = day_of(local);
+        let time = local.wrapping_sub(days.wrapping_mul(DAY));
         Clock { days, date: Date::of(days), second_of_day: (time / SECOND) as u32, micros: (time % SECOND) as u32 }
     }
 
@@ -84,7 +87,7 @@ impl Clock {
                     );
                 }
                 Part::Number { field, width, .. } => out.digits(self.get(field) as u64, width.0.into()),
-                Part::Literal(ref text) => out.extend_from_slice(text.as_bytes()),
+                Part::Literal(ref text) => append(out, text.as_bytes()),
                 Part::Name(field, full) => {
                     let (lowest, names) = names(field);
                     out.extend_from_slice(shortened(names[(self.get(field) - lowest) as usize], full));
@@ -126,8 +129,21 @@ fn write_offset(out: &mut Vec<u8>, offset: i64, colon: bool, short: bool) {
     }
 }
 
+/// By a pattern, which may have a layout.
+#[inline(never)]
+pub(crate) fn write_formatted(out: &mut Vec<u8>, instant: i64, zone: &Zone, parts: &[Part], layout: Option<&Layout>) {
+    let offset = offset_at(zone, instant);
+    let clock = Clock::of(instant.saturating_add(offset * SECOND));
+    if !layout.is_some_and(|layout| layout.write(out, &clock)) {
+        clock.write(out, parts, offset);
+    }
+}
+
 pub(crate) fn write_date(out: &mut Vec<u8>, days: i64) {
     let date = Date::of(days);
+    if ISO_DATE.write(out, &Clock { days, date, second_of_day: 0, micros: 0 }) {
+        return;
+    }
     write_year(out, date.year, 4);
     for number in [date.month, date.day] {
         out.push(b'-');
@@ -137,7 +153,9 @@ pub(crate) fn write_date(out: &mut Vec<u8>, days: i64) {
 
 pub(crate) fn write_timestamp(out: &mut Vec<u8>, local: i64) {
     let clock = Clock::of(local);
-    clock.write_date_and_time(out, b' ');
+    if !ISO_TIMESTAMP.write(out, &clock) {
+        clock.write_date_and_time(out, b' ');
+    }
     write_fraction(out, clock.micros.into());
 }
 

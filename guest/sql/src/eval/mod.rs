@@ -2,10 +2,13 @@
 
 mod logic;
 
+use std::cell::Cell;
+
 use hbulk_plan::{Call, Constant, Id, Node, Op, Type, Zone};
 use hbulk_sdk::{Field, Record, Reject};
 
 use crate::args::Args;
+use crate::calendar::{Layout, to_instant};
 use crate::decimal::Decimal;
 use crate::error::{Opened, Result};
 use crate::excerpt::quoted;
@@ -23,6 +26,8 @@ pub(crate) struct Evaluator<'a> {
     /// The job's timestamp, in milliseconds.
     pub(crate) now: i64,
     pub(crate) memory: &'a Memory,
+    /// By [`Call::shared`], what has been computed for this record.
+    pub(crate) shared: &'a [Cell<Option<Value<'a>>>],
     /// There is none when constants are folded.
     pub(crate) record: Option<Record<'a>>,
 }
@@ -37,22 +42,50 @@ impl<'a> Evaluator<'a> {
 
     /// Writes over a NULL. A value is built where it is needed, because moving it costs as much as most functions.
     #[inline(always)]
-    fn put(&self, id: Id, slot: &mut Value<'a>) -> Result<()> {
+    pub(crate) fn put(&self, id: Id, slot: &mut Value<'a>) -> Result<()> {
         let step = &self.steps[id];
         match &step.action {
             Action::Copy(field) => *slot = self.field(*field).map_or(Value::Null, Value::Bytes),
             Action::Fixed(value) => *slot = *value,
             Action::Bytes(bytes) => *slot = Value::Bytes(bytes),
-            Action::Tool(_) | Action::Matcher(_) => *slot = Value::Tool,
+            Action::Tool(_) | Action::Matcher(_) | Action::Pattern(..) => *slot = Value::Tool,
             Action::Decode(field) => return self.field(*field).map_or(Ok(()), |bytes| decode(bytes, &step.ty, slot)),
-            Action::Call(call) => return self.call(call, &step.ty, slot),
+            Action::Call(call) | Action::Parse(call, ..)
+                if let Some(known) = call.shared.and_then(|number| self.shared[number].get()) =>
+            {
+                *slot = known
+            }
+            Action::Call(call) => {
+                self.call(call, &step.ty, slot)?;
+                self.share(call, slot);
+            }
+            Action::Parse(call, field, layout) => {
+                match self.parse(*field, layout) {
+                    Some(instant) => *slot = Value::Int(instant),
+                    None => self.call(call, &step.ty, slot)?,
+                }
+                self.share(call, slot);
+            }
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn field(&self, field: Field) -> Option<&'a [u8]> {
+    pub(crate) fn field(&self, field: Field) -> Option<&'a [u8]> {
         self.record.as_ref()?.bytes(field)
+    }
+
+    #[inline(always)]
+    fn share(&self, call: &Call, value: &Value<'a>) {
+        if let Some(number) = call.shared {
+            self.shared[number].set(Some(value.moved()));
+        }
+    }
+
+    #[inline(never)]
+    fn parse(&self, field: Field, layout: &Layout) -> Option<i64> {
+        Some(to_instant(self.zone, layout.read(self.field(field)?)?, None))
+            .filter(|&instant| time::is_in_range(instant))
     }
 
     #[inline(never)]
@@ -101,22 +134,31 @@ fn blame(call: &Call, problem: &str) -> Reject {
     Reject(format!("{}: {problem}", call.written))
 }
 
-#[inline(never)]
-fn decode(bytes: &[u8], ty: &Type, slot: &mut Value) -> Result<()> {
-    let value = match ty {
+/// `None` if the host has sent no such value.
+#[inline(always)]
+fn decoded(bytes: &[u8], ty: &Type) -> Option<Value<'static>> {
+    match ty {
         Type::Boolean => bytes.first().map(|&byte| Value::Bool(byte != 0)),
         Type::Float => bytes.try_into().ok().map(|bytes| Value::Float(f32::from_le_bytes(bytes).into())),
         Type::Double => bytes.try_into().ok().map(|bytes| Value::Float(f64::from_le_bytes(bytes))),
         Type::Decimal(_, scale) => Decimal::parse_to(bytes, *scale).map(Value::Decimal),
-        _ => match *bytes {
-            [a] => Some(i64::from(a as i8)),
-            [a, b] => Some(i16::from_le_bytes([a, b]).into()),
-            [a, b, c, d] => Some(i32::from_le_bytes([a, b, c, d]).into()),
-            _ => bytes.try_into().ok().map(i64::from_le_bytes),
-        }
-        .map(Value::Int),
-    };
-    *slot = value.ok_or_else(|| format!("a field of type {ty} holds {}", quoted(bytes)))?;
+        _ => decoded_int(bytes).map(Value::Int),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn decoded_int(bytes: &[u8]) -> Option<i64> {
+    match *bytes {
+        [a, b, c, d] => Some(i32::from_le_bytes([a, b, c, d]).into()),
+        [a] => Some(i64::from(a as i8)),
+        [a, b] => Some(i16::from_le_bytes([a, b]).into()),
+        _ => bytes.try_into().ok().map(i64::from_le_bytes),
+    }
+}
+
+#[inline(never)]
+fn decode(bytes: &[u8], ty: &Type, slot: &mut Value) -> Result<()> {
+    *slot = decoded(bytes, ty).ok_or_else(|| format!("a field of type {ty} holds {}", quoted(bytes)))?;
     Ok(())
 }
 
@@ -125,10 +167,10 @@ fn decode(bytes: &[u8], ty: &Type, slot: &mut Value) -> Result<()> {
 /// The host folds constants with this, so that a bad one is an error in the job rather than in every record.
 pub fn fold(nodes: Vec<Node>, zone: &Zone) -> Opened<Option<Constant>> {
     let mut no_field = |_| Err("a constant cannot read a field".to_owned());
-    let steps = nodes.into_iter().map(|node| Step::new(node, &mut no_field)).collect::<Opened<Vec<_>>>()?;
+    let steps = Step::all(nodes, &mut no_field)?;
     let Some(last) = steps.len().checked_sub(1) else { return Ok(None) };
     let memory = Memory::default();
-    let evaluator = Evaluator { steps: &steps, zone, now: 0, memory: &memory, record: None };
+    let evaluator = Evaluator { steps: &steps, zone, now: 0, memory: &memory, shared: &[], record: None };
     Ok(match evaluator.value(last).map_err(|reject| reject.0)? {
         Value::Null => Some(Constant::Null),
         Value::Bool(value) => Some(Constant::Bool(value)),

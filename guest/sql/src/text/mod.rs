@@ -99,14 +99,7 @@ pub(crate) fn apply<'a>(op: Text, args: &Args<'a, '_>) -> Result<Value<'a>> {
 
 #[inline]
 fn concat<'a>(args: &Args<'a, '_>) -> Result<Value<'a>> {
-    let len = args.values.iter().fold(0, |len: usize, value| len.saturating_add(value.bytes().len()));
-    let out = args.memory.bytes(len)?;
-    let mut at = 0;
-    for bytes in args.values.iter().map(Value::bytes) {
-        out[at..at + bytes.len()].copy_from_slice(bytes);
-        at += bytes.len();
-    }
-    Ok(Value::Bytes(out))
+    args.memory.build(|out| args.values.iter().try_for_each(|value| out.add(value.bytes())))
 }
 
 /// Leaves out NULLs.

@@ -19,9 +19,9 @@ macro_rules! from_repository {
 }
 
 const WIT: Files = from_repository!("wit/": "mapper.wit");
-const WIRE: Files = from_repository!("wit/src/": "batch.rs" "lib.rs" "run.rs" "varint.rs");
+const WIRE: Files = from_repository!("wit/src/": "batch.rs" "bytes.rs" "lib.rs" "run.rs" "varint.rs");
 const RUST: Files = from_repository!("guest/sdk/src/":
-    "component.rs" "java.rs" "learn.rs" "lib.rs" "mapper.rs" "output.rs" "record.rs" "reject.rs" "session.rs"
+    "component.rs" "java.rs" "learn.rs" "lib.rs" "mapper.rs" "order.rs" "output.rs" "record.rs" "reject.rs" "session.rs"
     "setup.rs" "sort.rs" "trial.rs" "value.rs");
 /// The repository's own take their settings from its workspace.
 const RUST_MANIFESTS: Files = &[

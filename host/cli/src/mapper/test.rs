@@ -51,8 +51,7 @@ pub fn test(engine: &Engine, dir: &Path, accept: bool) -> Result<()> {
     let mut cells = engine.scan(&out, &Selection::default())?;
     let mut found = Vec::new();
     while let Some(cell) = cells.next_cell()? {
-        tsv_line(&cell, &mut found)?;
-        found.push(b'\n');
+        found.extend(tsv_line(&cell)?);
     }
     let found = String::from_utf8(found)?;
     let path = dir.join("expected.tsv");

@@ -215,3 +215,11 @@ fn the_compile_cache_is_private_and_mends_itself() {
     build("second");
     assert!(fs::read(&entry).unwrap() == sound);
 }
+
+#[test]
+fn more_threads_than_the_pool_has_instances_take_turns() {
+    let records: String = (0..400_000).map(|number| format!("{number},{number:0100}\n")).collect();
+    let dir = with_module(&UNRULY, &format!("id,v\n{records}"));
+    let options = format!("--threads 64 --memory 4GiB {}", deed("tell the time"));
+    dir.run(&format!("build job.toml --out out {options}")).ends(0, &["400,000 accepted"]);
+}

@@ -76,6 +76,8 @@ fn python() {
     stays_in_the_sandbox(&module);
     stores_containers_as_json(&module);
     draws_new_numbers_for_each_batch(&module, "");
+    let with_nuls = with_module(&module, "id,deed\nk,store NULs\nl,store half a character\nt,twice\n");
+    assert_eq!(brief(&with_nuls.cells("--max-errors 1")), [r"k\x00 \x00=a\x00b", "t v=same"]);
     let expected = [
         "a at=datetime 2024-01-02 03:04:05.678000+00:00",
         "a big=int 9223372036854775807",

@@ -1,5 +1,12 @@
 //! Parquet and ORC.
 
+use std::sync::Arc;
+
+use parquet::data_type::{ByteArray, ByteArrayType};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
+
 use crate::support::{BY_ID, Workdir, brief, job, sample};
 
 fn with_sample(name: &str, map: &str) -> Workdir {
@@ -79,5 +86,38 @@ fn a_damaged_file_is_an_error_and_never_a_panic() {
                 "{name}, byte {at}: {ran:?}"
             );
         }
+    }
+}
+
+/// Each row has its number, from 1, and each group is large enough to be read by a worker of its own.
+fn numbered_row_groups(sizes: &[usize]) -> Vec<u8> {
+    let schema = Arc::new(parse_message_type("message rows { required binary n (UTF8); }").unwrap());
+    let properties = WriterProperties::builder().set_dictionary_enabled(false).build();
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, properties.into()).unwrap();
+    let mut numbers = (1..).map(|number| ByteArray::from(format!("{number:500}").into_bytes()));
+    for &size in sizes {
+        let mut group = writer.next_row_group().unwrap();
+        let mut column = group.next_column().unwrap().unwrap();
+        column.typed::<ByteArrayType>().write_batch(&Vec::from_iter(numbers.by_ref().take(size)), None, None).unwrap();
+        column.close().unwrap();
+        group.close().unwrap();
+    }
+    writer.into_inner().unwrap()
+}
+
+#[test]
+fn row_groups_that_are_read_side_by_side_keep_their_numbers_and_their_order() {
+    let map = "key = \"if(int(n) % 9000 = 0, NULL, if(int(n) = _line, 'right', 'wrong'))\"\n\
+               duplicates = 'last'\ncells.'d:last' = 'trim(n)'";
+    let dir = Workdir::new();
+    dir.write("in.parquet", numbered_row_groups(&[8000, 0, 5000, 10, 5000, 9000, 1]));
+    dir.write("job.toml", job("paths = 'in.parquet'", map));
+    for threads in [1, 4] {
+        let options = format!("--threads {threads} --max-errors 3 --rejects bad{threads}");
+        assert_eq!(brief(&dir.cells(&options)), ["right last=27011"]);
+        let reasons = dir.read(&format!("bad{threads}.reasons"));
+        let places = ["in.parquet:9000\t", "in.parquet:18000\t", "in.parquet:27000\t"].map(|place| reasons.find(place));
+        assert!(places[0].is_some() && places.is_sorted(), "{reasons}");
+        dir.run(&format!("build job.toml --out stopped --threads {threads}")).ends(3, &["in.parquet:9000:"]);
     }
 }

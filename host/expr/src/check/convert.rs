@@ -39,6 +39,16 @@ fn is_already(from: &Type, to: &Type) -> bool {
     }
 }
 
+/// Whether the bytes in which a field of one type arrives can be read as the other type.
+fn is_read_as(from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Float, Type::Double) => false,
+        // A decimal arrives as its text.
+        (Type::Decimal(..), _) => to.is_bytes() || from == to,
+        _ => is_already(from, to),
+    }
+}
+
 /// The precision and scale of the decimal that holds every value of an exact type.
 pub(super) fn as_decimal(ty: &Type) -> (u8, u8) {
     match *ty {
@@ -112,13 +122,8 @@ impl Checker<'_> {
             _ if self.is_unknown(arg) || from == *to && self.value(arg).is_none() => {
                 Ok(Arg { id: arg.id, span: site.clone() })
             }
-            expr @ (Expr::Field(_) | Expr::Constant(_)) if is_already(&from, to) => {
-                Ok(self.leaf(Node { ty: to.clone(), expr }, site))
-            }
-            // A decimal field arrives as its text.
-            expr @ Expr::Field(_) if matches!(from, Type::Decimal(..)) && to.is_bytes() => {
-                Ok(self.leaf(Node { ty: to.clone(), expr }, site))
-            }
+            expr @ Expr::Constant(_) if is_already(&from, to) => Ok(self.leaf(Node { ty: to.clone(), expr }, site)),
+            expr @ Expr::Field(_) if is_read_as(&from, to) => Ok(self.leaf(Node { ty: to.clone(), expr }, site)),
             _ => {
                 let op = if is_already(&from, to) { Op::Logic(Logic::Same) } else { Op::Cast };
                 self.emit_call(op, std::slice::from_ref(arg), to.clone(), lenient, site)

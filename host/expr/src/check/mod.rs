@@ -210,7 +210,7 @@ impl<'a> Checker<'a> {
             return Err(Error::at(site, format!("the value is nested more than {MAX_TYPE_DEPTH} levels deep")));
         }
         let written = shortened(self.text.get(site.clone()).unwrap_or_default());
-        let call = |args: Vec<Id>| Expr::Call(Call { op, args, lenient, written: written.clone() });
+        let call = |args: Vec<Id>| Expr::Call(Call { op, args, lenient, shared: None, written: written.clone() });
         if !matches!(op, Op::Logic(Logic::Raise) | Op::Time(Time::Now))
             && args.iter().all(|arg| self.value(arg).is_some())
         {

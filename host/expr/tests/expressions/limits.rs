@@ -61,7 +61,7 @@ fn huge_values_are_refused() {
         "regexp_replace(repeat(x, 1000), '(.+)', repeat('$1', 100000))",
         "array_join(split(repeat(x, 10000), 'a'), repeat(x, 10000))",
         "size(split(repeat(x, 3000000), 'a'))",
-        "length(repeat(x, 30000000)) + length(repeat(x, 30000000)) + length(repeat(x, 30000000))",
+        "length(repeat(x, 30000000)) + length(repeat(x, 30000001)) + length(repeat(x, 30000002))",
     ] {
         assert_refused(sql, b"ab", " MiB");
     }

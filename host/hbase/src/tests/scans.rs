@@ -25,7 +25,7 @@ fn scan(mock: &Mock) -> Result<String, Error> {
     let client = mock.client();
     let names = client
         .scan(&table(), Scan::default())
-        .map(|cell| cell.map(|cell| format!("{}/{}", cell.row.escape_ascii(), cell.qualifier.escape_ascii())));
+        .map(|cell| cell.map(|cell| format!("{}/{}", cell.row().escape_ascii(), cell.qualifier().escape_ascii())));
     Ok(names.collect::<Result<Vec<_>, _>>()?.join(" "))
 }
 
@@ -64,7 +64,7 @@ fn values_across_a_resume(value_bytes: usize, second: u8) -> Result<String, Erro
     let lost = Step::Throw("UnknownScannerException");
     let mock = with_one_region([batch(&[("a", "f:p", b"0"), ("b", "f:p", &old)], true), lost, closed()]);
     mock.then([batch(&[("b", "f:p", &new)], true), batch(&[("b", "f:q", &[second])], false)]);
-    mock.client().scan(&table(), Scan::default()).map(|cell| Ok(char::from(cell?.value[0]))).collect()
+    mock.client().scan(&table(), Scan::default()).map(|cell| Ok(char::from(cell?.value()[0]))).collect()
 }
 
 #[test]

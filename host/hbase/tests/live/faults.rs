@@ -34,8 +34,8 @@ fn a_scan_has_no_gap_or_repeat(cluster: &Cluster) {
         for column in 0..COLUMNS {
             let cell = scanner.next().unwrap().unwrap();
             let expected = format!("r{row:05}q{column:05}");
-            assert_eq!([cell.row, cell.qualifier].concat(), expected.as_bytes());
-            assert!(cell.value.starts_with(expected.as_bytes()) && cell.value.len() == VALUE_BYTES);
+            assert_eq!([cell.row(), cell.qualifier()].concat(), expected.as_bytes());
+            assert!(cell.value().starts_with(expected.as_bytes()) && cell.value().len() == VALUE_BYTES);
         }
         match row {
             // The scanner's lease is three seconds.

@@ -10,7 +10,7 @@ fn line(cell: &Cell) -> String {
         bytes.iter().map(|&byte| if plain(byte) { char::from(byte).into() } else { format!("\\x{byte:02X}") }).collect()
     };
     let kind = [(4, "Put"), (12, "DeleteColumn"), (14, "DeleteFamily")].iter().find(|(code, _)| *code == cell.kind);
-    let [row, family, qualifier, value] = [&cell.row, &cell.family, &cell.qualifier, &cell.value].map(|b| printable(b));
+    let [row, family, qualifier, value] = [cell.row(), cell.family(), cell.qualifier(), cell.value()].map(printable);
     format!("{row}\t{family}:{qualifier}\t{}\t{}\t{value}\n", cell.timestamp, kind.unwrap().1)
 }
 
@@ -52,7 +52,7 @@ pub fn check_selections(cluster: &Cluster, client: &Client) {
         (Scan { raw: true, columns: vec![column("g", Some("z"))], ..rows("", "") }, "<14> gone"),
     ] {
         let show = |cell: Cell| match cell.kind {
-            4 => cell.value.escape_ascii().to_string(),
+            4 => cell.value().escape_ascii().to_string(),
             marker => format!("<{marker}>"),
         };
         assert_eq!(read(scan.clone()).map(show).collect::<Vec<_>>().join(" "), expected, "{scan:?}");

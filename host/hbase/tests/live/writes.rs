@@ -123,7 +123,8 @@ pub fn check_many_replies(cluster: &Cluster, clients: &[&Client]) {
     for client in clients {
         assert!(client.scan(&name, Scan::default()).next().unwrap().is_ok());
         let cells = client.scan(&name, Scan::default()).map(Result::unwrap);
-        let seen: Vec<_> = cells.map(|cell| (cell.value[..12].escape_ascii().to_string(), cell.value.len())).collect();
+        let seen: Vec<_> =
+            cells.map(|cell| (cell.value()[..12].escape_ascii().to_string(), cell.value().len())).collect();
         assert_eq!(seen, expected);
     }
     assert_filled(cluster, &name, "6 15 100000");

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bytes::Bytes;
 use hbulk_base::{Error, ErrorKind, KeyText, Remedy, Result, Setting, Stage, excerpt};
 use hbulk_hbase::Cell;
+use hbulk_wire::is_same;
 use jiff::tz::TimeZone;
 
 use super::formulas::is_formula;
@@ -75,10 +75,10 @@ impl<'a> Lines<'a> {
             while let Some(cell) = cells.next()? {
                 let part = |field, bytes| self.decode(&cell, field, bytes);
                 write(&[
-                    part(0, &cell.row)?,
-                    part(1, &cell.family)?,
-                    part(2, &cell.qualifier)?,
-                    part(3, &cell.value)?,
+                    part(0, cell.row())?,
+                    part(1, cell.family())?,
+                    part(2, cell.qualifier())?,
+                    part(3, cell.value())?,
                     Value::Integer(cell.timestamp),
                 ])?;
             }
@@ -98,11 +98,11 @@ impl<'a> Lines<'a> {
 
     fn line_of<'c>(&self, row: &'c [Cell]) -> Result<Vec<Value<'c>>> {
         let mut line = vec![Value::Null; self.fields.len()];
-        line[0] = self.decode(&row[0], 0, &row[0].row)?;
+        line[0] = self.decode(&row[0], 0, row[0].row())?;
         let mut ahead = self.columns.iter();
         for cell in row {
             let placed = ahead
-                .find(|placed| (&*placed.name.0, &*placed.name.1) == (&cell.family, &cell.qualifier))
+                .find(|placed| is_same(&placed.name.1, cell.qualifier()) && is_same(&placed.name.0, cell.family()))
                 .ok_or_else(|| {
                     Error::new(ErrorKind::Cluster, format!("{}: this column was added during the export", place(cell)))
                         .advise("export again, or name the columns with {}", Setting::Columns)
@@ -110,7 +110,7 @@ impl<'a> Lines<'a> {
             if !placed.is_seen.load(Ordering::Relaxed) {
                 placed.is_seen.store(true, Ordering::Relaxed);
             }
-            line[placed.field] = self.decode(cell, placed.field, &cell.value)?;
+            line[placed.field] = self.decode(cell, placed.field, cell.value())?;
             if self.export.timestamps {
                 line[placed.field + 1] = Value::Integer(cell.timestamp);
             }
@@ -118,8 +118,8 @@ impl<'a> Lines<'a> {
         Ok(line)
     }
 
-    #[inline]
-    fn decode<'c>(&self, cell: &Cell, field: usize, bytes: &'c Bytes) -> Result<Value<'c>> {
+    #[inline(always)]
+    fn decode<'c>(&self, cell: &Cell, field: usize, bytes: &'c [u8]) -> Result<Value<'c>> {
         let kind = self.fields[field].kind;
         let value = kind.decode(bytes, &self.zone).map_err(|why| self.unfit(cell, field, bytes, &why))?;
         let stops_at_formulas = self.export.format == ExportFormat::Csv && self.export.formulas == Formulas::Stop;
@@ -146,7 +146,7 @@ impl<'a> Lines<'a> {
     #[cold]
     fn unfit(&self, cell: &Cell, field: usize, bytes: &[u8], why: &str) -> Error {
         let setting = match self.is_column(field) {
-            true => format!("{}:{}", KeyText(&cell.family), KeyText(&cell.qualifier)),
+            true => format!("{}:{}", KeyText(cell.family()), KeyText(cell.qualifier())),
             false => self.fields[field].name.clone(),
         };
         let error = self.refusal(cell, field, bytes, why);
@@ -172,7 +172,7 @@ impl<'a> Lines<'a> {
 }
 
 fn place(cell: &Cell) -> String {
-    let [row, family, qualifier] = [&cell.row, &cell.family, &cell.qualifier].map(|part| KeyText(part));
+    let [row, family, qualifier] = [cell.row(), cell.family(), cell.qualifier()].map(KeyText);
     format!("row {row}, column {family}:{qualifier}, timestamp {}", cell.timestamp)
 }
 

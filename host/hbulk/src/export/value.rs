@@ -118,8 +118,15 @@ impl<'de> Deserialize<'de> for ValueType {
 
 impl ValueType {
     /// The error says what is wrong with the bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn decode<'a>(self, bytes: &'a [u8], zone: &TimeZone) -> Result<Value<'a>, String> {
+        match self {
+            Self::String if let Ok(text) = str::from_utf8(bytes) => Ok(Value::Text(text.into())),
+            _ => self.decode_any(bytes, zone),
+        }
+    }
+
+    fn decode_any<'a>(self, bytes: &'a [u8], zone: &TimeZone) -> Result<Value<'a>, String> {
         Ok(match self {
             Self::String => Value::Text(str::from_utf8(bytes).map_err(|_| "is not UTF-8")?.into()),
             Self::Encoded(name) => {

@@ -65,7 +65,7 @@ impl Compiler {
 
     fn compile(&self, module: &Module, wasm: &[u8], spans: &Spans, watch: &Watch) -> Result<Mapper> {
         watch.stage(Stage::Compile, 0, || {
-            let compiled = Mapper::compile(wasm, module.limits, self.cache_dir.as_deref());
+            let compiled = Mapper::compile_for_brief_instances(wasm, module.limits, self.cache_dir.as_deref());
             compiled.map_err(|cause| with_remedy(unusable(module, &cause, spans), &cause))
         })
     }

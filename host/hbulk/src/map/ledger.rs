@@ -7,10 +7,10 @@ use hbulk_base::{MaxErrors, RecordCounts, Rejected, Result, Watch, caught, lock}
 use hbulk_source::{BadRecord, Preamble, Rejects, Source, Split};
 
 use super::Tally;
-use super::feed::Position;
+use super::feed::{Cut, Position};
 use super::tally::too_many_bad;
 
-/// Of bad records that wait for an earlier split to finish.
+/// Of bad records that wait for an earlier part to finish.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
 
 /// What became of a chunk's records.
@@ -22,8 +22,7 @@ pub(super) struct ChunkTally {
     pub(super) preamble: Option<Preamble>,
 }
 
-/// `None` marks the end of a split.
-type Entry = Result<Option<ChunkTally>>;
+type Entry = Result<Cut<ChunkTally>>;
 
 pub(super) struct Ledger<'a> {
     source: &'a Source,
@@ -67,14 +66,14 @@ impl<'a> Ledger<'a> {
         {
             state.waiting_bytes -= size_of_entry(&entry);
             match entry {
-                Ok(Some(chunk)) => {
+                Ok(Cut::Chunk(chunk)) => {
                     let split = &self.splits[state.next.split];
                     if let Err(error) = caught(|| self.count(chunk, split, state)) {
                         state.tally.failure = Some(self.source.explain(split, error));
                     }
                     state.next.chunk += 1;
                 }
-                Ok(None) => state.next = Position { split: state.next.split + 1, chunk: 0 },
+                Ok(Cut::End(next)) => state.next = next,
                 Err(error) => state.tally.failure = Some(error),
             }
         }
@@ -118,6 +117,6 @@ impl<'a> Ledger<'a> {
 }
 
 fn size_of_entry(entry: &Entry) -> usize {
-    let bad = entry.iter().flatten().flat_map(|tally| &tally.bad);
-    bad.map(|bad| size_of::<BadRecord>() + bad.text.len() + bad.exact.len() + bad.reason.len()).sum()
+    let Ok(Cut::Chunk(tally)) = entry else { return 0 };
+    tally.bad.iter().map(|bad| size_of::<BadRecord>() + bad.text.len() + bad.exact.len() + bad.reason.len()).sum()
 }

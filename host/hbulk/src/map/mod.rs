@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use bindings::Bindings;
 pub(crate) use compiler::Compiler;
-use feed::Feed;
+use feed::{Cut, Feed};
 use hbulk_base::{MaxErrors, Result, Stage, Watch, caught, on_threads, on_worker};
 use hbulk_sort::{Origin, Sorter};
 use hbulk_source::{Chunk, Input, Records, Rejects, Source, Split};
@@ -75,14 +75,18 @@ impl<'a> MapTask<'a> {
         on_threads(resources.workers, || {
             let mut worker = Worker::new(bindings, *max_errors);
             while let Some((position, cut)) = feed.next(|| ledger.is_backlogged()) {
-                if matches!(cut, Ok(Some(_))) && onlooker.is_some_and(Onlooker::has_seen_enough) {
+                if matches!(cut, Ok(Cut::Chunk(_))) && onlooker.is_some_and(Onlooker::has_seen_enough) {
                     is_cut_short.store(true, Ordering::Relaxed);
                     break;
                 }
                 let entry = caught(|| {
                     watch.check_cancelled()?;
-                    let Some(chunk) = cut? else { return Ok(None) };
-                    map_chunk(chunk, &splits[position.split], &mut worker, sorter, onlooker).map(Some)
+                    match cut? {
+                        Cut::Chunk(chunk) => {
+                            map_chunk(chunk, &splits[position.split], &mut worker, sorter, onlooker).map(Cut::Chunk)
+                        }
+                        Cut::End(next) => Ok(Cut::End(next)),
+                    }
                 });
                 if entry.is_err() {
                     feed.stop_from(position.split);

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
 use hbulk_base::{Error, Remedy, Result, Setting, Stage, lock};
-use hbulk_hbase::Detail;
+use hbulk_hbase::{Cell, Detail};
+use hbulk_wire::is_same;
 use serde::Serialize;
 
 use super::TableScan;
@@ -51,30 +52,63 @@ impl TableScan<'_> {
             let error = Error::job(format!("{} has more than {limit} different columns", self.table));
             advice.iter().cloned().fold(error, Error::remedy)
         };
-        // By the family, a zero and the qualifier. No family has a zero, so these sort as the columns do.
-        let total = Mutex::new(BTreeMap::<Vec<u8>, u64>::new());
+        let total = Mutex::new(BTreeMap::new());
         self.each_region(stage, Detail::Keys, |_, cells| {
-            let mut own = HashMap::<Vec<u8>, u64>::new();
-            let mut name = Vec::new();
+            let mut own = Tally::default();
             while let Some(cell) = cells.next()? {
-                name.clear();
-                [&cell.family[..], &[0], &cell.qualifier].iter().for_each(|part| name.extend_from_slice(part));
-                if let Some(count) = own.get_mut(&name) {
-                    *count += 1;
-                } else if own.len() == limit {
+                own.add(&cell);
+                if own.columns.len() > limit {
                     return Err(too_many());
-                } else {
-                    own.insert(name.clone(), 1);
                 }
             }
             let mut total = lock(&total);
-            own.into_iter().for_each(|(name, count)| *total.entry(name).or_default() += count);
+            for ColumnCount { family, qualifier, cells } in own.columns {
+                *total.entry((family, qualifier)).or_default() += cells;
+            }
             if total.len() > limit { Err(too_many()) } else { Ok(()) }
         })?;
-        let column = |(name, cells): (Vec<u8>, u64)| {
-            let (family, rest) = name.split_at(name.iter().take_while(|&&byte| byte != 0).count());
-            ColumnCount { family: family.into(), qualifier: rest[1..].into(), cells }
-        };
+        let column = |((family, qualifier), cells)| ColumnCount { family, qualifier, cells };
         Ok(std::mem::take(&mut *lock(&total)).into_iter().map(column).collect())
+    }
+}
+
+/// Rows mostly have the same columns, so the one that followed the last time is tried first.
+#[derive(Default)]
+struct Tally {
+    columns: Vec<ColumnCount>,
+    successors: Vec<usize>,
+    last: usize,
+    /// By the family, a zero and the qualifier. No family has a zero.
+    indexes: HashMap<Vec<u8>, usize>,
+    name: Vec<u8>,
+}
+
+impl Tally {
+    #[inline(always)]
+    fn add(&mut self, cell: &Cell) {
+        let is_its = |column: &ColumnCount| {
+            is_same(&column.qualifier, cell.qualifier()) && is_same(&column.family, cell.family())
+        };
+        let guess = self.successors.get(self.last).copied().filter(|&guess| is_its(&self.columns[guess]));
+        self.last = guess.unwrap_or_else(|| self.look_up(cell));
+        self.columns[self.last].cells += 1;
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, cell: &Cell) -> usize {
+        self.name.clear();
+        [cell.family(), &[0], cell.qualifier()].iter().for_each(|part| self.name.extend_from_slice(part));
+        let index = self.indexes.get(&self.name).copied().unwrap_or(self.columns.len());
+        if index == self.columns.len() {
+            self.indexes.insert(self.name.clone(), index);
+            self.columns.push(ColumnCount {
+                family: cell.family().into(),
+                qualifier: cell.qualifier().into(),
+                cells: 0,
+            });
+            self.successors.push(0);
+        }
+        self.successors[self.last] = index;
+        index
     }
 }

@@ -12,7 +12,8 @@ use hbulk_hbase::{Rows, Scanner, TableName, open_regions};
 use hbulk_hfile::{Cell, CellKind};
 use hbulk_store::{HFiles, Merged};
 use hbulk_table::as_file_cell;
-pub(crate) use regions::{RegionCells, TableScan, bytes_in_reply};
+use hbulk_wire::is_same;
+pub(crate) use regions::{RegionCells, TableScan};
 pub use selection::{Column, Selection, Versions};
 
 use crate::cluster::Cluster;
@@ -69,12 +70,13 @@ impl<'a> Cells<'a> {
     }
 
     /// `None` after the last cell.
+    #[inline]
     pub fn next_cell(&mut self) -> Result<Option<Cell<'_>>> {
         while !self.is_over {
             self.source.advance()?;
             let in_range = |cell: &Cell| self.stop.as_ref().is_none_or(|stop| *cell.row < **stop);
             let Some(cell) = self.source.current().filter(in_range) else { break };
-            let starts_row = self.rows == 0 || cell.row != self.row;
+            let starts_row = self.rows == 0 || !is_same(cell.row, &self.row);
             if starts_row && self.selection.max_rows == Some(self.rows) {
                 break;
             }
@@ -116,6 +118,7 @@ impl<'a> Cells<'a> {
 }
 
 impl Origin<'_> {
+    #[inline(always)]
     fn advance(&mut self) -> Result<()> {
         match self {
             Origin::Files(merged) => merged.advance(),
@@ -124,13 +127,14 @@ impl Origin<'_> {
                 if let Some(cell) = current {
                     // It fails if the type is unknown.
                     as_file_cell(cell)?;
-                    steady.show(shown, &cell.family, &cell.row, cell.timestamp);
+                    steady.show(shown, cell.family(), cell.row(), cell.timestamp);
                 }
                 Ok(())
             }
         }
     }
 
+    #[inline(always)]
     fn current(&self) -> Option<Cell<'_>> {
         match self {
             Origin::Files(merged) => merged.current(),

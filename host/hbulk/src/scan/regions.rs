@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
 use hbulk_fs::Rewrites;
 use hbulk_hbase::{Cell, Detail, ListedRegion, Scan, Scanner, TableName};
+use hbulk_wire::is_same;
 
 use super::Selection;
 use crate::cluster::Cluster;
@@ -145,12 +146,6 @@ impl<'a> TableScan<'a> {
     }
 }
 
-#[inline]
-pub(crate) fn bytes_in_reply(cell: &Cell) -> u64 {
-    const OVERHEAD: usize = 24;
-    (OVERHEAD + cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len()) as u64
-}
-
 pub(crate) struct RegionCells<'a> {
     scan: &'a TableScan<'a>,
     go_on: &'a dyn Fn() -> Result<()>,
@@ -166,20 +161,20 @@ pub(crate) struct RegionCells<'a> {
 }
 
 impl RegionCells<'_> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&mut self) -> Result<Option<Cell>> {
         let Some(cell) = self.scanner.as_mut().and_then(Iterator::next).transpose()? else { return Ok(None) };
-        if cell.row != self.row {
+        if !is_same(cell.row(), &self.row) {
             if self.rows == self.max_rows {
                 self.scanner = None;
                 return Ok(None);
             }
-            cell.row[..].clone_into(&mut self.row);
+            cell.row().clone_into(&mut self.row);
             self.rows += 1;
         }
-        self.scan.steady.show(&mut self.shown, &cell.family, &cell.row, cell.timestamp);
+        self.scan.steady.show(&mut self.shown, cell.family(), cell.row(), cell.timestamp);
         self.unreported.0 += 1;
-        self.unreported.1 += bytes_in_reply(&cell);
+        self.unreported.1 += cell.size() as u64;
         if self.unreported.1 >= BYTES_PER_CHECK {
             self.check_in()?;
         }

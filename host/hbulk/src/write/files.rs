@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hbulk_base::{Result, Stage, Watch};
 use hbulk_fs::{Access, Location};
 use hbulk_hfile::WriterOptions;
-use hbulk_sort::{CellSink, KeyRange, Sorted};
+use hbulk_sort::{CellSink, HeldCell, HeldRow, KeyRange, Sorted};
 use hbulk_store::{Directory, OpenFile, Piece};
 use hbulk_table::{BuiltFile, Layout};
 use hbulk_wire::run::Place;
 
 use super::Written;
 use super::cells::{ranges_of, with_cell};
+use super::columns::Qualifiers;
 use crate::plan::Output;
 use crate::resources::Resources;
 
@@ -56,6 +57,7 @@ struct RegionFiles<'a> {
     /// By family.
     open: Vec<Option<OpenFile>>,
     built: Vec<BuiltFile>,
+    qualifiers: Qualifiers,
     unreported: u64,
     /// This worker's last reading of `given_up`.
     is_idle: bool,
@@ -70,6 +72,7 @@ impl<'a> RegionFiles<'a> {
             splits: &splits[splits.partition_point(|split| **split <= *range.start)..],
             open: families.iter().map(|_| None).collect(),
             built: Vec::new(),
+            qualifiers: Qualifiers::default(),
             unreported: 0,
             is_idle: writing.given_up.load(Ordering::Relaxed),
             piece,
@@ -81,6 +84,16 @@ impl<'a> RegionFiles<'a> {
             self.built.push(self.piece.close(file)?);
         }
         Ok(())
+    }
+
+    /// Takes what is quick to write after a cell of this family.
+    #[inline(never)]
+    fn later_columns(&mut self, row: &mut HeldRow, family: u32) {
+        let Some(file) = &mut self.open[family as usize] else { return };
+        if let Some(added) = file.append_columns(self.qualifiers.columns(*row, family), row.columns.len()) {
+            self.unreported += added.cells as u64;
+            row.go_on_from(&added.last_value.bytes[added.last_value.len..]);
+        }
     }
 
     #[cold]
@@ -111,7 +124,7 @@ impl CellSink for RegionFiles<'_> {
     #[inline(always)]
     fn cell(&mut self, row: &[u8], place: Place, ttl: Option<i64>, value: &[u8]) -> Result<()> {
         self.unreported += 1;
-        if self.unreported == CELLS_PER_CHECK {
+        if self.unreported >= CELLS_PER_CHECK {
             self.check_in()?;
         }
         if self.is_idle {
@@ -124,6 +137,17 @@ impl CellSink for RegionFiles<'_> {
             None => self.open_file(index)?,
         };
         with_cell(row, family, place, ttl, value, |cell| file.append(cell))
+    }
+
+    #[inline]
+    fn puts(&mut self, mut row: HeldRow) -> Result<()> {
+        while let Some(HeldCell { cell, place, .. }) = row.next() {
+            self.cell(row.key, place, cell.ttl, cell.value)?;
+            if row.has_bare_next() && !self.is_idle {
+                self.later_columns(&mut row, place.family);
+            }
+        }
+        Ok(())
     }
 
     fn give_up(&mut self) {

@@ -4,6 +4,7 @@
 //! [`Written`]. Once that has been judged, `puts` can send the same cells, and `verify` can compare a table with them.
 
 mod cells;
+mod columns;
 mod crowding;
 mod files;
 mod puts;

@@ -13,24 +13,42 @@ impl Hash {
         [Self::Jenkins, Self::Murmur, Self::Murmur3].get(number as usize).copied()
     }
 
+    #[inline(always)]
+    pub fn pair(self, key: &[u8]) -> Pair {
+        let first = self.of(key, 0);
+        Pair { first, step: self.of(key, first) }
+    }
+
+    #[inline(always)]
+    fn of(self, key: &[u8], seed: u32) -> u32 {
+        match self {
+            Self::Jenkins => jenkins(key, seed),
+            Self::Murmur => murmur(key, seed),
+            Self::Murmur3 => murmur3(key, seed),
+        }
+    }
+}
+
+/// The two hashes of a key.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair {
+    first: u32,
+    step: u32,
+}
+
+impl Pair {
     /// Each of these, modulo the size of the chunk, is a bit of the key.
     ///
     /// HBase sums the two hashes as a wrapping `i32`. Any wider sum picks other bits, and Gets then miss rows.
     #[inline(always)]
-    pub fn probes(self, key: &[u8], count: u32) -> impl Iterator<Item = usize> + use<> {
-        let hash = |seed| match self {
-            Self::Jenkins => jenkins(key, seed),
-            Self::Murmur => murmur(key, seed),
-            Self::Murmur3 => murmur3(key, seed),
-        };
-        let first = hash(0);
-        let step = hash(first);
-        (0..count).map(move |probe| (first.wrapping_add(probe.wrapping_mul(step)) as i32).unsigned_abs() as usize)
+    pub fn probes(self, count: u32) -> impl Iterator<Item = usize> {
+        (0..count)
+            .map(move |probe| (self.first.wrapping_add(probe.wrapping_mul(self.step)) as i32).unsigned_abs() as usize)
     }
 }
 
 /// MurmurHash2, except that HBase sign-extends the last one to three bytes.
-#[inline]
+#[inline(always)]
 fn murmur(key: &[u8], seed: u32) -> u32 {
     const M: u32 = 0x5BD1_E995;
     let (words, tail) = key.as_chunks();

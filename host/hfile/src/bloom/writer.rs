@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::hash::Pair;
 use super::{Hash, VERSION, key_of};
 use crate::block::{BlockKind, BlockWriter};
 use crate::error::Result;
@@ -14,6 +15,9 @@ use crate::wire::{put_len32, put_vlen};
 pub(crate) const MIN_CHUNK_SIZE: usize = 2;
 /// ROWCOL keys sort as cells. Other keys sort as bytes, for which no class is named.
 const ROWCOL_COMPARATOR: &[u8] = b"org.apache.hadoop.hbase.CellComparatorImpl";
+
+/// The bits of so many keys are set at once, so that the chunk is brought into the cache less often.
+const MAX_WAITING: usize = 4096;
 
 #[derive(Clone, Copy)]
 struct Density {
@@ -30,6 +34,8 @@ struct Chunk {
     first_key: Vec<u8>,
     /// Its length is a power of two.
     bits: Vec<u8>,
+    /// Keys whose bits are not yet set.
+    waiting: Vec<Pair>,
     keys: u64,
     capacity: u64,
 }
@@ -37,15 +43,25 @@ struct Chunk {
 impl Chunk {
     fn new(size: usize, density: Density, first_key: &[u8]) -> Self {
         let capacity = (size as u64 * density.keys_per_128_kib) >> 17;
-        Self { first_key: first_key.to_vec(), bits: vec![0; size], keys: 0, capacity }
+        Self { first_key: first_key.to_vec(), bits: vec![0; size], waiting: Vec::new(), keys: 0, capacity }
     }
 
+    #[inline]
     fn add(&mut self, key: &[u8], probes: u32) {
-        let mask = self.bits.len() - 1;
-        for bit in Hash::Murmur.probes(key, probes) {
-            self.bits[(bit / 8) & mask] |= 1 << (bit % 8);
-        }
+        self.waiting.push(Hash::Murmur.pair(key));
         self.keys += 1;
+        if self.waiting.len() == MAX_WAITING {
+            self.set_bits(probes);
+        }
+    }
+
+    #[inline(never)]
+    fn set_bits(&mut self, probes: u32) {
+        let bits = &mut self.bits[..];
+        let mask = bits.len() - 1;
+        for pair in self.waiting.drain(..) {
+            pair.probes(probes).for_each(|bit| bits[(bit / 8) & mask] |= 1 << (bit % 8));
+        }
     }
 
     /// Halves the chunk while it is less than half full.
@@ -131,6 +147,7 @@ impl BloomWriter {
 
     fn write_chunks(&mut self, count: usize, blocks: &mut BlockWriter<impl Write>) -> Result<()> {
         for mut chunk in self.chunks.drain(..count) {
+            chunk.set_bits(self.density.probes);
             chunk.fold();
             self.written.push(blocks.write(BlockKind::BloomChunk, &chunk.bits)?, chunk.first_key);
             self.bytes += chunk.bits.len() as u64;

@@ -2,17 +2,23 @@
 
 use std::ops::Range;
 
-use super::bytes::{Slots, rank, same, shared_bytes, shared_len};
+use super::bytes::{Padded, Slots, rank, same, shared_bytes, shared_len};
+use super::column::Column;
 use super::delta::{Change, Shape};
 use crate::cell::Cell;
 use crate::cell_format::{CellFormat, ID_LEN, LENGTHS_LEN};
+use crate::cell_kind::CellKind;
 use crate::key::{Key, SUFFIX_LEN};
 use crate::options::Encoding;
 
 /// A head up to this long is copied at this fixed size, which needs no call.
 const SHORT_HEAD: usize = 64;
 /// Room beyond a cell's plain size, for such stores and for a delta that is larger than the cell.
-const SLACK: usize = SHORT_HEAD;
+const SLACK: usize = 2 * SHORT_HEAD + MAX_COLUMN_LEN;
+const GROWTH: usize = 8 * SLACK;
+/// For [`DataBlock::push_columns`]: the longest value, and the most room that a cell needs beside its head.
+const MAX_COLUMN_VALUE_LEN: usize = 127;
+const MAX_COLUMN_LEN: usize = 256;
 
 /// The data block being filled.
 ///
@@ -33,19 +39,18 @@ pub(crate) struct DataBlock {
     row_len: usize,
     /// How much of the head the last cell of this block had too.
     shared_head: usize,
-    /// The last cell's qualifier, which a delta does not hold whole. Then padding.
-    qualifier_copy: Vec<u8>,
-    /// In `qualifier_copy` for the delta encodings, else in `buffer`.
-    qualifier: Range<usize>,
+    /// The last cell's, which a delta does not hold whole. Then padding.
+    qualifier: Vec<u8>,
+    qualifier_len: usize,
     qualifier_rank: u64,
     last: Shape,
-    /// In `buffer`. Only FAST_DIFF keeps it.
+    /// In `buffer`.
     last_value: Range<usize>,
 }
 
 impl DataBlock {
     pub fn new(format: CellFormat) -> Self {
-        Self { format, len: format.cells_offset(), qualifier_copy: vec![0; 16], ..Self::default() }
+        Self { format, len: format.cells_offset(), ..Self::default() }
     }
 
     pub fn format(&self) -> CellFormat {
@@ -84,8 +89,7 @@ impl DataBlock {
     #[inline]
     pub fn last_key(&self) -> Option<Key<'_>> {
         let (row, family) = self.row_and_family()?;
-        let qualifier =
-            &(if self.format.is_delta() { &self.qualifier_copy } else { &self.buffer })[self.qualifier.clone()];
+        let qualifier = self.last_qualifier();
         Some(Key { row, family, qualifier, timestamp: self.last.timestamp, code: self.last.code })
     }
 
@@ -94,6 +98,11 @@ impl DataBlock {
     pub fn is_later_column(&self, cell: &Cell) -> bool {
         rank(cell.qualifier) > self.qualifier_rank
             && self.row_and_family().is_some_and(|(row, family)| same(row, cell.row) && same(family, cell.family))
+    }
+
+    #[inline]
+    pub fn ends_with_put(&self) -> bool {
+        self.plain_len > 0 && self.last.code == CellKind::Put.code()
     }
 
     /// The row stays current.
@@ -118,123 +127,224 @@ impl DataBlock {
         }
         let mut out = Slots(&mut self.head);
         out.put(&(row.len() as u16).to_be_bytes());
-        out.put(row);
+        out.put_short(row);
         out.put(&[family.len() as u8]);
-        out.put(family);
+        out.put_short(family);
     }
 
     /// Adds a cell of the current row. The caller has checked its order, and that its lengths fit their fields.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cell: &Cell) {
         let key_len = self.head_len + cell.qualifier.len() + SUFFIX_LEN;
         let shape = Shape { key_len, value_len: cell.value.len(), timestamp: cell.timestamp, code: cell.kind.code() };
-        let extras_len = 2 * usize::from(self.format.tags) + cell.tags.len() + usize::from(self.format.mvcc);
-        let plain_len = LENGTHS_LEN + key_len + cell.value.len() + extras_len;
+        let plain_len = plain_len(self.format, shape) + cell.tags.len();
         if self.buffer.len() < self.len + plain_len + SLACK {
-            self.buffer.resize(self.len + plain_len + SLACK, 0);
+            self.buffer.resize(self.len + plain_len + GROWTH, 0);
         }
-        let rank = rank(cell.qualifier);
-        if self.format.is_delta() {
-            self.push_delta(cell, shape, rank);
-            self.copy_qualifier(cell.qualifier, rank);
-            (self.qualifier.end, self.last) = (cell.qualifier.len(), shape);
-        } else {
-            self.push_plain(cell, key_len);
-            let qualifier = self.len + LENGTHS_LEN + self.head_len;
-            self.qualifier = qualifier..qualifier + cell.qualifier.len();
-            (self.last.timestamp, self.last.code) = (shape.timestamp, shape.code);
-            self.len += plain_len;
-        }
-        self.plain_len += plain_len;
-        (self.shared_head, self.qualifier_rank) = (self.head_len, rank);
-    }
-
-    #[inline(always)]
-    fn copy_qualifier(&mut self, qualifier: &[u8], rank: u64) {
-        match (qualifier.len(), self.qualifier_copy.first_chunk_mut::<16>()) {
-            (len @ ..=16, Some(copy)) => {
-                copy[..8].copy_from_slice(&rank.to_be_bytes());
-                if let Some(end) = qualifier.last_chunk::<8>() {
-                    copy[len - 8..len].copy_from_slice(end);
-                }
-            }
-            _ => qualifier.clone_into(&mut self.qualifier_copy),
-        }
-    }
-
-    #[inline(always)]
-    fn push_plain(&mut self, cell: &Cell, key_len: usize) {
         if self.format.encoding == Encoding::RowIndexV1 && self.shared_head != self.head_len {
             self.row_offsets.push((self.plain_len as u32).to_be_bytes());
         }
-        let mut out = Slots(&mut self.buffer[self.len..]);
-        out.put(&((key_len as u64) << 32 | cell.value.len() as u64).to_be_bytes());
-        match self.head.first_chunk::<SHORT_HEAD>() {
-            Some(head) if self.head_len <= SHORT_HEAD => out.put_start(head, self.head_len),
-            _ => out.put(&self.head[..self.head_len]),
+        let rank = rank(cell.qualifier);
+        let shared_qualifier = match self.format.is_delta() && self.shared_head == self.head_len {
+            true => shared((self.last_qualifier(), self.qualifier_rank), (cell.qualifier, rank)),
+            false => 0,
+        };
+        let (written, free) = self.buffer.split_at_mut(self.len);
+        let first = self.plain_len == 0;
+        let same_value =
+            self.format.encoding == Encoding::FastDiff && !first && same(&written[self.last_value.clone()], cell.value);
+        let change = Change {
+            first,
+            old: self.last,
+            new: shape,
+            head: Padded { bytes: &self.head, len: self.head_len },
+            row_end: 2 + self.row_len,
+            shared_head: self.shared_head,
+            qualifier: Padded::exact(cell.qualifier),
+            shared_qualifier,
+            same_value,
+        };
+        let (value_end, len) = put_cell(self.format, &change, Padded::exact(cell.value), cell.tags, free);
+        if !same_value {
+            self.last_value = self.len + value_end - cell.value.len()..self.len + value_end;
         }
-        out.put_short(cell.qualifier);
-        out.put(&cell.timestamp.to_be_bytes());
-        out.put(&[cell.kind.code()]);
-        out.put_short(cell.value);
-        if self.format.tags {
-            out.put(&(cell.tags.len() as u16).to_be_bytes());
-            out.put(cell.tags);
-        }
-        if self.format.mvcc {
-            out.put(&[0]);
+        self.len += len;
+        self.plain_len += plain_len;
+        self.shared_head = self.head_len;
+        self.last = shape;
+        self.keep_qualifier(Padded::exact(cell.qualifier), rank);
+    }
+
+    /// Adds later columns of the last cell's row, with its timestamp and type, while the block is below `full_size`. It
+    /// stops at the first that it cannot take at once, also at one that is out of order.
+    #[inline(always)]
+    pub fn push_columns<'q, 'v>(
+        &mut self,
+        columns: impl Iterator<Item = Column<'q, 'v>>,
+        full_size: usize,
+    ) -> Option<Added<'v>> {
+        // With the format as a constant, each of these becomes a loop of its own.
+        let usual = |encoding| CellFormat { encoding, ..CellFormat::default() };
+        match (self.format.encoding, self.format.tags || self.format.mvcc || self.head_len > SHORT_HEAD) {
+            (Encoding::None, false) => self.push_columns_as(usual(Encoding::None), SHORT_HEAD, columns, full_size),
+            (Encoding::FastDiff, false) => {
+                self.push_columns_as(usual(Encoding::FastDiff), SHORT_HEAD, columns, full_size)
+            }
+            _ => self.push_columns_as(self.format, usize::MAX, columns, full_size),
         }
     }
 
     #[inline(always)]
-    fn push_delta(&mut self, cell: &Cell, shape: Shape, rank: u64) {
-        let shared_qualifier = if self.shared_head != self.head_len {
-            0
-        } else if rank != self.qualifier_rank {
-            shared_bytes(rank, self.qualifier_rank).min(self.qualifier.end)
-        } else {
-            shared_len(&self.qualifier_copy[..self.qualifier.end], cell.qualifier)
+    fn push_columns_as<'q, 'v>(
+        &mut self,
+        format: CellFormat,
+        max_head_len: usize,
+        columns: impl Iterator<Item = Column<'q, 'v>>,
+        full_size: usize,
+    ) -> Option<Added<'v>> {
+        let room = full_size.saturating_sub(self.size());
+        let head = Padded {
+            bytes: &self.head[..self.head_len.min(max_head_len).max(SHORT_HEAD)],
+            len: self.head_len.min(max_head_len),
         };
-        let change = Change {
-            first: self.plain_len == 0,
-            old: self.last,
-            new: shape,
-            head: &self.head[..self.head_len],
-            row_end: 2 + self.row_len,
-            shared_head: self.shared_head,
-            qualifier: cell.qualifier,
-            qualifier_rank: rank,
-            shared_qualifier,
+        let timestamp = self.last.timestamp;
+        let shape = |qualifier_len, value_len| Shape {
+            key_len: head.len + qualifier_len + SUFFIX_LEN,
+            value_len,
+            timestamp,
+            code: CellKind::Put.code(),
         };
-        let buffer_len = self.buffer.len();
         let (written, free) = self.buffer.split_at_mut(self.len);
-        let mut out = Slots(free);
-        match self.format.encoding {
-            Encoding::FastDiff => {
-                let same_value = !change.first && same(&written[self.last_value.clone()], cell.value);
-                change.put_fast_diff(&mut out, same_value);
-                if !same_value {
-                    let start = buffer_len - out.0.len();
-                    self.last_value = start..start + cell.value.len();
-                    out.put_short(cell.value);
-                }
+        let mut qualifier = (&self.qualifier[..self.qualifier_len], self.qualifier_rank);
+        let mut value = &written[self.last_value.clone()];
+        let mut value_end = self.last_value.end;
+        let mut last = None;
+        let (mut cells, mut value_bytes, mut added_len, mut len) = (0, 0, 0, 0);
+        for column in columns {
+            let new = (column.qualifier.padded().get(), column.qualifier.rank);
+            let Some(out) =
+                free.get_mut(len..).and_then(|rest| rest.get_mut(..head.len.max(SHORT_HEAD) + MAX_COLUMN_LEN))
+            else {
+                break;
+            };
+            if added_len >= room
+                || column.value.len > MAX_COLUMN_VALUE_LEN
+                || !(new.1 > qualifier.1 || new.0 > qualifier.0)
+            {
+                break;
             }
-            Encoding::Diff => {
-                change.put_diff(&mut out);
-                out.put_short(cell.value);
+            let new_value = column.value.get();
+            let change = Change {
+                first: false,
+                old: shape(qualifier.0.len(), value.len()),
+                new: shape(new.0.len(), new_value.len()),
+                head,
+                row_end: head.len,
+                shared_head: head.len,
+                qualifier: column.qualifier.padded(),
+                shared_qualifier: if format.is_delta() { shared(qualifier, new).min(new.0.len()) } else { 0 },
+                same_value: format.encoding == Encoding::FastDiff && is_repeat(value, new_value),
+            };
+            let ends = put_cell(format, &change, column.value, b"", out);
+            if !change.same_value {
+                value_end = written.len() + len + ends.0;
             }
-            _ => {
-                change.put_prefix(&mut out);
-                out.put_short(cell.value);
-            }
+            len += ends.1;
+            added_len += plain_len(format, change.new);
+            cells += 1;
+            value_bytes += new_value.len();
+            (qualifier, value, last) = (new, new_value, Some(column));
         }
-        if self.format.tags {
-            out.put_cint(cell.tags.len());
-            out.put(cell.tags);
-        }
-        if self.format.mvcc {
-            out.put(&[0]);
-        }
-        self.len = buffer_len - out.0.len();
+        let last = last?;
+        self.last = shape(qualifier.0.len(), last.value.len);
+        self.len += len;
+        self.plain_len += added_len;
+        self.last_value = value_end - last.value.len..value_end;
+        self.keep_qualifier(last.qualifier.padded(), last.qualifier.rank);
+        let key_bytes = added_len - value_bytes - cells * plain_len(format, Shape::default());
+        Some(Added { cells, last_value: last.value, key_bytes, value_bytes })
     }
+
+    #[inline(always)]
+    fn last_qualifier(&self) -> &[u8] {
+        &self.qualifier[..self.qualifier_len]
+    }
+
+    #[inline(always)]
+    fn keep_qualifier(&mut self, qualifier: Padded, rank: u64) {
+        if self.qualifier.len() < qualifier.len + Padded::ENOUGH {
+            self.qualifier.resize(qualifier.len + Padded::ENOUGH, 0);
+        }
+        Slots(&mut self.qualifier).put_padded(qualifier);
+        (self.qualifier_len, self.qualifier_rank) = (qualifier.len, rank);
+    }
+}
+
+/// What [`Writer::append_columns`](crate::Writer::append_columns) has taken.
+#[derive(Clone, Copy, Debug)]
+pub struct Added<'v> {
+    pub cells: usize,
+    pub last_value: Padded<'v>,
+    pub(crate) key_bytes: usize,
+    pub(crate) value_bytes: usize,
+}
+
+/// `old == new`. Equal lengths alone are too common for a branch.
+#[inline(always)]
+fn is_repeat(old: &[u8], new: &[u8]) -> bool {
+    let sign = |value: &[u8]| value.len() << 8 | usize::from(value.last().copied().unwrap_or(0));
+    sign(old) == sign(new) && old == new
+}
+
+/// Of a cell with no tags.
+#[inline(always)]
+fn plain_len(format: CellFormat, shape: Shape) -> usize {
+    LENGTHS_LEN + shape.key_len + shape.value_len + 2 * usize::from(format.tags) + usize::from(format.mvcc)
+}
+
+/// How many bytes two qualifiers share at their start. Each comes with its rank.
+#[inline(always)]
+fn shared((old, old_rank): (&[u8], u64), (new, new_rank): (&[u8], u64)) -> usize {
+    if old_rank == new_rank { shared_len(old, new) } else { shared_bytes(old_rank, new_rank).min(old.len()) }
+}
+
+/// Gives where the value ends, and where the cell does. `room` must have the cell's plain size, and `SLACK`.
+#[inline(always)]
+fn put_cell(format: CellFormat, change: &Change, value: Padded, tags: &[u8], room: &mut [u8]) -> (usize, usize) {
+    let room_len = room.len();
+    let mut out = Slots(room);
+    match format.encoding {
+        Encoding::FastDiff => change.put_fast_diff(&mut out),
+        Encoding::Diff => change.put_diff(&mut out),
+        Encoding::Prefix => change.put_prefix(&mut out),
+        _ => put_plain(change, &mut out),
+    }
+    if !change.same_value {
+        out.put_padded(value);
+    }
+    let value_end = room_len - out.0.len();
+    if format.tags {
+        match format.is_delta() {
+            true => out.put_cint(tags.len()),
+            false => out.put(&(tags.len() as u16).to_be_bytes()),
+        }
+        out.put(tags);
+    }
+    if format.mvcc {
+        out.put(&[0]);
+    }
+    (value_end, room_len - out.0.len())
+}
+
+/// Up to the value.
+#[inline(always)]
+fn put_plain(Change { new, head, qualifier, .. }: &Change, out: &mut Slots) {
+    out.put(&((new.key_len as u64) << 32 | new.value_len as u64).to_be_bytes());
+    match head.bytes.first_chunk::<SHORT_HEAD>() {
+        Some(bytes) if head.len <= SHORT_HEAD => out.put_start(bytes, head.len),
+        _ => out.put(head.get()),
+    }
+    out.put_padded(*qualifier);
+    out.put(&new.timestamp.to_be_bytes());
+    out.put(&[new.code]);
 }

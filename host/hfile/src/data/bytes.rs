@@ -1,5 +1,32 @@
 //! Copies and comparisons of the few bytes that parts of a key mostly have, without calls into the C library.
 
+/// The first `len` of some bytes. If enough others follow, they are copied at a fixed size, which is faster.
+#[derive(Clone, Copy, Debug)]
+pub struct Padded<'a> {
+    pub bytes: &'a [u8],
+    pub len: usize,
+}
+
+impl<'a> Padded<'a> {
+    /// More padding than this is of no use.
+    pub(crate) const ENOUGH: usize = 32;
+
+    #[inline(always)]
+    pub(crate) fn exact(bytes: &'a [u8]) -> Padded<'a> {
+        Padded { bytes, len: bytes.len() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self) -> &'a [u8] {
+        &self.bytes[..self.len]
+    }
+
+    #[inline(always)]
+    pub(crate) fn after(self, skipped: usize) -> Padded<'a> {
+        Padded { bytes: &self.bytes[skipped..], len: self.len - skipped }
+    }
+}
+
 /// The unwritten rest of a buffer that is known to be large enough.
 pub(super) struct Slots<'a>(pub &'a mut [u8]);
 
@@ -16,7 +43,7 @@ impl Slots<'_> {
         self.0 = &mut std::mem::take(&mut self.0)[len..];
     }
 
-    /// Like `put`, but with no call for 4 to 32 bytes.
+    /// Like `put`, but with no call for 1 to 32 bytes.
     #[inline(always)]
     pub fn put_short(&mut self, bytes: &[u8]) {
         #[inline(always)]
@@ -26,12 +53,23 @@ impl Slots<'_> {
         }
         let (out, rest) = std::mem::take(&mut self.0).split_at_mut(bytes.len());
         match bytes.len() {
+            1..2 => ends::<1>(out, bytes),
+            2..4 => ends::<2>(out, bytes),
             4..8 => ends::<4>(out, bytes),
             8..16 => ends::<8>(out, bytes),
             16..=32 => ends::<16>(out, bytes),
             _ => out.copy_from_slice(bytes),
         }
         self.0 = rest;
+    }
+
+    #[inline(always)]
+    pub fn put_padded(&mut self, padded: Padded) {
+        match padded.bytes.first_chunk::<{ Padded::ENOUGH }>() {
+            Some(bytes) if padded.len <= Padded::ENOUGH => self.put_start(bytes, padded.len),
+            None => self.put_short(padded.get()),
+            Some(_) => self.put(padded.get()),
+        }
     }
 
     #[inline(always)]
@@ -52,7 +90,7 @@ impl Slots<'_> {
 
 /// The first eight bytes, padded with zeros. Bytes of a higher rank sort higher.
 #[inline(always)]
-pub(super) fn rank(bytes: &[u8]) -> u64 {
+pub(crate) fn rank(bytes: &[u8]) -> u64 {
     let word = |four: &[u8; 4]| u64::from(u32::from_be_bytes(*four));
     match (bytes.first_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
         (Some(&eight), _) => u64::from_be_bytes(eight),
@@ -77,7 +115,15 @@ pub(super) fn shared_len(a: &[u8], b: &[u8]) -> usize {
         }
         len += 8;
     }
-    len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
+    let both = a.len().min(b.len());
+    both.min(len + shared_bytes(rank(&a[len..both]), rank(&b[len..both])))
+}
+
+/// `a.cmp(b)`, without a call.
+#[inline(always)]
+pub(crate) fn compare(a: &[u8], b: &[u8]) -> std::cmp::Ordering {
+    let shared = shared_len(a, b);
+    a.get(shared).cmp(&b.get(shared))
 }
 
 /// `a == b`, without a call for the lengths that families and rows mostly have.

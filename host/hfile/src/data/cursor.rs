@@ -169,7 +169,7 @@ impl Cursor {
     }
 
     /// The cell that was read last.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self) -> Option<Cell<'_>> {
         let place = self.last.as_ref()?;
         let key = if self.format.is_delta() { self.keys.key() } else { &self.block };

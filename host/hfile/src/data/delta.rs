@@ -14,7 +14,7 @@
 //! DIFF has the family, with its length byte, before a block's first cell, and FAST_DIFF has it in that cell's key.
 //! DIFF's timestamp has its low byte first, and may be the distance from the one before.
 
-use super::bytes::{Slots, shared_bytes};
+use super::bytes::{Padded, Slots, shared_bytes};
 use crate::error::{Error, Result};
 use crate::key::{Key, SUFFIX_LEN};
 use crate::options::Encoding;
@@ -54,13 +54,14 @@ pub(super) struct Change<'a> {
     pub old: Shape,
     pub new: Shape,
     /// Row length, row, family length, family.
-    pub head: &'a [u8],
+    pub head: Padded<'a>,
     pub row_end: usize,
     /// All of `head`, or less than `row_end`.
     pub shared_head: usize,
-    pub qualifier: &'a [u8],
-    pub qualifier_rank: u64,
+    pub qualifier: Padded<'a>,
     pub shared_qualifier: usize,
+    /// Only FAST_DIFF can say so.
+    pub same_value: bool,
 }
 
 impl Change<'_> {
@@ -72,7 +73,7 @@ impl Change<'_> {
         out.put_cint(self.new.key_len - shared - shared_timestamp);
         out.put_cint(self.new.value_len);
         out.put_cint(shared + shared_timestamp);
-        self.put_names(out, self.head.len());
+        self.put_names(out, self.head.len);
         self.put_timestamp_end(out, shared_timestamp);
         out.put(&[self.new.code]);
     }
@@ -85,7 +86,7 @@ impl Change<'_> {
         let number = if is_distance { distance } else { self.new.timestamp };
         let flags = flag(is_distance, DIFF_DISTANCE) | flag(number < 0, DIFF_NEGATIVE);
         if self.first {
-            out.put(&self.head[self.row_end..]);
+            out.put(&self.head.get()[self.row_end..]);
         }
         let flags = self.put_flags_and_lengths(out, DIFF, flags | (len_of(number) as u8 - 1) << DIFF_LEN_SHIFT);
         self.put_names(out, self.row_end);
@@ -94,11 +95,11 @@ impl Change<'_> {
     }
 
     #[inline(always)]
-    pub fn put_fast_diff(&self, out: &mut Slots, same_value: bool) {
+    pub fn put_fast_diff(&self, out: &mut Slots) {
         let shared_timestamp = if self.first { 0 } else { self.shared_timestamp().min(7) };
-        let flags = shared_timestamp as u8 | flag(same_value, FAST_DIFF_SAME_VALUE);
+        let flags = shared_timestamp as u8 | flag(self.same_value, FAST_DIFF_SAME_VALUE);
         let flags = self.put_flags_and_lengths(out, FAST_DIFF, flags);
-        self.put_names(out, if self.first { self.head.len() } else { self.row_end });
+        self.put_names(out, if self.first { self.head.len } else { self.row_end });
         self.put_timestamp_end(out, shared_timestamp);
         out.put_start(&[self.new.code], (flags & FAST_DIFF.code == 0).into());
     }
@@ -127,14 +128,9 @@ impl Change<'_> {
     #[inline(always)]
     fn put_names(&self, out: &mut Slots, head_end: usize) {
         if self.shared_head < head_end {
-            out.put(&self.head[self.shared_head..head_end]);
+            out.put_padded(Padded { len: head_end, ..self.head }.after(self.shared_head));
         }
-        if self.qualifier.len() <= 8 {
-            let rest = self.qualifier_rank.unbounded_shl(8 * self.shared_qualifier as u32);
-            out.put_start(&rest.to_be_bytes(), self.qualifier.len() - self.shared_qualifier);
-        } else {
-            out.put_short(&self.qualifier[self.shared_qualifier..]);
-        }
+        out.put_padded(self.qualifier.after(self.shared_qualifier));
     }
 
     #[inline(always)]

@@ -47,7 +47,7 @@ impl<'a> BloomCheck<'a> {
         let is_set = |probe: usize| {
             probe.checked_rem(8 * self.bits.len()).is_some_and(|bit| self.bits[bit / 8] & 1 << (bit % 8) != 0)
         };
-        if self.reached > 0 && hash.probes(key, description.hashes).all(is_set) {
+        if self.reached > 0 && hash.pair(key).probes(description.hashes).all(is_set) {
             return Ok(());
         }
         let at = chunks.entries()[..self.reached].last().map_or(*offset, |(chunk, _)| chunk.offset);

@@ -138,12 +138,26 @@ fn data_that_changes_within_a_file_is_within_a_fifth_of_level_6() {
     }
 }
 
-#[test]
-fn records_get_the_cell_aware_encoder_even_after_text() {
-    let options = WriterOptions { compression: Compression::Gz, ..WriterOptions::default() };
-    let file = write(&cells(&[(TEXT, 200), (RECORDS, 6000)]), &options);
+#[track_caller]
+fn assert_mostly_cell_aware(cells: &[OwnedCell]) {
+    let file = write(cells, &WriterOptions { compression: Compression::Gz, ..WriterOptions::default() });
     let streams = stored(&file, DATA);
     // Only that encoder gives every symbol a code: 286 for literals and lengths, and 30 for distances.
     let cell_aware = streams.iter().filter(|stream| stream[10..12] == [0xED, 0xFD]).count();
     assert!(cell_aware > streams.len() * 4 / 5, "{cell_aware} of {}", streams.len());
+}
+
+#[test]
+fn records_get_the_cell_aware_encoder_even_after_text() {
+    assert_mostly_cell_aware(&cells(&[(TEXT, 200), (RECORDS, 6000)]));
+}
+
+#[test]
+fn rows_that_repeat_their_neighbours_get_the_cell_aware_encoder() {
+    let copies = |cell: OwnedCell| {
+        (b'0'..=b'9').map(move |digit| OwnedCell { row: [&cell.row[..], &[digit]].concat(), ..cell.clone() })
+    };
+    let mut cells: Vec<_> = cells(&[(RECORDS, 600)]).into_iter().flat_map(copies).collect();
+    cells.sort_by(|a, b| (&a.row, &a.qualifier).cmp(&(&b.row, &b.qualifier)));
+    assert_mostly_cell_aware(&cells);
 }

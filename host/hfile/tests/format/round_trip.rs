@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
 
-use hbulk_hfile::{Bloom, CellKind, Encoding, Writer, WriterOptions, ttl_tag};
+use hbulk_hfile::{Bloom, CellKind, Column, Encoding, Padded, Qualifier, Writer, WriterOptions, ttl_tag};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -47,8 +47,59 @@ fn key(cell: &OwnedCell) -> (Vec<u8>, Vec<u8>, Reverse<(i64, u8)>) {
     (cell.row.clone(), cell.qualifier.clone(), Reverse((cell.timestamp, cell.kind as u8)))
 }
 
+/// After each cell, all that follow in its row and at its timestamp are offered as columns. Also gives how many were taken.
+fn write_by_columns(cells: &[OwnedCell], options: &WriterOptions, padding: usize) -> (Vec<u8>, usize) {
+    let mut writer = Writer::new(Vec::new(), options.clone()).unwrap();
+    let (mut rest, mut taken) = (cells, 0);
+    while let Some(first) = rest.split_off_first() {
+        writer.append(&first.as_cell()).unwrap();
+        let is_alike = |cell: &&OwnedCell| {
+            (&cell.row, cell.timestamp, cell.kind) == (&first.row, first.timestamp, CellKind::Put)
+                && cell.tags.is_empty()
+        };
+        let prepare =
+            |cell: &OwnedCell| Some((Qualifier::new(&cell.qualifier)?, [&cell.value[..], &vec![7; padding]].concat()));
+        let prepared: Vec<_> = rest.iter().take_while(is_alike).map_while(prepare).collect();
+        let columns = prepared
+            .iter()
+            .map(|(qualifier, bytes)| Column { qualifier, value: Padded { bytes, len: bytes.len() - padding } });
+        let count = writer.append_columns(columns).map_or(0, |added| added.cells);
+        (rest, taken) = (&rest[count..], taken + count);
+    }
+    (writer.finish().unwrap().0, taken)
+}
+
+#[test]
+fn columns_are_taken_until_one_is_out_of_order() {
+    let mut writer = Writer::new(Vec::new(), WriterOptions::default()).unwrap();
+    writer.append(&OwnedCell::put("row", "a", "").as_cell()).unwrap();
+    let qualifiers =
+        ["b", "long name 1", "long name 2", "long name 2", "z"].map(|name| Qualifier::new(name.as_bytes()).unwrap());
+    let columns = qualifiers.iter().map(|qualifier| Column { qualifier, value: Padded { bytes: b"v", len: 1 } });
+    assert_eq!(writer.append_columns(columns).map(|added| added.cells), Some(3));
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
+
+    #[test]
+    fn columns_give_the_same_file_as_cells(mut cells in vec(cell(), 0..200), options in options(), padding in select(&[0, 5, 32][..])) {
+        let rows: Vec<_> = cells.iter().take(3).map(|cell| cell.row.clone()).collect();
+        for (index, cell) in cells.iter_mut().enumerate() {
+            cell.row.clone_from(&rows[index % rows.len()]);
+            if index % 10 > 0 {
+                (cell.timestamp, cell.kind) = (5, CellKind::Put);
+            }
+            if index % 10 > 0 || !options.tags {
+                cell.tags.clear();
+            }
+        }
+        cells.sort_by_key(key);
+        cells.dedup_by_key(|cell| key(cell));
+        let (file, taken) = write_by_columns(&cells, &options, padding);
+        prop_assert!(file == write(&cells, &options));
+        prop_assert!(taken > 0 || cells.len() < 100 || options.block_size < 2000 || options.bloom == Bloom::RowCol);
+    }
 
     #[test]
     fn scans_and_seeks_give_what_was_written(mut cells in vec(cell(), 0..200), options in options()) {

@@ -183,9 +183,8 @@ impl HBase {
         };
         let mut found = Vec::new();
         for (key, (value, _)) in self.cells.iter().filter(|(key, _)| is_wanted(key)) {
-            let (row, family, qualifier, Reverse(timestamp)) = key.clone();
-            let [row, family, qualifier, value] = [row, family, qualifier, value.clone()].map(Into::into);
-            found.push(Cell { row, family, qualifier, timestamp, kind: CellKind::Put.code(), value });
+            let (row, family, qualifier, Reverse(timestamp)) = key;
+            found.push(Cell::new([row, family, qualifier], *timestamp, CellKind::Put.code(), value));
         }
         found
     }

@@ -24,10 +24,11 @@ mod values;
 mod writers;
 
 use std::sync::Arc;
+use std::vec;
 
 pub(crate) use binding::fields_of;
 pub(crate) use file::Piece;
-use file::Pieces;
+use file::{Part, Pieces};
 pub(crate) use guard::guarded;
 pub use guard::is_decoding_untrusted_file;
 use hbulk_base::Result;
@@ -42,11 +43,15 @@ use crate::split::{InputFile, KnownColumns, Split};
 use crate::stored::unreadable;
 
 pub(crate) struct ColumnarReader<'a> {
-    pieces: Pieces<'a>,
     shape: Arc<Shape<'a>>,
+    /// What is left of the part that is being read.
+    pieces: Option<Pieces<'a>>,
+    later_parts: vec::IntoIter<Part<'a>>,
     /// If the file says.
     rows: Option<u64>,
+    /// Both count from the start of the file. The part should end with the second, unless it is the last.
     rows_read: u64,
+    part_end: Option<u64>,
 }
 
 pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<ColumnarReader<'a>> {
@@ -60,20 +65,45 @@ pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<Columna
         false => shape.leave_out_unread_columns(reading),
     };
     let rows = opened.rows();
-    Ok(ColumnarReader { pieces: opened.read(&decoded)?, shape: Arc::new(shape), rows, rows_read: 0 })
+    let later_parts = opened.read(&decoded)?.into_iter();
+    Ok(ColumnarReader { shape: Arc::new(shape), pieces: None, later_parts, rows, rows_read: 0, part_end: None })
+}
+
+impl<'a> ColumnarReader<'a> {
+    fn next_piece(&mut self) -> Result<Option<Piece<'a>>> {
+        loop {
+            if let Some(piece) = self.pieces.as_mut().and_then(Iterator::next) {
+                return piece.map(Some);
+            }
+            if self.pieces.take().is_some() || self.later_parts.len() == 0 {
+                self.check_count()?;
+            }
+            let Some(part) = self.later_parts.next() else { return Ok(None) };
+            self.part_end = (self.later_parts.len() > 0).then(|| self.rows_read.saturating_add(part.rows));
+            self.pieces = Some((part.open)()?);
+        }
+    }
+
+    fn check_count(&self) -> Result<()> {
+        let Some(rows) = self.part_end.or(self.rows).filter(|&rows| rows != self.rows_read) else { return Ok(()) };
+        let so_far = if self.part_end.is_some() { " up to the end of a row group or stripe" } else { "" };
+        Err(unreadable(self.shape.split, format!("it should have {rows} rows{so_far}, and has {}", self.rows_read)))
+    }
 }
 
 impl<'a> Reader<'a> for ColumnarReader<'a> {
+    fn split_off(&mut self) -> Option<Box<dyn Reader<'a> + 'a>> {
+        let rows_read = self.part_end.filter(|_| self.later_parts.len() > 0)?;
+        let later_parts = std::mem::take(&mut self.later_parts);
+        let shape = self.shape.clone();
+        Some(Box::new(ColumnarReader { shape, pieces: None, later_parts, rows: self.rows, rows_read, part_end: None }))
+    }
+
     fn next(&mut self) -> Result<Option<Box<dyn Chunk + 'a>>> {
+        let Some(piece) = self.next_piece()? else { return Ok(None) };
         let Shape { input, split, .. } = &*self.shape;
-        let Some(piece) = self.pieces.next().transpose()? else {
-            return match self.rows.filter(|&rows| rows != self.rows_read) {
-                Some(rows) => Err(unreadable(split, format!("it should have {rows} rows, and has {}", self.rows_read))),
-                None => Ok(None),
-            };
-        };
-        let first_row = self.rows_read + 1;
-        self.rows_read += piece.rows;
+        let first_row = self.rows_read.saturating_add(1);
+        self.rows_read = self.rows_read.saturating_add(piece.rows);
         if let Some(rows) = self.rows {
             input.watch.advance((split.bytes() as f64 * piece.rows as f64 / rows.max(1) as f64) as u64);
         }

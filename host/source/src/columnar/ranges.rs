@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use hbulk_base::{Result, lock};
-use hbulk_fs::Readable;
+use hbulk_fs::{Entry, Location, Readable};
 
 use crate::split::InputFile;
 use crate::stored::unreadable;
@@ -16,6 +16,8 @@ use crate::stored::unreadable;
 const REQUEST_BYTES: u64 = 256 << 10;
 const SMALL_FILE_BYTES: u64 = 2 << 20;
 const MAX_FETCH_BYTES: u64 = 8 << 20;
+/// By the size that it is stored in.
+const MIN_BATCHES_PER_PART: u64 = 2;
 const MIN_AHEAD_BYTES: u64 = 1 << 20;
 /// For all parts that are read side by side.
 const AHEAD_BYTES: u64 = 64 << 20;
@@ -24,6 +26,7 @@ const AHEAD_BYTES: u64 = 64 << 20;
 pub(super) struct Ranges {
     fetcher: Arc<Mutex<Fetcher>>,
     len: u64,
+    file: Arc<(Location, Entry)>,
 }
 
 struct Fetcher {
@@ -67,7 +70,28 @@ impl Ranges {
             tail.bytes = fetched.map_err(|error| unreadable(file.split, error))?;
         }
         let fetcher = Fetcher { source, is_remote, tail, parts: BTreeMap::new(), ahead: 0 };
-        Ok(Ranges { fetcher: Arc::new(Mutex::new(fetcher)), len })
+        let file = Arc::new((file.location.clone(), file.stored.entry.clone()));
+        Ok(Ranges { fetcher: Arc::new(Mutex::new(fetcher)), len, file })
+    }
+
+    /// For the part that starts with this row group or stripe. Parts are read side by side, and none waits for another.
+    pub(super) fn for_part(&self, first: usize) -> Result<Ranges> {
+        if first == 0 {
+            return Ok(self.clone());
+        }
+        let (location, entry) = &*self.file;
+        let source = location.open_whole(entry)?;
+        let is_remote = location.local_path().is_none();
+        let fetcher = Fetcher { source, is_remote, tail: Held::default(), parts: BTreeMap::new(), ahead: 0 };
+        Ok(Ranges { fetcher: Arc::new(Mutex::new(fetcher)), ..self.clone() })
+    }
+
+    /// A part fetches for itself, so that of a remote file is worth a large request.
+    pub(super) fn min_part_bytes(&self, batch_bytes: usize) -> u64 {
+        match self.file.0.local_path() {
+            Some(_) => MIN_BATCHES_PER_PART * batch_bytes as u64,
+            None => MAX_FETCH_BYTES,
+        }
     }
 
     pub(super) fn len(&self) -> u64 {

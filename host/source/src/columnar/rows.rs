@@ -15,7 +15,7 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::calendar::{OUT_OF_RANGE, TOO_FINE};
-use super::file::Stored;
+use super::file::{Stored, or_error};
 use super::guard::guarded;
 use super::marks::{is_text, leaves};
 use super::opening;
@@ -118,7 +118,7 @@ impl Chosen<'_> {
         let watch = Watch::default();
         let opened = opening::open(&self.file, &self.reading, &watch)?;
         let columns = Vec::from_iter(0..opened.schema().fields().len());
-        let mut pieces = opened.read(&columns)?;
+        let mut pieces = opened.read(&columns)?.into_iter().flat_map(|part| or_error((part.open)()));
         let mut rows = &self.numbers[..];
         let mut first_row = 1;
         while let Some(&wanted) = rows.first()

@@ -1,5 +1,7 @@
 //! Arrow batches as records.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -21,6 +23,9 @@ use crate::reader::Chunk;
 use crate::reading::{BATCHES_PER_SLICE, Reading};
 use crate::records::{Preamble, Records, Rows};
 use crate::split::Split;
+
+/// Short values are copied at a fixed size.
+const SPARE_BYTES: usize = 16;
 
 pub(crate) struct Shape<'a> {
     pub(crate) input: &'a Input<'a>,
@@ -101,7 +106,7 @@ impl<'a> Shape<'a> {
         Box::new(ColumnarChunk { piece, first_row, shape: self.clone() })
     }
 
-    fn values(&self, restored: &Restored, rows: &std::ops::Range<usize>) -> Result<Vec<Values>> {
+    fn values(&self, restored: &Restored, rows: &Range<usize>) -> Result<Vec<Values>> {
         let zone = self.input.demand.zone();
         let of_read = |read: &Read| {
             let Some(column) = read.column else { return Ok(Values::nulls(rows.len())) };
@@ -113,37 +118,61 @@ impl<'a> Shape<'a> {
         guarded(self.split, || self.reads.iter().map(of_read).collect::<Result<_, arrow::error::ArrowError>>())
     }
 
+    /// Cuts the rows into batches of about the usual size.
     fn convert(&self, batch: &RecordBatch, columns: &[Values], first_row: u64, take: Take) -> Result<()> {
-        let Shape { input, projection, .. } = self;
-        let mut rows = (0..batch.num_rows()).peekable();
-        let mut spans = Vec::new();
-        while rows.peek().is_some() {
-            let mut records = Records::new(projection.schema.clone(), Preamble::Columnar, None);
-            records.rows =
-                Some(self.reading.clone().map_or_else(|| Rows::Kept(batch.clone(), first_row), Rows::InFile));
-            let mut data = Vec::new();
-            while let Some(row) = rows.next_if(|_| data.len() < input.batch_bytes) {
-                let line = first_row + row as u64;
-                let start = data.len();
-                spans.clear();
-                let added =
-                    columns.iter().try_for_each(|column| column.append(row, &mut data).map(|span| spans.push(span)));
-                if data.len() - start > input.spec.max_record_size {
-                    return Err(self.too_large(line));
-                }
-                if let Err(reason) = added {
-                    let field = &projection.schema.fields[projection.own_reads[spans.len()] as usize];
-                    records.reject(line, b"", format!("in `{}`, {reason}", field.name), None);
-                    continue;
-                }
-                for &index in &self.tidied {
-                    spans[index] = tidy(input, spans[index], &data);
-                }
-                records.push(line, Span::NULL, spans.iter().copied());
+        let mut sizes = vec![0; batch.num_rows()];
+        columns.iter().for_each(|column| column.add_sizes(&mut sizes));
+        let mut faults = BTreeMap::new();
+        for (column, &read) in columns.iter().zip(&self.projection.own_reads) {
+            for (row, reason) in column.faults() {
+                faults.entry(row).or_insert((&*self.projection.schema.fields[read as usize].name, reason));
             }
-            take(projection.complete(records, data))?;
+        }
+        let (mut start, mut bytes) = (0, 0);
+        for (row, &size) in sizes.iter().enumerate() {
+            if size > self.input.spec.max_record_size {
+                return Err(self.too_large(first_row + row as u64));
+            }
+            bytes += size;
+            if bytes >= self.input.batch_bytes || row + 1 == sizes.len() {
+                let mut records = Records::new(self.projection.schema.clone(), Preamble::Columnar, None);
+                records.rows =
+                    Some(self.reading.clone().map_or_else(|| Rows::Kept(batch.clone(), first_row), Rows::InFile));
+                let data = self.fill(&mut records, columns, start..row + 1, first_row, bytes);
+                let bad = faults
+                    .range(start..=row)
+                    .map(|(row, (name, reason))| (row - start, format!("in `{name}`, {reason}")));
+                records.take_out(bad.collect());
+                take(self.projection.complete(records, data))?;
+                (start, bytes) = (row + 1, 0);
+            }
         }
         Ok(())
+    }
+
+    /// Gives the data, which has about this many `bytes`.
+    fn fill(
+        &self,
+        records: &mut Records,
+        columns: &[Values],
+        rows: Range<usize>,
+        first_row: u64,
+        bytes: usize,
+    ) -> Vec<u8> {
+        let mut data = Vec::with_capacity(bytes + SPARE_BYTES);
+        let mut spans = vec![[0; Span::ENCODED_LEN]; rows.len() * columns.len()];
+        for (index, column) in columns.iter().enumerate() {
+            column.append(rows.clone(), &mut data, &mut spans[index..], columns.len());
+        }
+        for &index in &self.tidied {
+            for span in spans[index..].iter_mut().step_by(columns.len()) {
+                *span = tidy(self.input, Span::from_bytes(*span), &data).to_bytes();
+            }
+        }
+        records.batch.count = rows.len() as u32;
+        records.batch.spans = spans.into_flattened();
+        records.sources = rows.map(|row| (first_row + row as u64, Span::NULL)).collect();
+        data
     }
 
     fn too_large(&self, line: u64) -> Error {

@@ -5,6 +5,7 @@ use arrow::datatypes::{Decimal128Type, DecimalType};
 use arrow::error::ArrowError;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use hbulk_base::Result;
+use hbulk_wire::batch::write_decimal;
 
 pub(super) struct Speller<'a> {
     formatter: ArrayFormatter<'a>,
@@ -28,5 +29,19 @@ impl<'a> Speller<'a> {
         }
         let text = self.formatter.value(index).try_to_string().ok();
         text.filter(|text| text != "<invalid>").ok_or("a date or time is out of range")
+    }
+
+    /// Adds the same to `out`. Arrow makes two strings for each decimal, so the usual ones are written here.
+    #[inline]
+    pub(super) fn write(&self, index: usize, out: &mut Vec<u8>) -> Result<(), &'static str> {
+        if let Some(decimals) = self.decimals
+            && let Ok(scale) = usize::try_from(decimals.scale())
+            && let Ok(units) = i64::try_from(decimals.value(index))
+            && Decimal128Type::is_valid_decimal_precision(units.into(), decimals.precision())
+        {
+            write_decimal(out, units < 0, itoa::Buffer::new().format(units.unsigned_abs()).as_bytes(), scale);
+            return Ok(());
+        }
+        self.text(index).map(|text| out.extend_from_slice(text.as_bytes()))
     }
 }

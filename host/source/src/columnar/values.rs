@@ -1,5 +1,7 @@
 //! Arrow's values, in the forms of the mapper interface.
 
+use std::ops::Range;
+
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{CastOptions, cast_with_options};
@@ -102,9 +104,7 @@ impl Values {
             }
             _ => {
                 let speller = Speller::new(array)?;
-                Ok(Values::written(array, |row, out| {
-                    speller.text(row).map(|text| out.extend_from_slice(text.as_bytes()))
-                }))
+                Ok(Values::written(array, |row, out| speller.write(row, out)))
             }
         }
     }
@@ -141,30 +141,88 @@ impl Values {
         Values { faults, ..Values::of(array, Buffer::from_vec(bytes), layout) }
     }
 
-    #[inline]
-    pub(super) fn append(&self, row: usize, data: &mut Vec<u8>) -> Result<Span, &'static str> {
-        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-            return Ok(Span::NULL);
+    /// Rows whose value has no faithful form, in order, and why.
+    pub(super) fn faults(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        self.faults.iter().copied().filter(|&(row, _)| !self.is_null(row))
+    }
+
+    /// Adds the size of each value to that of its row.
+    pub(super) fn add_sizes(&self, sizes: &mut [usize]) {
+        // A NULL may hide any value.
+        let add = |(row, (size, len)): (usize, (&mut usize, usize))| *size += if self.is_null(row) { 0 } else { len };
+        match &self.layout {
+            Layout::Fixed(width) => sizes.iter_mut().for_each(|size| *size += width),
+            Layout::Offsets(offsets) => sizes.iter_mut().zip(offsets.lengths()).enumerate().for_each(add),
+            Layout::Views(views) => {
+                sizes.iter_mut().zip(views.lengths().map(|len| len as usize)).enumerate().for_each(add)
+            }
         }
-        if let Ok(index) = self.faults.binary_search_by_key(&row, |(row, _)| *row) {
-            return Err(self.faults[index].1);
-        }
+    }
+
+    #[inline(always)]
+    fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// Adds the values of these rows to `data`. Every `stride`th of `spans` gets the place of one.
+    pub(super) fn append(&self, rows: Range<usize>, data: &mut Vec<u8>, spans: &mut [[u8; 8]], stride: usize) {
         let start = data.len();
-        data.extend_from_slice(match &self.layout {
-            Layout::Fixed(width) => &self.bytes[row * width..][..*width],
-            Layout::Offsets(offsets) => &self.bytes[offsets[row] as usize..offsets[row + 1] as usize],
-            Layout::Views(views) => views.value(row),
-        });
-        Ok(Span::between(start, data.len()))
+        let places = spans.iter_mut().step_by(stride).zip(rows.clone());
+        match &self.layout {
+            &Layout::Fixed(width) => {
+                data.extend_from_slice(&self.bytes[rows.start * width..rows.end * width]);
+                for (span, row) in places {
+                    let at = start + (row - rows.start) * width;
+                    *span = Span::between(at, at + width).to_bytes();
+                }
+            }
+            Layout::Offsets(offsets) => {
+                let first = offsets[rows.start] as usize;
+                data.extend_from_slice(&self.bytes[first..offsets[rows.end] as usize]);
+                let at = |row: usize| start + (offsets[row] as usize - first);
+                places.for_each(|(span, row)| *span = Span::between(at(row), at(row + 1)).to_bytes());
+            }
+            Layout::Views(views) => {
+                for (span, row) in places.filter(|(_, row)| !self.is_null(*row)) {
+                    let at = data.len();
+                    append_viewed(views, row, data);
+                    *span = Span::between(at, data.len()).to_bytes();
+                }
+            }
+        }
+        if let Some(nulls) = self.nulls.as_ref().filter(|nulls| nulls.null_count() > 0) {
+            for row in (!&nulls.inner().slice(rows.start, rows.len())).set_indices() {
+                spans[row * stride] = Span::NULL.to_bytes();
+            }
+        }
     }
 }
 
+/// A view of up to this many bytes holds them after its length.
+const INLINE_BYTES: usize = 12;
+
+#[inline(always)]
+fn append_viewed(views: &BinaryViewArray, row: usize, data: &mut Vec<u8>) {
+    let view = views.views()[row];
+    let len = view as u32 as usize;
+    if len > INLINE_BYTES {
+        return hbulk_wire::append(data, views.value(row));
+    }
+    let end = data.len() + len;
+    data.extend_from_slice(&(view >> 32).to_le_bytes());
+    data.truncate(end);
+}
+
 fn invalid_views(views: &BinaryViewArray) -> Vec<(usize, &'static str)> {
-    /// A view of up to twelve bytes holds them after its length.
     const HIGH_BITS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
-    let is_short_ascii = |view: u128| view as u32 <= 12 && view & HIGH_BITS == 0;
-    let is_valid = |row: usize| is_short_ascii(views.views()[row]) || is_utf8(views.value(row));
-    (0..views.len()).filter(|&row| !is_valid(row)).map(|row| (row, NOT_UTF8)).collect()
+    let is_short_ascii = |view: u128| view as u32 as usize <= INLINE_BYTES && view & HIGH_BITS == 0;
+    let mut faults = Vec::new();
+    for (row, &view) in views.views().iter().enumerate() {
+        if !is_short_ascii(view) && !is_utf8(views.value(row)) {
+            faults.push((row, NOT_UTF8));
+        }
+    }
+    faults
 }
 
 fn invalid_between(offsets: &OffsetBuffer<i64>, bytes: &[u8]) -> Vec<(usize, &'static str)> {

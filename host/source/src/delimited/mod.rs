@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hbulk_base::Result;
-use hbulk_split::{Dialect, Escapes, Fault, Scanned, Scanner, Value, count_line_ends};
+use hbulk_split::{Dialect, Escapes, Fault, RawField, Scanned, Scanner, Value, count_line_ends};
 use hbulk_wire::batch::Span;
 use header::Head;
 
@@ -28,6 +28,7 @@ struct Shape {
     projection: Projection,
     /// For each column, whether the header left it without a name. Spreadsheets add such columns, empty.
     unnamed: Vec<bool>,
+    has_unnamed: bool,
     min_fields: usize,
     /// How many empty fields a record may have past its last, as where every line ends with a separator.
     padding: usize,
@@ -94,7 +95,18 @@ impl Shape {
         // Follows the text in the batch.
         let mut unescaped = Vec::new();
         let mut start = 0;
+        let mut fields = vec![RawField::default(); self.unnamed.len()];
+        // A line end that is not one still counts for the numbers of the lines.
+        let may_be_usual = validity.is_all_valid() && !keeps_returns;
         while start < text.len() {
+            if may_be_usual
+                && let Some((end, next)) = scanner.usual_record(start, &mut fields)
+                && self.is_surely_a_record(&text, start..end, &fields)
+            {
+                self.push(&mut records, line, start..next, &text, &fields, &mut unescaped);
+                (start, line) = (next, line + 1);
+                continue;
+            }
             let record = scanner.record(start);
             let bytes = &text[start..record.end];
             if self.is_no_record(&scanner, &record, bytes) {
@@ -107,22 +119,54 @@ impl Shape {
                 let reason = "an escape stands for bytes that are not valid UTF-8".into();
                 records.reject(line, &text[start..record.next], reason, None);
             } else {
-                let value = |&read: &u32| {
-                    let field = scanner.fields.get(read as usize);
-                    match field.map_or(Value::Null, |&field| self.dialect.value(&text, field, &mut unescaped)) {
-                        Value::Verbatim(range) if range.is_empty() && self.unnamed[read as usize] => Span::NULL,
-                        Value::Verbatim(range) => Span::between(range.start, range.end),
-                        Value::Unescaped(range) => Span::between(text.len() + range.start, text.len() + range.end),
-                        Value::Null => Span::NULL,
-                    }
-                };
-                records.push(line, Span::between(start, record.next), self.projection.own_reads.iter().map(value));
+                self.push(&mut records, line, start..record.next, &text, &scanner.fields, &mut unescaped);
             }
             line += if record.spans_lines || keeps_returns { count_line_ends(&text[start..record.next]) } else { 1 };
             start = record.next;
         }
         text.append(&mut unescaped);
         self.projection.complete(records, text)
+    }
+
+    #[inline(always)]
+    fn push(
+        &self,
+        records: &mut Records,
+        line: u64,
+        source: Range<usize>,
+        text: &[u8],
+        fields: &[RawField],
+        unescaped: &mut Vec<u8>,
+    ) {
+        let reads = self.projection.own_reads.iter();
+        let source = Span::between(source.start, source.end);
+        let is_verbatim = !self.dialect.trim && self.dialect.null.is_none() && !self.has_unnamed;
+        if is_verbatim
+            && fields.len() == self.unnamed.len()
+            && !fields.iter().fold(false, |any, field| any | field.escaped)
+        {
+            let span =
+                |&read: &u32| Span::between(fields[read as usize].start as usize, fields[read as usize].end as usize);
+            return records.push(line, source, reads.map(span));
+        }
+        let value = |&read: &u32| match fields
+            .get(read as usize)
+            .map_or(Value::Null, |&field| self.dialect.value(text, field, unescaped))
+        {
+            Value::Verbatim(range) if range.is_empty() && self.unnamed[read as usize] => Span::NULL,
+            Value::Verbatim(range) => Span::between(range.start, range.end),
+            Value::Unescaped(range) => Span::between(text.len() + range.start, text.len() + range.end),
+            Value::Null => Span::NULL,
+        };
+        records.push(line, source, reads.map(value));
+    }
+
+    /// Neither an empty row, nor the header, nor an end marker.
+    #[inline(always)]
+    fn is_surely_a_record(&self, text: &[u8], record: Range<usize>, fields: &[RawField]) -> bool {
+        let has_content =
+            |field: &RawField| field.start < field.end && !matches!(text[field.start as usize], b' ' | b'\t' | b'\\');
+        fields.iter().any(has_content) && !self.is_header(&text[record])
     }
 
     #[inline]

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use hbulk_base::{Result, lock};
 use hbulk_expr::{Field, Path, Step, Type, members};
-use hbulk_split::Line;
+use hbulk_split::{JsonOutline, Line};
 use hbulk_wire::batch::Span;
 
-use super::value::{Members, parse_record, reach, repeated, text_of};
+use super::value::{Object, is_alike, is_same, repeated};
 use crate::demand::{MAX_BATCH_VALUES, Spreading};
 use crate::input::Input;
 use crate::projection::{Projection, is_added, spelt_in_path};
@@ -31,8 +31,8 @@ struct Key<'a> {
     paths: Vec<(usize, bool)>,
     /// The value that a partition folder gives it.
     from_folder: Option<&'a Option<String>>,
-    /// The last line that had it, and the value there.
-    last: (u64, &'a str),
+    /// The last line that had it, and its member there.
+    last: (u64, usize),
     is_used: bool,
 }
 
@@ -52,15 +52,16 @@ pub(super) struct Splitter<'a> {
     end: usize,
     paths: Vec<&'a Path>,
     seen_paths: Vec<bool>,
+    takes_all: bool,
     /// For each path, the value of a record that lacks it, from a folder.
     defaults: Vec<Option<&'a Option<String>>>,
     keys: Vec<Key<'a>>,
     key_ids: HashMap<Cow<'a, str>, usize>,
     /// Records mostly list their keys as the one before did.
     last_ids: Vec<usize>,
-    /// Scratch for one record: its members, and the value of each path's first step.
-    members: Members<'a>,
-    roots: Vec<Option<&'a str>>,
+    /// Scratch for one record: its values, and the one that each path's first step leads to.
+    outline: JsonOutline,
+    roots: Vec<Option<usize>>,
     parsed: Vec<Parsed>,
     /// Each has a slot: a path's index, or a key's after those. Unescaped text lies past the end of the chunk.
     values: Vec<(usize, Span)>,
@@ -79,12 +80,13 @@ impl<'a> Splitter<'a> {
             start,
             end: start,
             seen_paths: vec![false; paths.len()],
+            takes_all: input.demand.takes_all(),
             roots: vec![None; paths.len()],
             paths,
             keys: Vec::new(),
             key_ids: HashMap::new(),
             last_ids: Vec::new(),
-            members: Vec::new(),
+            outline: JsonOutline::default(),
             parsed: Vec::new(),
             values: Vec::new(),
             unescaped: Vec::new(),
@@ -93,8 +95,7 @@ impl<'a> Splitter<'a> {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        let demand = self.input.demand;
-        if demand.takes_all() && demand.spreading() == Spreading::Never {
+        if self.takes_all && self.input.demand.spreading() == Spreading::Never {
             return self.is_sparse() || self.parsed.len() * (self.paths.len() + self.keys.len()) > MAX_BATCH_VALUES;
         }
         self.parsed.len() * self.paths.len() > MAX_BATCH_VALUES
@@ -122,8 +123,9 @@ impl<'a> Splitter<'a> {
             let (reason, help) = validity.describe();
             return self.bad.push((line, reason, Some(help)));
         };
-        let mut members = std::mem::take(&mut self.members);
-        match parse_record(record, &mut members).and_then(|()| self.add_values(line.number, &members)) {
+        let mut outline = std::mem::take(&mut self.outline);
+        let object = Object::read(record, &self.text.bytes[line.start..], &mut outline);
+        match object.and_then(|object| self.add_values(line.number, object)) {
             Ok(()) => {
                 let source = Span::between(line.start - self.start, line.next - self.start);
                 self.parsed.push(Parsed { line: line.number, source, values_end: self.values.len() });
@@ -135,30 +137,31 @@ impl<'a> Splitter<'a> {
                 self.bad.push((line, reason, is_other_layout.then_some(LAYOUT_HELP)));
             }
         }
-        self.members = members;
+        self.outline = outline;
     }
 
-    fn add_values(&mut self, line: u64, members: &Members<'a>) -> Result<(), String> {
-        let takes_all = self.input.demand.takes_all();
+    #[inline(never)]
+    fn add_values(&mut self, line: u64, object: Object<'_, 'a>) -> Result<(), String> {
         self.roots.fill(None);
-        for (position, (name, value)) in members.iter().enumerate() {
+        for (position, member) in object.members().enumerate() {
+            let name = &object.key(member)?;
             let id = self.id_of(position, name);
             let key = &mut self.keys[id];
-            match std::mem::replace(&mut key.last, (line, value)) {
-                (last_line, last_value) if last_line == line && last_value != *value => return Err(repeated(name)),
-                (last_line, _) if last_line == line => continue,
-                _ => {}
+            match std::mem::replace(&mut key.last, (line, member)) {
+                (last_line, _) if last_line != line => {}
+                (_, last) if object.json(last) == object.json(member) => continue,
+                _ => return Err(repeated(name)),
             }
             for &(path, is_exact) in &key.paths {
-                self.roots[path] = self.roots[path].filter(|_| !is_exact).or(Some(value));
+                self.roots[path] = self.roots[path].filter(|_| !is_exact).or(Some(member));
             }
             match key.from_folder {
-                Some(expected) if text_of(value)?.as_deref() != expected.as_deref() => {
+                Some(expected) if object.text(member)?.as_deref() != expected.as_deref() => {
                     return Err(format!("the key `{name}` has another value than the file's folder gives it"));
                 }
-                None if takes_all => {
+                None if self.takes_all => {
                     key.is_used = true;
-                    self.add_value(self.paths.len() + id, value)?;
+                    self.add_value(self.paths.len() + id, object.text(member)?);
                 }
                 _ => {}
             }
@@ -172,17 +175,17 @@ impl<'a> Splitter<'a> {
                 }
                 continue;
             };
-            if let Some(value) = reach(root, &self.paths[index].steps[1..])? {
+            if let Some(value) = object.reach(root, &self.paths[index].steps[1..])? {
                 self.seen_paths[index] = true;
-                self.add_value(index, value)?;
+                self.add_value(index, object.text(value)?);
             }
         }
         Ok(())
     }
 
-    #[inline]
-    fn add_value(&mut self, slot: usize, value: &str) -> Result<(), String> {
-        let span = match text_of(value)? {
+    #[inline(always)]
+    fn add_value(&mut self, slot: usize, value: Option<Cow<str>>) {
+        let span = match value {
             None => Span::NULL,
             Some(Cow::Borrowed(text)) => {
                 let start = text.as_ptr().addr() - self.text.bytes.as_ptr().addr();
@@ -191,7 +194,6 @@ impl<'a> Splitter<'a> {
             Some(Cow::Owned(text)) => self.keep(&text),
         };
         self.values.push((slot, span));
-        Ok(())
     }
 
     /// For a value that the text does not have as it stands.
@@ -201,26 +203,33 @@ impl<'a> Splitter<'a> {
         Span::between(start, start + value.len())
     }
 
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::ptr_arg, reason = "a clone keeps borrowing from the text")]
     fn id_of(&mut self, position: usize, name: &Cow<'a, str>) -> usize {
-        if let Some(&id) = self.last_ids.get(position).filter(|&&id| self.keys[id].name == *name) {
-            return id;
+        match self.last_ids.get(position) {
+            Some(&id) if is_same(&self.keys[id].name, name) => id,
+            _ => self.look_up(position, name.clone()),
         }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, position: usize, name: Cow<'a, str>) -> usize {
         let id = *self.key_ids.entry(name.clone()).or_insert(self.keys.len());
         if id == self.keys.len() {
-            let is_alike = |other: &str| lower_case(other).eq(lower_case(name));
+            let is_alike = |other: &str| is_alike(other, &name);
             let starts = |(index, path): (usize, &&Path)| match &path.steps[0] {
-                Step::Key(root) if is_alike(root) => Some((index, root == name)),
+                Step::Key(root) if is_alike(root) => Some((index, *root == name)),
                 _ => None,
             };
             let paths = self.paths.iter().enumerate().filter_map(starts).collect();
             let from_folder =
                 self.split.partitions.found.iter().find(|(folder, _)| is_alike(folder)).map(|(_, value)| value);
-            self.keys.push(Key { name: name.clone(), paths, from_folder, last: (0, ""), is_used: false });
+            self.keys.push(Key { name, paths, from_folder, last: (0, 0), is_used: false });
         }
-        self.last_ids.truncate(position);
-        self.last_ids.push(id);
+        match self.last_ids.get_mut(position) {
+            Some(last) => *last = id,
+            None => self.last_ids.push(id),
+        }
         id
     }
 
@@ -295,8 +304,4 @@ impl<'a> Splitter<'a> {
         };
         Span { start: span.start - left_out as u32, ..span }
     }
-}
-
-fn lower_case(text: &str) -> impl Iterator<Item = char> {
-    text.chars().flat_map(char::to_lowercase)
 }

@@ -5,39 +5,129 @@ use std::fmt;
 
 use hbulk_base::Result;
 use hbulk_expr::Step;
-use serde::de::{DeserializeSeed, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use hbulk_split::{JsonOutline, JsonToken, MAX_JSON_DEPTH};
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 
-const MAX_DEPTH: usize = 128;
-
-/// An object's keys, and each value's JSON text.
-pub(super) type Members<'a> = Vec<(Cow<'a, str>, &'a str)>;
-
-/// Checks the whole record, and gives its members in `members`.
-pub(super) fn parse_record<'a>(record: &'a str, members: &mut Members<'a>) -> Result<(), String> {
-    if record.len() > 2 * MAX_DEPTH && is_too_deep(record.as_bytes()) {
-        return Err(format!("the JSON is nested more than {MAX_DEPTH} levels deep"));
-    }
-    parse_object(record, members).map_err(|error| {
-        let text = error.to_string();
-        let column = error.column();
-        let what = text.rsplit_once(" at line ").map_or(&*text, |(what, _)| what);
-        format!("the line is no JSON object: {what}, at byte {column}")
-    })
+/// A record that is a JSON object. Its values are named by their index in the outline.
+#[derive(Clone, Copy)]
+pub(super) struct Object<'o, 'a> {
+    text: &'a str,
+    outline: &'o JsonOutline,
 }
 
-fn parse_object<'a>(text: &'a str, members: &mut Members<'a>) -> serde_json::Result<()> {
-    members.clear();
-    let mut parser = serde_json::Deserializer::from_str(text);
-    Collect(members).deserialize(&mut parser)?;
-    parser.end()
+impl<'o, 'a> Object<'o, 'a> {
+    /// Checks the whole record. `onward` starts with it, and may go on.
+    #[inline]
+    pub(super) fn read(text: &'a str, onward: &[u8], outline: &'o mut JsonOutline) -> Result<Self, String> {
+        let is_json = outline.read(onward, text.len());
+        Some(Object { text, outline })
+            .filter(|object| is_json && object.json(0).starts_with('{'))
+            .ok_or_else(|| fault_in(text))
+    }
+
+    #[inline]
+    pub(super) fn members(self) -> impl Iterator<Item = usize> {
+        self.outline.children(0)
+    }
+
+    #[inline(always)]
+    pub(super) fn json(self, index: usize) -> &'a str {
+        &self.text[self.outline.node(index).value.range()]
+    }
+
+    #[inline(always)]
+    pub(super) fn key(self, member: usize) -> Result<Cow<'a, str>, String> {
+        self.string(self.outline.node(member).key)
+    }
+
+    /// `None` for null.
+    #[inline(always)]
+    pub(super) fn text(self, index: usize) -> Result<Option<Cow<'a, str>>, String> {
+        let token = self.outline.node(index).value;
+        match self.text.as_bytes()[token.range().start] {
+            b'"' => self.string(token).map(Some),
+            b'n' => Ok(None),
+            _ => Ok(Some(self.json(index).into())),
+        }
+    }
+
+    #[inline(always)]
+    fn string(self, token: JsonToken) -> Result<Cow<'a, str>, String> {
+        let quoted = token.range();
+        if token.is_escaped {
+            return unescaped(&self.text[quoted]).map(Cow::Owned);
+        }
+        Ok(self.text[quoted.start + 1..quoted.end - 1].into())
+    }
+
+    /// What `steps` lead to within a value.
+    #[inline]
+    pub(super) fn reach(self, mut index: usize, steps: &[Step]) -> Result<Option<usize>, String> {
+        for step in steps {
+            let found = match step {
+                Step::Index(item) if self.json(index).starts_with('[') => self.outline.children(index).nth(*item),
+                Step::Key(key) if self.json(index).starts_with('{') => self.member(index, key)?,
+                _ => None,
+            };
+            let Some(inner) = found else { return Ok(None) };
+            index = inner;
+        }
+        Ok(Some(index))
+    }
+
+    /// A key matches as it is spelt, or else in any letter case.
+    fn member(self, object: usize, wanted: &str) -> Result<Option<usize>, String> {
+        let mut exact = None;
+        for member in self.outline.children(object) {
+            match exact {
+                _ if !is_same(&self.key(member)?, wanted) => {}
+                None => exact = Some(member),
+                Some(first) if self.json(first) != self.json(member) => return Err(repeated(wanted)),
+                Some(_) => {}
+            }
+        }
+        let is_similar = |&member: &usize| self.key(member).is_ok_and(|key| is_alike(&key, wanted));
+        Ok(exact.or_else(|| self.outline.children(object).find(is_similar)))
+    }
+}
+
+/// `a == b`, with no call. Keys are short.
+#[inline(always)]
+pub(super) fn is_same(a: &str, b: &str) -> bool {
+    hbulk_wire::is_same(a.as_bytes(), b.as_bytes())
+}
+
+/// In any letter case.
+pub(super) fn is_alike(a: &str, b: &str) -> bool {
+    if a.is_ascii() && b.is_ascii() { a.eq_ignore_ascii_case(b) } else { a.to_lowercase() == b.to_lowercase() }
+}
+
+pub(super) fn repeated(key: &str) -> String {
+    format!("the key `{key}` appears twice, with different values")
+}
+
+#[inline(never)]
+fn unescaped(string: &str) -> Result<String, String> {
+    serde_json::from_str(string).map_err(|_| "a string has half of a \\u surrogate pair, which is no character".into())
+}
+
+/// The outline tells only that a record is no object, and serde_json can say why.
+#[cold]
+fn fault_in(record: &str) -> String {
+    if is_too_deep(record.as_bytes()) {
+        return format!("the JSON is nested more than {MAX_JSON_DEPTH} levels deep");
+    }
+    let mut parser = serde_json::Deserializer::from_str(record);
+    let Err(error) = parser.deserialize_map(AnyObject).and_then(|()| parser.end()) else {
+        return "the line is no JSON object".into();
+    };
+    let text = error.to_string();
+    let what = text.rsplit_once(" at line ").map_or(&*text, |(what, _)| what);
+    format!("the line is no JSON object: {what}, at byte {}", error.column())
 }
 
 fn is_too_deep(record: &[u8]) -> bool {
-    if memchr::memchr2_iter(b'{', b'[', record).nth(MAX_DEPTH).is_none() {
-        return false;
-    }
     let mut depth = 0_usize;
     let mut in_string = false;
     let mut escaped = false;
@@ -50,69 +140,13 @@ fn is_too_deep(record: &[u8]) -> bool {
             b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > MAX_DEPTH
+        depth > MAX_JSON_DEPTH
     })
 }
 
-/// What `steps` lead to within `value`. A key matches as it is spelt, or else in any letter case.
-pub(super) fn reach<'a>(mut value: &'a str, steps: &[Step]) -> Result<Option<&'a str>, String> {
-    for step in steps {
-        let found = match step {
-            Step::Index(index) if value.starts_with('[') => {
-                let items: Vec<&RawValue> = serde_json::from_str(value).map_err(|error| error.to_string())?;
-                items.get(*index).map(|item| item.get())
-            }
-            Step::Key(key) if value.starts_with('{') => {
-                let mut members = Vec::new();
-                parse_object(value, &mut members).map_err(|error| error.to_string())?;
-                let mut exact = members.iter().filter(|(name, _)| name == key);
-                let first = exact.next();
-                if exact.any(|other| Some(other) != first) {
-                    return Err(repeated(key));
-                }
-                first
-                    .or_else(|| members.iter().find(|(name, _)| name.to_lowercase() == key.to_lowercase()))
-                    .map(|(_, value)| *value)
-            }
-            _ => None,
-        };
-        let Some(inner) = found else { return Ok(None) };
-        value = inner;
-    }
-    Ok(Some(value))
-}
+struct AnyObject;
 
-pub(super) fn repeated(key: &str) -> String {
-    format!("the key `{key}` appears twice, with different values")
-}
-
-/// `None` for null.
-#[inline]
-pub(super) fn text_of(value: &str) -> Result<Option<Cow<'_, str>>, String> {
-    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        None => Ok((value != "null").then_some(value.into())),
-        Some(content) if !content.contains('\\') => Ok(Some(content.into())),
-        Some(_) => match serde_json::from_str::<String>(value) {
-            Ok(text) => Ok(Some(text.into())),
-            Err(_) => Err("a string has half of a \\u surrogate pair, which is no character".into()),
-        },
-    }
-}
-
-struct Collect<'m, 'a>(&'m mut Members<'a>);
-
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'a> DeserializeSeed<'a> for Collect<'_, 'a> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_map(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Collect<'_, 'a> {
+impl<'a> Visitor<'a> for AnyObject {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -120,9 +154,7 @@ impl<'a> Visitor<'a> for Collect<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<(), A::Error> {
-        while let Some((Key(key), value)) = object.next_entry::<_, &RawValue>()? {
-            self.0.push((key, value.get()));
-        }
+        while object.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
         Ok(())
     }
 }

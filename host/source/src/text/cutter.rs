@@ -176,14 +176,26 @@ impl<'a> Cutter<'a> {
 
 /// The length of the whole records within about the first `count` lines. `None` if `text` has no more than those.
 fn within_few_lines(text: &[u8], mut count: usize, whole: &mut impl FnMut(&[u8], bool) -> usize) -> Option<usize> {
-    if count_line_ends(text) <= count as u64 {
-        return None;
-    }
     loop {
-        let end = lines(text, 0).nth(count)?.start;
+        let end = start_of_line(text, count)?;
         match whole(&text[..end], false) {
             0 => count *= 2,
             len => return Some(len),
         }
     }
+}
+
+/// Lines count from 0. Those of whole stretches are only counted, which is faster than finding each.
+fn start_of_line(text: &[u8], mut number: usize) -> Option<usize> {
+    const STRETCH: usize = 16 << 10;
+    let mut start = 0;
+    while start < text.len() {
+        let end = line_at(text, text.len().min(start + STRETCH)).1;
+        let count = count_line_ends(&text[start..end]) as usize;
+        if count > number || end == text.len() {
+            return Some(start + lines(&text[start..end], 0).nth(number)?.start);
+        }
+        (start, number) = (end, number - count);
+    }
+    None
 }

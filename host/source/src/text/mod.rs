@@ -48,6 +48,10 @@ pub(crate) struct Validity {
 }
 
 impl Validity {
+    pub(crate) fn is_all_valid(&self) -> bool {
+        self.all_valid
+    }
+
     #[inline]
     pub(crate) fn fault(&self, record: &[u8]) -> Option<(String, &'static str)> {
         (!self.all_valid && simdutf8::basic::from_utf8(record).is_err()).then(|| self.describe())

@@ -6,6 +6,7 @@ use hbulk_base::{KeyText, Result, Watch, excerpt, now_ms};
 use hbulk_hbase::{Client, Scan};
 use hbulk_hfile::Cell;
 use hbulk_table::{Retention, Shadow, family_of};
+use hbulk_wire::is_same;
 
 use super::markers::{Marker, Markers};
 use super::reader::Reader;
@@ -71,19 +72,27 @@ impl<'a> Comparer<'a> {
             self.watch.check_cancelled()?;
             self.now = now_ms();
         }
-        let retention = self.move_to(cell)?;
+        // Mostly the table's next cell is this one, in the row and family of the last. Nothing is to be passed then.
+        let is_in_step = self.reader.peek().is_some_and(|held| has_key_of(held, cell));
+        let retention = match self.retention {
+            Some(known) if is_in_step && is_same(cell.row, &self.row) && is_same(cell.family, &self.family) => known,
+            _ => self.move_to(cell)?,
+        };
         if !self.shadow.add(cell, retention, self.now) {
             self.found.hidden_versions += u64::from(self.shadow.is_surplus());
             return Ok(());
         }
-        let fault = match self.reader.peek().filter(|held| order(held, cell).is_eq()) {
-            Some(held) if held.value == cell.value => {
+        let fault = match self.reader.peek().filter(|held| is_in_step || has_key_of(held, cell)) {
+            Some(held) if is_same(held.value(), cell.value) => {
                 self.found.expected += 1;
+                if let Some(held) = self.reader.take()? {
+                    self.count_version(held);
+                }
                 return Ok(());
             }
             Some(held) => {
                 self.found.different += 1;
-                Some(format!("is \"{}\"", excerpt(&held.value)))
+                Some(format!("is \"{}\"", excerpt(held.value())))
             }
             None if self.may_be_surplus(cell) => {
                 self.found.hidden_versions += 1;
@@ -106,6 +115,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// Passes the table's cells below this one, and gives what its family keeps.
+    #[inline(never)]
     fn move_to(&mut self, cell: &Cell) -> Result<Retention> {
         self.pass_within_row(Some(cell))?;
         if cell.family != self.family {
@@ -133,16 +143,23 @@ impl<'a> Comparer<'a> {
     fn pass_within_row(&mut self, next: Option<&Cell>) -> Result<()> {
         loop {
             let is_due =
-                |held: &hbulk_hbase::Cell| *held.row == *self.row && next.is_none_or(|next| order(held, next).is_lt());
+                |held: &hbulk_hbase::Cell| held.row() == self.row && next.is_none_or(|next| order(held, next).is_lt());
             let Some(held) = self.reader.next_if(is_due)? else { return Ok(()) };
-            if *held.family == *self.family && self.shadow.deletes(&held.qualifier, held.timestamp) {
+            if held.family() == self.family && self.shadow.deletes(held.qualifier(), held.timestamp) {
                 self.found.undeleted += 1;
                 self.show(column_of(&held), held.timestamp, "should be deleted, and is there");
             }
-            let earlier = self.passed.as_ref().filter(|(last, _)| column_of(last) == column_of(&held));
-            let versions = earlier.map_or(0, |(_, versions)| *versions) + 1;
-            self.passed = Some((held, versions));
+            self.count_version(held);
         }
+    }
+
+    #[inline(always)]
+    fn count_version(&mut self, held: hbulk_hbase::Cell) {
+        let is_earlier = |last: &hbulk_hbase::Cell| {
+            is_same(last.qualifier(), held.qualifier()) && column_of(last) == column_of(&held)
+        };
+        let earlier = self.passed.as_ref().filter(|(last, _)| is_earlier(last)).map_or(0, |(_, versions)| *versions);
+        self.passed = Some((held, earlier + 1));
     }
 
     /// Whether an absent cell lies below newer ones of its own run, in a family that keeps an unknown number of versions.
@@ -164,7 +181,7 @@ impl<'a> Comparer<'a> {
             (Some((newer, _)), MayLose::Never) => {
                 self.found.different += 1;
                 self.found.has_late_cells = true;
-                return Ok(Some(format!("is replaced by \"{}\" at {}", excerpt(&newer.value), newer.timestamp)));
+                return Ok(Some(format!("is replaced by \"{}\" at {}", excerpt(newer.value()), newer.timestamp)));
             }
             (None, _) => self.markers.hiding(cell)?,
         };
@@ -192,7 +209,15 @@ impl<'a> Comparer<'a> {
 }
 
 fn column_of(held: &hbulk_hbase::Cell) -> [&[u8]; 3] {
-    [&held.row, &held.family, &held.qualifier]
+    [held.row(), held.family(), held.qualifier()]
+}
+
+#[inline(always)]
+fn has_key_of(held: &hbulk_hbase::Cell, cell: &Cell) -> bool {
+    held.timestamp == cell.timestamp
+        && is_same(held.qualifier(), cell.qualifier)
+        && is_same(held.row(), cell.row)
+        && is_same(held.family(), cell.family)
 }
 
 fn order(held: &hbulk_hbase::Cell, cell: &Cell) -> Ordering {

@@ -38,7 +38,7 @@ impl<'a> Markers<'a> {
             self.last = place.map(Vec::from);
         }
         self.reader.pass_to_row(cell.row)?;
-        let is_due = |held: &hbulk_hbase::Cell| [&*held.row, &*held.family, &*held.qualifier] <= place;
+        let is_due = |held: &hbulk_hbase::Cell| [held.row(), held.family(), held.qualifier()] <= place;
         while let Some(held) = self.reader.next_if(is_due)? {
             let held = as_file_cell(&held)?;
             let newest = match held.kind {

@@ -3,8 +3,6 @@
 use hbulk_base::{Result, Watch};
 use hbulk_hbase::{Cell, Client, Rows, Scan, Scanner, TableName};
 
-use crate::scan::bytes_in_reply;
-
 /// After this many cells of other rows, a new scan is cheaper than reading on.
 const MAX_PASSED: u64 = 50_000;
 const BYTES_PER_PAYMENT: u64 = 16 << 10;
@@ -30,11 +28,11 @@ impl<'a> Reader<'a> {
             return self.open_at(row);
         }
         let mut passed = 0;
-        while self.next.as_ref().is_some_and(|next| *next.row < *row) {
+        while self.peek().is_some_and(|next| next.row() < row) {
             if passed == MAX_PASSED {
                 return self.open_at(row);
             }
-            self.advance()?;
+            self.take()?;
             passed += 1;
         }
         Ok(())
@@ -44,25 +42,26 @@ impl<'a> Reader<'a> {
         let region = self.client.region_at(self.table, row)?;
         let scanner = self.client.scan_region(self.table, &region, Scan { start: row.into(), ..self.scan.clone() });
         self.scanner = Some((scanner, region.rows));
-        self.advance()
+        self.take().map(drop)
     }
 
+    #[inline(always)]
     pub(super) fn peek(&self) -> Option<&Cell> {
         self.next.as_ref()
     }
 
+    #[inline(always)]
     pub(super) fn next_if(&mut self, is_due: impl FnOnce(&Cell) -> bool) -> Result<Option<Cell>> {
-        let Some(cell) = self.next.take_if(|next| is_due(next)) else { return Ok(None) };
-        self.advance()?;
-        Ok(Some(cell))
+        if self.peek().is_some_and(is_due) { self.take() } else { Ok(None) }
     }
 
-    fn advance(&mut self) -> Result<()> {
-        self.next = self.scanner.as_mut().and_then(|(scanner, _)| scanner.next()).transpose()?;
-        self.unpaid += self.next.as_ref().map_or(0, bytes_in_reply);
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> Result<Option<Cell>> {
+        let next = self.scanner.as_mut().and_then(|(scanner, _)| scanner.next()).transpose()?;
+        self.unpaid += next.as_ref().map_or(0, Cell::size) as u64;
         if self.unpaid >= BYTES_PER_PAYMENT {
             self.watch.pay(std::mem::take(&mut self.unpaid), || Ok(()))?;
         }
-        Ok(())
+        Ok(std::mem::replace(&mut self.next, next))
     }
 }

@@ -1,8 +1,11 @@
 //! Writes gzip in one pass: matches from the structure of the cells, and Huffman codes from earlier blocks.
 
-use super::deflate::{Codebook, Counts, Stream};
+use multiversion::multiversion;
+
+use super::deflate::{Codebook, Counts};
 use super::grow;
 use super::matcher::tokenize;
+use super::tokens::Token;
 use crate::cell_format::CellFormat;
 
 /// Deflate, no name or time, an unknown system.
@@ -13,13 +16,14 @@ const TRAINING_GAP: usize = 4 << 20;
 
 pub(super) struct CellEncoder {
     counts: Counts,
-    codebook: Option<Codebook>,
+    codebook: Codebook,
+    tokens: Vec<Token>,
     input_until_training: usize,
 }
 
 impl CellEncoder {
     pub fn new() -> Self {
-        Self { counts: Counts::new(), codebook: None, input_until_training: 0 }
+        Self { counts: Counts::new(), codebook: Codebook::empty(), tokens: Vec::new(), input_until_training: 0 }
     }
 
     /// Makes the next payload shape the codes.
@@ -29,33 +33,35 @@ impl CellEncoder {
 
     /// Leaves a gzip stream at the start of `out`, and gives its length.
     pub fn compress(&mut self, payload: &[u8], format: CellFormat, out: &mut Vec<u8>) -> usize {
-        let codebook = match &mut self.codebook {
-            Some(codebook) if self.input_until_training > 0 => codebook,
-            stale => {
-                self.counts.fade();
-                tokenize(payload, format, &mut self.counts);
-                self.input_until_training = TRAINING_GAP;
-                stale.insert(Codebook::new(&self.counts))
-            }
-        };
+        let tokens = find_tokens(payload, format, &mut self.tokens);
+        if self.input_until_training == 0 {
+            self.counts.fade();
+            self.counts.add(tokens);
+            self.codebook.fit_to(&self.counts);
+            self.input_until_training = TRAINING_GAP;
+        }
         self.input_until_training = self.input_until_training.saturating_sub(payload.len());
 
-        let out = grow(out, GZIP_HEADER.len() + Stream::bound(payload.len()) + GZIP_FOOTER_LEN);
+        let out = grow(out, GZIP_HEADER.len() + Codebook::bound(tokens.len()) + GZIP_FOOTER_LEN);
         let (header, body) = out.split_at_mut(GZIP_HEADER.len());
         header.copy_from_slice(&GZIP_HEADER);
-        let body_len = deflate(payload, format, codebook, body);
+        let body_len = deflate(tokens, &self.codebook, body);
         let footer = [crc32fast::hash(payload), payload.len() as u32].map(u32::to_le_bytes);
         body[body_len..][..GZIP_FOOTER_LEN].copy_from_slice(footer.as_flattened());
         GZIP_HEADER.len() + body_len + GZIP_FOOTER_LEN
     }
 }
 
-/// A function of its own, so that the stream's state can stay in registers.
-#[inline(never)]
-fn deflate(payload: &[u8], format: CellFormat, codebook: &Codebook, out: &mut [u8]) -> usize {
-    let mut stream = Stream::new(codebook, out);
-    tokenize(payload, format, &mut stream);
-    stream.finish()
+// Both are compiled twice, and the processor that they run on picks. The bytes that they give are the same.
+
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+movbe"))]
+fn find_tokens<'t>(payload: &[u8], format: CellFormat, buffer: &'t mut Vec<Token>) -> &'t [Token] {
+    tokenize(payload, format, buffer)
+}
+
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+movbe"))]
+fn deflate(tokens: &[Token], codebook: &Codebook, out: &mut [u8]) -> usize {
+    codebook.write(tokens, out)
 }
 
 /// Through the writer, a trial would keep most of these payloads from the cell method.

@@ -3,25 +3,14 @@
 //! Every symbol has a code, so codes made from one payload serve for the next ones too. That saves counting the
 //! symbols of each payload before sending them.
 
+use super::bits::{Bits, Packed, pack};
 use super::huffman::{self, Code};
+use super::tokens::{DISTANCES, LENGTHS, MAX_DISTANCE, MAX_MATCH, MIN_MATCH, Token};
 
-pub(super) const MIN_MATCH: usize = 3;
-pub(super) const MAX_MATCH: usize = 258;
-pub(super) const MAX_DISTANCE: usize = 32 << 10;
-
-/// Four literals then fit the 56 bits of one [`Bits::put`].
 const MAX_CODE_LEN: u32 = 14;
 const END_OF_BLOCK: usize = 256;
 const SYMBOLS: usize = 286;
 const DISTANCE_SYMBOLS: usize = 30;
-
-/// Takes a payload as literals and matches.
-pub(super) trait Tokens {
-    /// The bytes `payload[start..end]`, which may be none.
-    fn literals(&mut self, payload: &[u8], start: usize, end: usize);
-    /// A repeat of earlier bytes, within the limits above.
-    fn repeat(&mut self, len: usize, distance: usize);
-}
 
 /// A match length's symbol, and the extra bits that follow it.
 const fn length_symbol(len: usize) -> (usize, Code) {
@@ -33,7 +22,6 @@ const fn length_symbol(len: usize) -> (usize, Code) {
     (257 + (4 * extra + (above_min >> extra)) as usize, Code { bits: above_min & ((1 << extra) - 1), len: extra })
 }
 
-#[inline(always)]
 fn distance_symbol(distance: usize) -> (usize, Code) {
     let above_min = (distance - 1) as u32;
     let extra = (above_min | 2).ilog2() - 1;
@@ -62,40 +50,72 @@ impl Counts {
     pub fn fade(&mut self) {
         self.symbols.iter_mut().chain(&mut self.distances).for_each(|count| *count -= *count / 4);
     }
-}
 
-impl Tokens for Counts {
-    #[inline]
-    fn literals(&mut self, payload: &[u8], start: usize, end: usize) {
-        payload[start..end].iter().for_each(|&byte| self.symbols[usize::from(byte)] += 1);
-    }
-
-    #[inline]
-    fn repeat(&mut self, len: usize, distance: usize) {
-        self.symbols[length_symbol(len).0] += 1;
-        self.distances[distance_symbol(distance).0] += 1;
+    pub fn add(&mut self, tokens: &[Token]) {
+        for token in tokens.iter().map(|&token| usize::from(token)) {
+            match token {
+                ..LENGTHS => self.symbols[token] += 1,
+                LENGTHS..DISTANCES => self.symbols[length_symbol(token - LENGTHS).0] += 1,
+                DISTANCES.. => self.distances[distance_symbol(token - DISTANCES).0] += 1,
+            }
+        }
     }
 }
 
 /// The codes of a block, and the header that declares them.
 pub(super) struct Codebook {
-    header: Vec<Code>,
-    symbols: [Code; SYMBOLS],
-    /// By match length, with the extra bits.
-    lengths: [Code; MAX_MATCH + 1],
-    distances: [Code; DISTANCE_SYMBOLS],
+    header: Vec<Packed>,
+    end_of_block: Packed,
+    /// For each token, with its extra bits.
+    packed: Box<[Packed; 1 << Token::BITS]>,
 }
 
 impl Codebook {
-    pub fn new(counts: &Counts) -> Self {
+    pub fn empty() -> Self {
+        let packed = vec![0; 1 << Token::BITS].try_into().expect("the lengths are the same");
+        Self { header: Vec::new(), end_of_block: 0, packed }
+    }
+
+    pub fn fit_to(&mut self, counts: &Counts) {
         let symbols = huffman::codes(&counts.symbols, MAX_CODE_LEN);
         let distances = huffman::codes(&counts.distances, MAX_CODE_LEN);
-        let lengths = std::array::from_fn(|len| {
-            let (symbol, extra) = length_symbol(len.max(MIN_MATCH));
-            symbols[symbol].then(extra)
-        });
+        for (packed, code) in self.packed[..LENGTHS].iter_mut().zip(symbols) {
+            *packed = pack(code);
+        }
+        for len in MIN_MATCH..=MAX_MATCH {
+            let (symbol, extra) = length_symbol(len);
+            self.packed[LENGTHS + len] = pack(symbols[symbol].then(extra));
+        }
+        let mut distance = 1;
+        while distance <= MAX_DISTANCE {
+            let (symbol, Code { len, .. }) = distance_symbol(distance);
+            for (packed, bits) in self.packed[DISTANCES + distance..][..1 << len].iter_mut().zip(0..) {
+                *packed = pack(distances[symbol].then(Code { bits, len }));
+            }
+            distance += 1 << len;
+        }
         let lens: Vec<usize> = symbols.iter().chain(&distances).map(|code| code.len as usize).collect();
-        Self { header: header(&lens), symbols, lengths, distances }
+        self.header = header(&lens).into_iter().map(pack).collect();
+        self.end_of_block = pack(symbols[END_OF_BLOCK]);
+    }
+
+    /// The room that this many tokens can take: the header, and under 32 bits each.
+    pub fn bound(tokens: usize) -> usize {
+        512 + 4 * tokens
+    }
+
+    /// Gives the length of the stream.
+    #[inline(always)]
+    pub fn write(&self, tokens: &[Token], out: &mut [u8]) -> usize {
+        let mut bits = Bits::new(out);
+        self.header.iter().for_each(|&code| bits.put(code));
+        let (fours, rest) = tokens.as_chunks();
+        for four in fours {
+            bits.put_four(four.map(|token| self.packed[usize::from(token)]));
+        }
+        rest.iter().for_each(|&token| bits.put(self.packed[usize::from(token)]));
+        bits.put(self.end_of_block);
+        bits.finish()
     }
 }
 
@@ -126,84 +146,4 @@ fn header(lens: &[usize]) -> Vec<Code> {
     header.extend(ORDER.map(|symbol| field(codes[symbol].len as usize, 3)));
     header.extend(runs.into_iter().map(|(symbol, extra)| codes[symbol].then(extra)));
     header
-}
-
-/// Packs bits into bytes, lowest first.
-struct Bits<'a> {
-    out: &'a mut [u8],
-    /// Whole bytes in `out`.
-    len: usize,
-    pending: u64,
-    /// Below 8.
-    pending_len: u32,
-}
-
-impl Bits<'_> {
-    /// Takes up to 56 bits. It always stores eight bytes, which is faster than asking how many are due.
-    #[inline(always)]
-    fn put(&mut self, bits: u64, len: u32) {
-        let (all, all_len) = (self.pending | bits << self.pending_len, self.pending_len + len);
-        self.out[self.len..self.len + 8].copy_from_slice(&all.to_le_bytes());
-        self.len += all_len as usize / 8;
-        self.pending = all >> (all_len & 56);
-        self.pending_len = all_len % 8;
-    }
-
-    #[inline(always)]
-    fn put_two(&mut self, first: Code, second: Code) {
-        self.put(u64::from(first.bits) | u64::from(second.bits) << first.len, first.len + second.len);
-    }
-}
-
-/// A deflate stream being written.
-pub(super) struct Stream<'a> {
-    codebook: &'a Codebook,
-    bits: Bits<'a>,
-}
-
-impl<'a> Stream<'a> {
-    /// The room that a payload of this length can take: the header, and under 16 bits a byte.
-    pub fn bound(payload_len: usize) -> usize {
-        512 + 2 * payload_len
-    }
-
-    #[inline(always)]
-    pub fn new(codebook: &'a Codebook, out: &'a mut [u8]) -> Self {
-        let mut bits = Bits { out, len: 0, pending: 0, pending_len: 0 };
-        codebook.header.iter().for_each(|code| bits.put(code.bits.into(), code.len));
-        Self { codebook, bits }
-    }
-
-    /// Gives the length of the stream.
-    #[inline(always)]
-    pub fn finish(mut self) -> usize {
-        let padding = Code { bits: 0, len: 7 };
-        self.bits.put_two(self.codebook.symbols[END_OF_BLOCK], padding);
-        self.bits.len
-    }
-}
-
-impl Tokens for Stream<'_> {
-    #[inline(always)]
-    fn literals(&mut self, payload: &[u8], start: usize, end: usize) {
-        let code = |byte: u8| self.codebook.symbols[usize::from(byte)];
-        let mut at = start;
-        while at < end {
-            let Some(&[a, b, c, d]) = payload.get(at..at + 4) else {
-                return payload[at..end].iter().for_each(|&byte| self.bits.put_two(code(byte), Code::default()));
-            };
-            // Codes four bytes and drops the surplus: a branch on how many are left would often be mispredicted.
-            let [a, b, c, d] = [a, b, c, d].map(code);
-            let (low, high) = (a.then(b), c.then(d));
-            let len = [a.len, low.len, low.len + c.len, low.len + high.len][(end - at - 1).min(3)];
-            self.bits.put((u64::from(low.bits) | u64::from(high.bits) << low.len) & ((1 << len) - 1), len);
-            at += 4;
-        }
-    }
-
-    #[inline(always)]
-    fn repeat(&mut self, len: usize, distance: usize) {
-        let (symbol, extra) = distance_symbol(distance);
-        self.bits.put_two(self.codebook.lengths[len], self.codebook.distances[symbol].then(extra));
-    }
 }

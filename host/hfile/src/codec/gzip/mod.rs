@@ -1,10 +1,12 @@
 //! GZ: each payload is a gzip stream, with no other framing.
 
+mod bits;
 mod cells;
 mod deflate;
 mod encoder;
 mod huffman;
 mod matcher;
+mod tokens;
 
 use std::io::Read;
 

@@ -16,7 +16,7 @@ pub(super) use container::MAGIC;
 use container::{Block, Header, damaged, plain_block, plain_header};
 use hbulk_base::{Error, Result};
 
-use super::file::{Piece, Pieces, Stored, TypedFile};
+use super::file::{Part, Piece, Pieces, Stored, TypedFile, or_error};
 use super::guard::guarded;
 use super::marks::is_text;
 use super::meaning::Meaning;
@@ -110,7 +110,7 @@ impl<'a, R: BufRead + Send + 'a> TypedFile<'a> for AvroFile<'a, R> {
         None
     }
 
-    fn read(mut self: Box<Self>, columns: &[usize]) -> Result<Pieces<'a>> {
+    fn read(mut self: Box<Self>, columns: &[usize]) -> Result<Vec<Part<'a>>> {
         // It cannot where one of the others defines a type that these use.
         let can_skip =
             || ReaderBuilder::new().with_projection(columns.to_vec()).build(&*self.decoder.plain_header).is_ok();
@@ -121,7 +121,8 @@ impl<'a, R: BufRead + Send + 'a> TypedFile<'a> for AvroFile<'a, R> {
             ..self.decoder.clone()
         });
         let groups = std::iter::from_fn(move || self.next_pieces(&decoder).transpose());
-        Ok(Box::new(groups.flat_map(|pieces| pieces.unwrap_or_else(|error| Box::new(std::iter::once(Err(error)))))))
+        let pieces: Pieces = Box::new(groups.flat_map(or_error));
+        Ok(vec![Part { rows: 0, open: Box::new(|| Ok(pieces)) }])
     }
 }
 

@@ -9,6 +9,7 @@ mod tail;
 
 use std::collections::HashSet;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, FieldRef, Fields, Schema, SchemaRef};
@@ -23,7 +24,7 @@ use recast::{Recaster, Stripe, ids_within};
 use tail::{Tail, damaged, decode};
 
 use super::calendar::writer_zone;
-use super::file::{Piece, Pieces, TypedFile};
+use super::file::{Part, Piece, Pieces, TypedFile, in_parts, or_error};
 use super::guard::guarded;
 use super::meaning::Meaning;
 use super::ranges::Ranges;
@@ -73,7 +74,7 @@ impl<'a> TypedFile<'a> for OrcFile<'a> {
         Some(self.tail.footer.rows)
     }
 
-    fn read(self: Box<Self>, columns: &[usize]) -> Result<Pieces<'a>> {
+    fn read(self: Box<Self>, columns: &[usize]) -> Result<Vec<Part<'a>>> {
         let split = self.split;
         let roots: Vec<_> = columns.iter().map(|&column| self.roots[column].clone()).collect();
         let mut ids = Vec::new();
@@ -82,16 +83,42 @@ impl<'a> TypedFile<'a> for OrcFile<'a> {
         }
         let data_bytes = split.bytes() * USUAL_RATIO;
         let batch_rows = self.reading.batch_rows(self.tail.footer.rows, data_bytes, self.tail.row_bytes(&ids));
-        let ids = HashSet::from_iter(ids);
-        let stripes = self.tail.footer.stripes.clone().into_iter();
-        Ok(Box::new(stripes.flat_map(move |place| -> Pieces<'a> {
-            match guarded(split, || self.decoder(&place, &roots, &ids, batch_rows)) {
-                Ok((mut batches, meanings)) => Box::new(std::iter::from_fn(move || {
-                    let batch = guarded(split, || batches.next().transpose()).transpose()?;
-                    Some(batch.map(|batch| Piece::decoded(batch, meanings.clone())))
-                })),
-                Err(error) => Box::new(std::iter::once(Err(error))),
-            }
+        let decoding = Arc::new(Decoding { file: *self, roots, ids: HashSet::from_iter(ids), batch_rows });
+        let OrcFile { tail, reading, ranges, .. } = &decoding.file;
+        let stripes = &tail.footer.stripes;
+        let part = |within: Range<usize>| {
+            let rows = stripes[within.clone()].iter().map(|place| place.number_of_rows()).fold(0, u64::saturating_add);
+            let decoding = decoding.clone();
+            let open = move || {
+                let ranges = decoding.file.ranges.for_part(within.start)?;
+                Ok(Box::new(within.flat_map(move |stripe| or_error(decoding.pieces(&ranges, stripe)))) as Pieces)
+            };
+            Part { rows, open: Box::new(open) }
+        };
+        let min_bytes = ranges.min_part_bytes(reading.batch_bytes);
+        Ok(in_parts(stripes.iter().map(|place| place.data_length()), min_bytes).into_iter().map(part).collect())
+    }
+}
+
+/// What all stripes of a file have in common.
+struct Decoding<'a> {
+    file: OrcFile<'a>,
+    /// The columns that are read, and the ids of all within them.
+    roots: Vec<(String, u32)>,
+    ids: HashSet<u32>,
+    batch_rows: usize,
+}
+
+impl<'a> Decoding<'a> {
+    fn pieces(&self, ranges: &Ranges, stripe: usize) -> Result<Pieces<'a>> {
+        let split = self.file.split;
+        let place = &self.file.tail.footer.stripes[stripe];
+        let stripe = guarded(split, || self.file.fetch(ranges, place, &self.ids))?;
+        let (mut batches, meanings) =
+            guarded(split, || self.file.decoder(&stripe, place, &self.roots, self.batch_rows))?;
+        Ok(Box::new(std::iter::from_fn(move || {
+            let batch = guarded(split, || batches.next().transpose()).transpose()?;
+            Some(batch.map(|batch| Piece::decoded(batch, meanings.clone())))
         })))
     }
 }
@@ -107,15 +134,14 @@ struct Recast {
 impl OrcFile<'_> {
     fn decoder(
         &self,
+        stripe: &Stripe,
         place: &StripeInformation,
         roots: &[(String, u32)],
-        ids: &HashSet<u32>,
         batch_rows: usize,
     ) -> io::Result<(NaiveStripeDecoder, Arc<[Meaning]>)> {
-        let stripe = self.fetch(place, ids)?;
         let attempt = |checks_dictionaries| {
             let Recast { mut file, metadata, stored, meanings } =
-                self.recast(roots, &stripe, place.number_of_rows(), checks_dictionaries)?;
+                self.recast(roots, stripe, place.number_of_rows(), checks_dictionaries)?;
             let only = &metadata.stripe_metadatas()[0];
             let stripe = orc_rust::stripe::Stripe::new(&mut file, &metadata, metadata.root_data_type(), only);
             let decoder =
@@ -126,10 +152,10 @@ impl OrcFile<'_> {
     }
 
     /// The streams of the columns with these ids.
-    fn fetch(&self, place: &StripeInformation, ids: &HashSet<u32>) -> io::Result<Stripe> {
+    fn fetch(&self, ranges: &Ranges, place: &StripeInformation, ids: &HashSet<u32>) -> io::Result<Stripe> {
         let data_end =
             [place.index_length(), place.data_length()].into_iter().fold(place.offset(), u64::saturating_add);
-        let footer: StripeFooter = decode(self.ranges.get(data_end, place.footer_length())?, self.tail.compression)?;
+        let footer: StripeFooter = decode(ranges.get(data_end, place.footer_length())?, self.tail.compression)?;
         if footer.columns.len() < self.tail.footer.types.len() {
             return Err(damaged());
         }
@@ -143,13 +169,13 @@ impl OrcFile<'_> {
             }
             offset = end;
         }
-        self.ranges.expect(wanted.iter().map(|(.., range)| range.clone()), 1);
+        ranges.expect(wanted.iter().map(|(.., range)| range.clone()), 1);
         let named = footer.writer_timezone.as_deref().filter(|name| !name.is_empty());
         let has_times = ids.iter().any(|&id| self.tail.footer.types[id as usize].kind() == Kind::Timestamp);
         let zone = named.filter(|_| has_times).map(writer_zone).transpose().map_err(io::Error::other)?;
         let mut stripe = Stripe { encodings: footer.columns, zone, ..Stripe::default() };
         for (id, kind, range) in wanted {
-            stripe.streams.entry(id).or_default().push((kind, self.ranges.get(range.start, range.end - range.start)?));
+            stripe.streams.entry(id).or_default().push((kind, ranges.get(range.start, range.end - range.start)?));
         }
         Ok(stripe)
     }

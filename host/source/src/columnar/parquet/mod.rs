@@ -6,6 +6,7 @@ mod footer;
 mod meanings;
 mod sizes;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use annotations::{Annotation, annotated};
@@ -13,13 +14,13 @@ use arrow::array::{RecordBatch, RecordBatchReader};
 use arrow::compute::concat_batches;
 use arrow::datatypes::SchemaRef;
 use arrow::error::ArrowError;
-use hbulk_base::Result;
+use hbulk_base::{Error, Result};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::file::metadata::RowGroupMetaData;
 
 use super::expansion::batch_bytes;
-use super::file::{Piece, Pieces, TypedFile};
+use super::file::{Part, Piece, Pieces, TypedFile, in_parts};
 use super::guard::guarded;
 use super::meaning::Meaning;
 use super::ranges::Ranges;
@@ -54,43 +55,81 @@ impl<'a> TypedFile<'a> for ParquetFile<'a> {
     }
 
     fn rows(&self) -> Option<u64> {
-        Some(self.sum(RowGroupMetaData::num_rows))
+        Some(sum(self.metadata.metadata().row_groups(), RowGroupMetaData::num_rows))
     }
 
-    fn read(self: Box<Self>, columns: &[usize]) -> Result<Pieces<'a>> {
-        let split = self.split;
-        let meanings: Arc<[Meaning]> = columns.iter().map(|&column| self.meanings[column].clone()).collect();
-        let mut batches = guarded(split, || self.batches(columns))?;
-        let next = move || guarded(split, || batches.next().transpose()).transpose();
-        Ok(Box::new(std::iter::from_fn(next).map(move |batch| Ok(Piece::decoded(batch?, meanings.clone())))))
+    fn read(self: Box<Self>, columns: &[usize]) -> Result<Vec<Part<'a>>> {
+        let (split, footer) = (self.split, self.metadata.metadata().clone());
+        let decoding = Arc::new(guarded(split, || Ok::<_, Error>(self.decoding(columns)))?);
+        let groups = footer.row_groups();
+        let stored_bytes = |group: &RowGroupMetaData| {
+            let chunks = decoding.leaves.iter().filter_map(|&leaf| group.columns().get(leaf));
+            chunks.map(|chunk| chunk.compressed_size() as u64).fold(0, u64::saturating_add)
+        };
+        let part = |within: Range<usize>| {
+            let rows = sum(&groups[within.clone()], RowGroupMetaData::num_rows);
+            let decoding = decoding.clone();
+            Part { rows, open: Box::new(move || decoding.pieces(within)) }
+        };
+        let min_bytes = decoding.file.ranges.min_part_bytes(decoding.file.reading.batch_bytes);
+        Ok(in_parts(groups.iter().map(stored_bytes), min_bytes).into_iter().map(part).collect())
     }
+}
+
+fn sum(groups: &[RowGroupMetaData], of: fn(&RowGroupMetaData) -> i64) -> u64 {
+    groups.iter().fold(0, |sum, group| sum.saturating_add(of(group) as u64))
+}
+
+impl<'a> ParquetFile<'a> {
+    fn decoding(self, columns: &[usize]) -> Decoding<'a> {
+        let footer = self.metadata.metadata();
+        let rows = sum(footer.row_groups(), RowGroupMetaData::num_rows);
+        let data_bytes = sum(footer.row_groups(), RowGroupMetaData::total_byte_size);
+        Decoding {
+            leaves: sizes::leaves_of(footer, columns),
+            meanings: columns.iter().map(|&column| self.meanings[column].clone()).collect(),
+            batch_rows: self.reading.batch_rows(rows, data_bytes, sizes::row_bytes(footer, columns)),
+            hides_its_size: sizes::hides_its_size(footer, columns),
+            mask: ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied()),
+            file: self,
+        }
+    }
+}
+
+/// What all parts of a file have in common.
+struct Decoding<'a> {
+    file: ParquetFile<'a>,
+    leaves: Vec<usize>,
+    mask: ProjectionMask,
+    meanings: Arc<[Meaning]>,
+    batch_rows: usize,
+    hides_its_size: bool,
 }
 
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
-impl ParquetFile<'_> {
-    fn sum(&self, of: fn(&RowGroupMetaData) -> i64) -> u64 {
-        self.metadata.metadata().row_groups().iter().fold(0, |sum, group| sum.saturating_add(of(group) as u64))
+impl<'a> Decoding<'a> {
+    fn pieces(&self, groups: Range<usize>) -> Result<Pieces<'a>> {
+        let (split, meanings) = (self.file.split, self.meanings.clone());
+        let ranges = self.file.ranges.for_part(groups.start)?;
+        let mut batches = guarded(split, || self.batches(ranges, groups))?;
+        let next = move || guarded(split, || batches.next().transpose()).transpose();
+        Ok(Box::new(std::iter::from_fn(next).map(move |batch| Ok(Piece::decoded(batch?, meanings.clone())))))
     }
 
-    fn batches(&self, columns: &[usize]) -> parquet::errors::Result<Batches> {
-        let footer = self.metadata.metadata();
-        let leaves = sizes::leaves_of(footer, columns);
-        let chunks =
-            footer.row_groups().iter().flat_map(|group| leaves.iter().map(|&leaf| group.column(leaf).byte_range()));
-        self.ranges.expect(chunks.map(|(start, len)| start..start + len), leaves.len());
+    fn batches(&self, ranges: Ranges, groups: Range<usize>) -> parquet::errors::Result<Batches> {
+        let metadata = self.file.metadata.clone();
+        let own = &metadata.metadata().row_groups()[groups.clone()];
+        let chunks = own.iter().flat_map(|group| self.leaves.iter().map(|&leaf| group.column(leaf).byte_range()));
+        ranges.expect(chunks.map(|(start, len)| start..start + len), self.leaves.len());
 
-        let rows = self.sum(RowGroupMetaData::num_rows);
-        let data_bytes = self.sum(RowGroupMetaData::total_byte_size);
-        let batch_rows = self.reading.batch_rows(rows, data_bytes, sizes::row_bytes(footer, columns));
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.ranges.clone(), self.metadata.clone());
-        let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
-        let builder = builder.with_projection(mask);
-        if sizes::hides_its_size(footer, columns) {
-            let small = builder.with_batch_size(batch_rows.min(CAUTIOUS_ROWS)).build()?;
-            return Ok(Box::new(gathered(small, batch_rows)));
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(ranges, metadata);
+        let builder = builder.with_projection(self.mask.clone()).with_row_groups(groups.collect());
+        if self.hides_its_size {
+            let small = builder.with_batch_size(self.batch_rows.min(CAUTIOUS_ROWS)).build()?;
+            return Ok(Box::new(gathered(small, self.batch_rows)));
         }
-        Ok(Box::new(builder.with_batch_size(batch_rows).build()?))
+        Ok(Box::new(builder.with_batch_size(self.batch_rows).build()?))
     }
 }
 

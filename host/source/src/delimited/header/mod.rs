@@ -155,7 +155,7 @@ impl<'a> Head<'a> {
 
     fn bind(&self, dialect: &Dialect, names: Vec<String>, header: Option<&Line>) -> Result<Shape> {
         let spec = self.input.spec;
-        let unnamed = names.iter().map(String::is_empty).collect();
+        let unnamed: Vec<_> = names.iter().map(String::is_empty).collect();
         let field = |(index, name): (usize, String)| Field {
             name: if name.is_empty() { format!("_c{index}") } else { name },
             ty: spec.text_type(),
@@ -167,6 +167,7 @@ impl<'a> Head<'a> {
             header: header.map_or(0..0, |header| header.start..header.next),
             header_text: header.filter(|_| names.len() > 1).map(|header| self.text[header.start..header.end].into()),
             projection: Projection::new(self.input, self.split, names.into_iter().enumerate().map(field).collect())?,
+            has_unnamed: unnamed.contains(&true),
             unnamed,
             padding: 0,
             is_exact: spec.dialect.is_some(),
