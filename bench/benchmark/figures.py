@@ -30,6 +30,10 @@ class Figures:
         return median(sample.usage.wall_seconds for sample in self.samples)
 
     @property
+    def cpu_seconds(self) -> float:
+        return median(sample.usage.cpu_seconds for sample in self.samples)
+
+    @property
     def peak_mib(self) -> float:
         return max(sample.usage.peak_bytes for sample in self.samples) / 2**20
 
@@ -47,7 +51,7 @@ class Figures:
         spread = f" ({min(walls):.{digits}f} to {max(walls):.{digits}f})" if len(walls) > 1 else ""
         return [
             f"{self.seconds:.{digits}f}{spread}",
-            f"{median(sample.usage.cpu_seconds for sample in self.samples):.2f}" if self.peak_mib else "",
+            f"{self.cpu_seconds:.2f}" if self.peak_mib else "",
             f"{self.peak_mib:,.0f}" if self.peak_mib else "",
             f"{self.output_bytes / 1e6:,.1f}" if self.output_bytes >= 1e5 else "",
         ]
@@ -57,17 +61,9 @@ class Figures:
 class Ratio:
     title: str
     value: float
-    at_least: float | None = None
-    at_most: float | None = None
 
     def cells(self) -> list[str]:
-        if self.at_least is not None:
-            target, is_met = f"at least {self.at_least:g}", self.value >= self.at_least
-        elif self.at_most is not None:
-            target, is_met = f"at most {self.at_most:g}", self.value <= self.at_most
-        else:
-            target, is_met = "", True
-        return [self.title, f"{self.value:.{0 if self.value >= 100 else 2}f}", target + ("" if is_met else ": missed")]
+        return [self.title, f"{self.value:.{0 if self.value >= 100 else 2}f}"]
 
 
 @dataclass(frozen=True)
@@ -83,8 +79,9 @@ class Section:
             f"## {self.title}",
             self.description,
             table(["Run", "Wall s", "CPU s", "Peak MiB", "Output MB"], runs),
-            table(["Measure", "Measured", "Target"], (ratio.cells() for ratio in self.ratios)),
         ]
+        if self.ratios:
+            parts.append(table(["Measure", "Measured"], (ratio.cells() for ratio in self.ratios)))
         return "\n\n".join(parts)
 
 

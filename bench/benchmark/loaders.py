@@ -30,6 +30,7 @@ class Loading:
     stage: Stage
     workload: Workload
     storage: Storage = GZ
+    program: Path | None = None
 
     def create(self, table: str) -> None:
         kind, storage = self.workload.kind, self.storage
@@ -47,7 +48,7 @@ class Loading:
             f"hdfs://{self.workload.path}",
             *self.workload.kind.options,
         ]
-        usage, report = self.stage.run_hbulk("import", *source, "--table", table, *options)
+        usage, report = self.stage.run_hbulk("import", *source, "--table", table, *options, program=self.program)
         return Sample(usage, report["bytes"])
 
     def by_hbulk(self, *options: str, job: Path | None = None, is_created: bool = True) -> Contender:

@@ -29,6 +29,8 @@ class Stage:
     scratch: Path
     transfers: int
     rounds: int
+    # Another build of hbulk, which some suites then time too.
+    earlier: Path | None = None
     hdfs_dir: str = f"/user/etl/bench_{os.getpid()}"
     workloads: dict[str, Workload] = field(default_factory=dict)
     spent_tables: list[str] = field(default_factory=list)
@@ -48,10 +50,13 @@ class Stage:
         os.sync()
         return measure(list(map(str, command)), self.cluster.env(), self.scratch)
 
-    def run_hbulk(self, *arguments: str | Path, descriptors: int | None = None) -> tuple[Usage, dict[str, Any]]:
+    def run_hbulk(
+        self, *arguments: str | Path, descriptors: int | None = None, program: Path | None = None
+    ) -> tuple[Usage, dict[str, Any]]:
         report = self.scratch / "report.json"
         limit = ["prlimit", f"--nofile={descriptors}"] if descriptors else []
-        return self.measure(*limit, self.hbulk, *arguments, "--report", report), json.loads(report.read_text())
+        usage = self.measure(*limit, program or self.hbulk, *arguments, "--report", report)
+        return usage, json.loads(report.read_text())
 
     @contextlib.contextmanager
     def table(self) -> Iterator[str]:

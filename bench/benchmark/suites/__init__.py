@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 from ..figures import Section
 from ..stage import Stage
-from . import loading, mappers, reading, scaling, spark
+from . import checking, loading, mappers, reading, scaling, shapes, spark
 
 SUITES: dict[str, Callable[[Stage], Section]] = {
     "bank": loading.bank,
+    "shapes": shapes.shapes,
     "workloads": loading.workloads,
     "scaling": scaling.scaling,
-    "rust": mappers.rust,
-    "scripts": mappers.scripts,
+    "mappers": mappers.mappers,
     "puts": loading.puts,
     "reading": reading.reading,
+    "checking": checking.checking,
     "spark": spark.spark,
 }

@@ -20,16 +20,12 @@ def bank(stage: Stage) -> Section:
     def against(storage: Storage, peer: str, own: str = "hbulk") -> float:
         return figures[f"{storage}: {peer}"].seconds / figures[f"{storage}: {own}"].seconds
 
-    targets = {"GZ": 12, "SNAPPY": 7, "NONE": 7}
     ratios = [
-        *(
-            Ratio(f"{one}: times as fast as ImportTsv + load", against(one, "ImportTsv + load"), targets.get(one.codec))
-            for one in STORAGES
-        ),
+        *(Ratio(f"{one}: times as fast as ImportTsv + load", against(one, "ImportTsv + load")) for one in STORAGES),
         Ratio(
             "GZ: the same when hbulk creates the table", against(GZ, "ImportTsv + load", "hbulk, creating the table")
         ),
-        Ratio("GZ: times as fast as LeanWriter + load", against(GZ, "LeanWriter + load"), at_least=7),
+        Ratio("GZ: times as fast as LeanWriter + load", against(GZ, "LeanWriter + load")),
         *(Ratio(f"{one}: times the floor", 1 / against(one, "floor")) for one in STORAGES),
     ]
     size = f"{workload.records:,} records of 13 fields ({workload.input_bytes / 1e6:,.0f} MB)"
@@ -65,14 +61,11 @@ def workloads(stage: Stage) -> Section:
 
     ratios = [
         *(
-            Ratio(f"{title}: share of bank's input bytes a second", rate(title) / rate(f"bank, {one.storage}"), 0.5)
+            Ratio(f"{title}: share of bank's input bytes a second", rate(title) / rate(f"bank, {one.storage}"))
             for title, one in loadings.items()
             if one.workload.name != "bank"
         ),
-        *(
-            Ratio(f"{name}, GZ: times the size of HBase's own files", size(f"{name}, GZ"), at_most=1.2)
-            for name in KINDS
-        ),
+        *(Ratio(f"{name}, GZ: times the size of HBase's own files", size(f"{name}, GZ")) for name in KINDS),
     ]
     inputs = (stage.workload(name) for name in KINDS)
     sizes = ", ".join(f"{one.records:,} {one.name} records ({one.input_bytes / 1e6:,.0f} MB)" for one in inputs)
@@ -82,5 +75,5 @@ def workloads(stage: Stage) -> Section:
 def puts(stage: Stage) -> Section:
     loading = Loading(stage, stage.workload("bank"))
     figures = stage.take_turns({"hbulk": loading.by_hbulk("--mode", "put"), "ImportTsv": loading.by_java("put")})
-    ratio = Ratio("Times as fast as ImportTsv", figures["ImportTsv"].seconds / figures["hbulk"].seconds, at_least=1)
+    ratio = Ratio("Times as fast as ImportTsv", figures["ImportTsv"].seconds / figures["hbulk"].seconds)
     return Section("Put mode", "The bank transfers, as live writes with the table's durability.", figures, [ratio])

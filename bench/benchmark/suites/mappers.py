@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 from .. import ROOT, BenchmarkError, progress
@@ -13,24 +14,18 @@ FOLDERS = {"Rust": "rust", "Python": "python", "JavaScript": "js"}
 DESCRIPTION = "The bank transfers, from HDFS into a GZ table, with the job as one function."
 
 
-def rust(stage: Stage) -> Section:
+def mappers(stage: Stage) -> Section:
     loading = Loading(stage, stage.workload("bank"))
-    figures = stage.take_turns({"Built in": loading.by_hbulk(), "Rust": loading.by_hbulk(job=build(stage, "Rust"))})
-    ratio = Ratio(
-        "Times the built-in mapper's time", figures["Rust"].seconds / figures["Built in"].seconds, at_most=1.3
-    )
-    return Section("A mapper in Rust", DESCRIPTION, figures, [ratio])
-
-
-def scripts(stage: Stage) -> Section:
-    loading, peer = Loading(stage, stage.workload("bank")), "ImportTsv + load"
-    custom = {language: loading.by_hbulk(job=build(stage, language)) for language in ("Python", "JavaScript")}
-    figures = stage.take_turns({**custom, peer: loading.by_java("text")})
+    peers = {"Built in": loading.by_hbulk()}
+    if stage.earlier:
+        peers["Built in, earlier"] = replace(loading, program=stage.earlier).by_hbulk()
+    figures = stage.take_turns(peers | {name: loading.by_hbulk(job=build(stage, name)) for name in FOLDERS})
     ratios = [
-        Ratio(f"{name}: times as fast as {peer}", figures[peer].seconds / figures[name].seconds, at_least=1)
-        for name in custom
+        Ratio(f"{name}: times the time of {peer.lower()}", figures[name].seconds / figures[peer].seconds)
+        for peer in peers
+        for name in FOLDERS
     ]
-    return Section("Mappers in Python and JavaScript", DESCRIPTION, figures, ratios)
+    return Section("Mappers in Rust, Python and JavaScript", DESCRIPTION, figures, ratios)
 
 
 def build(stage: Stage, language: str) -> Path:

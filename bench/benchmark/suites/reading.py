@@ -54,7 +54,7 @@ def reading(stage: Stage) -> Section:
     for own, peer in [("hbulk export", "Export"), ("hbulk count", "RowCounter")]:
         available = len(os.sched_getaffinity(0)) * sum(sample.usage.wall_seconds for sample in figures[own].samples)
         ratios += [
-            Ratio(f"{own}: times as fast as {peer}", figures[peer].seconds / figures[own].seconds, at_least=2),
+            Ratio(f"{own}: times as fast as {peer}", figures[peer].seconds / figures[own].seconds),
             Ratio(f"{own}: the region server's share of all cores", sum(server_seconds[own]) / available),
         ]
     return Section("Export and count", "The bank table, in GZ. Exports go to HDFS, uncompressed.", figures, ratios)

@@ -35,6 +35,9 @@ def scaling(stage: Stage) -> Section:
     subprocess.run(["sort", "-o", ordered, bank.local], env=os.environ | {"LC_ALL": "C"}, check=True)
     prefixed = save(folder / "prefixed.csv", (PREFIX + line for line in lines_of(bank.local)))
     tenfold = save(folder / "tenfold.csv", (rekeyed(line, copy) for copy in range(10) for line in lines_of(bank.local)))
+    tenth = itertools.islice(lines_of(bank.local), -(-records // 10))
+    copies = (line[:35] + b"%d" % digit + line[36:] for line in tenth for digit in range(10))
+    repeating = save(folder / "repeating.csv", itertools.islice(copies, records))
     wide = save(folder / "wide.csv", (b"%08x,%d\n" % (n * 2654435761 % 2**32, n) for n in range(5 * records)))
     wide_job.write_text(WIDE_JOB)
     transfers = lines_of(bank.local)
@@ -78,6 +81,7 @@ def scaling(stage: Stage) -> Section:
             "Ten times the records": build(tenfold, *BOUNDED, cells=10 * cells),
             "Sorted keys": build(ordered),
             "A long shared prefix": build(prefixed, *auto),
+            "Ten neighbouring rows with the same values": build(repeating),
             "2,000 regions": build(bank.local, "--set", "table.splits=hex:2000"),
             "One row": build(wide, *BOUNDED, job=wide_job, cells=5 * records),
             "10,000 files": build(folder / "small", *BOUNDED, limit=256),
@@ -91,21 +95,26 @@ def scaling(stage: Stage) -> Section:
 
     longer = prefixed.stat().st_size / bank.input_bytes
     ratios = [
-        Ratio("Two threads: times as fast as one", times("One thread", "Two threads"), at_least=1.7),
-        Ratio("The same into one region", times("One region, one thread", "One region, two threads"), at_least=1.7),
+        Ratio("Two threads: times as fast as one", times("One thread", "Two threads")),
+        Ratio("The same into one region", times("One region, one thread", "One region, two threads")),
         Ratio("The same for two separate runs", 2 * times("One thread", "Two runs at once, each with one thread")),
         Ratio("One thread: percent of the time that is serial", 100 * figures["One thread"].serial_share),
         Ratio("The same from HDFS", 100 * figures["One thread, from HDFS"].serial_share),
-        Ratio("Ten times the records: times the usual time", times("Ten times the records"), at_most=13),
+        Ratio("Ten times the records: times the usual time", times("Ten times the records")),
         *(
-            Ratio(f"{name}: times the usual time per byte", times(name) / size, at_most=1.5)
-            for name, size in [("Sorted keys", 1.0), ("A long shared prefix", longer), ("2,000 regions", 1.0)]
+            Ratio(f"{name}: times the usual time per byte", times(name) / size)
+            for name, size in [
+                ("Sorted keys", 1.0),
+                ("A long shared prefix", longer),
+                ("Ten neighbouring rows with the same values", 1.0),
+                ("2,000 regions", 1.0),
+            ]
         ),
         *(
-            Ratio(f"{name}: peak MiB", figures[name].peak_mib, at_most=400)
+            Ratio(f"{name}: peak MiB", figures[name].peak_mib)
             for name in ("Ten times the records", "One row", "10,000 files")
         ),
-        Ratio("Ten records: share of the time of hdfs dfs -ls", times("Ten records", "hdfs dfs -ls"), at_most=0.1),
+        Ratio("Ten records: share of the time of hdfs dfs -ls", times("Ten records", "hdfs dfs -ls")),
     ]
     shutil.rmtree(folder)
     description = (

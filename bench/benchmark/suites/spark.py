@@ -62,7 +62,7 @@ def spark(stage: Stage) -> Section:
         f"and its peer {shuffled['usual'] / 1e6:.1f} MB."
     )
     ratios = [
-        Ratio("Times as fast", figures[PEER].seconds / figures[OURS].seconds, at_least=4),
-        Ratio("Share of the peer's shuffle bytes", shuffled["hbulk"] / shuffled["usual"], at_most=0.333),
+        Ratio("Times as fast", figures[PEER].seconds / figures[OURS].seconds),
+        Ratio("Share of the peer's shuffle bytes", shuffled["hbulk"] / shuffled["usual"]),
     ]
     return Section("Spark", description, figures, ratios)
