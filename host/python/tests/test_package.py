@@ -213,6 +213,8 @@ def test_other_threads_run_and_ctrl_c_ends_an_endless_import(cluster, table):
     batch = pa.record_batch({"id": range(1000), "v": range(1000)})
     endless = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
     is_mapping = threading.Event()
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The source and this thread both need the GIL while the import runs.
     threading.Thread(target=lambda: is_mapping.wait() and os.kill(os.getpid(), signal.SIGINT), daemon=True).start()
     with pytest.raises(KeyboardInterrupt) as caught:

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::thread;
 use std::time::Duration;
 
+use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmBacktraceDetails};
 
 use crate::Limits;
@@ -19,7 +20,9 @@ pub(crate) const BACKTRACE_FRAMES: NonZeroUsize = NonZeroUsize::new(200).unwrap(
 
 /// For mappers that get a fresh instance for each batch. The memory of the last one is reset in place and used again,
 /// which costs far less than faulting in new pages. An engine has one mapper, so no other's memory is among them.
-pub(crate) fn pool() -> PoolingAllocationConfig {
+///
+/// There is none under a limit on the process's data, which would count all that the pool reserves.
+pub(crate) fn pool() -> Option<PoolingAllocationConfig> {
     const MAX_RESIDENT_BYTES: usize = 64 << 20;
     const MAX_TABLES: u32 = 16;
     const MAX_TABLE_ELEMENTS: usize = 1 << 20;
@@ -32,7 +35,7 @@ pub(crate) fn pool() -> PoolingAllocationConfig {
     pool.linear_memory_keep_resident(MAX_RESIDENT_BYTES)
         .table_keep_resident(MAX_TABLE_ELEMENTS)
         .pagemap_scan(Enabled::Auto);
-    pool
+    getrlimit(Resource::Data).current.is_none().then_some(pool)
 }
 
 pub(crate) fn start(limits: Limits, pool: Option<PoolingAllocationConfig>) -> wasmtime::Result<Engine> {

@@ -28,7 +28,7 @@ impl Mapper {
     ///
     /// A mapper that does not fit the pool goes without, as does one in a process that lacks the address space.
     pub fn compile_for_brief_instances(wasm: &[u8], limits: Limits, cache_dir: Option<&Path>) -> Result<Mapper, Error> {
-        Mapper::compile_in(Some(engine::pool()), wasm, limits, cache_dir)
+        Mapper::compile_in(engine::pool(), wasm, limits, cache_dir)
             .or_else(|_| Mapper::compile(wasm, limits, cache_dir))
     }
 

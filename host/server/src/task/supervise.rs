@@ -161,6 +161,8 @@ impl Task<'_> {
             .env_clear()
             .env("HOME", dir)
             .env("TMPDIR", dir.join("tmp"));
+        // The child's limit on data would count the allocator's arenas, whether they are in use or not.
+        command.env("MIMALLOC_ARENA_RESERVE", "0");
         // A Ctrl-C at the terminal is for the service, and the import goes on after its restart.
         command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(dir.join("stderr"))?);
         let hbulk::Environment { hbase_conf_dir, hadoop_conf_dir, aws, .. } = &config.environment;
