@@ -36,6 +36,23 @@ pub struct Cell<B = Arc<Bytes>> {
 }
 
 impl Cell {
+    /// As `clone_from`. Counting references would cost more than all else that a scan does with a cell.
+    #[inline(always)]
+    pub fn copy_to(&self, slot: &mut Option<Cell>) {
+        match slot {
+            Some(other) if Arc::ptr_eq(&other.block, &self.block) => other.move_to(self),
+            _ => *slot = Some(self.clone()),
+        }
+    }
+
+    /// `other` is in the same block.
+    #[inline(always)]
+    fn move_to<B>(&mut self, other: &Cell<B>) {
+        let Cell { row, family, qualifier, value, end, timestamp, kind, .. } = *other;
+        (self.row, self.family, self.qualifier, self.value, self.end) = (row, family, qualifier, value, end);
+        (self.timestamp, self.kind) = (timestamp, kind);
+    }
+
     /// With a buffer of its own.
     pub fn new([row, family, qualifier]: [&[u8]; 3], timestamp: i64, kind: u8, value: &[u8]) -> Cell {
         let block = [row, &[family.len() as u8], family, qualifier, &[0; SUFFIX_LEN], value].concat();
@@ -152,6 +169,20 @@ impl Cells {
         std::iter::successors(at(self.start), move |cell| at(cell.end))
     }
 
+    /// As `*slot = self.next()`, with no reference counted while the reply stays the same.
+    #[inline(always)]
+    pub(crate) fn next_into(&mut self, slot: &mut Option<Cell>) {
+        if let Some(cell) = slot
+            && Arc::ptr_eq(&cell.block, &self.block)
+            && !self.is_empty()
+            && let Some(next) = decode_cell(&*self.block, self.start as usize)
+        {
+            self.start = next.end;
+            return cell.move_to(&next);
+        }
+        *slot = self.next();
+    }
+
     /// `cell` is one of these. Gives those before it, and the rest.
     pub(crate) fn split_at(&self, cell: &Cell<&Bytes>) -> (Cells, Cells) {
         let middle = cell.row - ROW_OFFSET as u32;
@@ -162,7 +193,6 @@ impl Cells {
 impl Iterator for Cells {
     type Item = Cell;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Cell> {
         if self.is_empty() {
             return None;

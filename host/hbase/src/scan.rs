@@ -91,13 +91,13 @@ impl Scan {
         self.columns.iter().map(sent).collect()
     }
 
-    #[inline]
+    /// For a raw scan.
     pub(crate) fn selects(&self, cell: &Cell) -> bool {
         let matches = |(family, qualifier): &Column| {
             *family == cell.family()
                 && qualifier.as_ref().is_none_or(|q| *q == cell.qualifier() || cell.deletes_family())
         };
-        !self.raw || self.columns.is_empty() || self.columns.iter().any(matches)
+        self.columns.is_empty() || self.columns.iter().any(matches)
     }
 
     pub(crate) fn stops_by(&self, row: &[u8]) -> bool {

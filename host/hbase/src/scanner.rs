@@ -55,23 +55,26 @@ impl Client {
 impl Iterator for Scanner<'_> {
     type Item = Result<Cell, Error>;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Result<Cell, Error>> {
-        loop {
-            match self.batch.next() {
-                Some(cell) if self.scan.selects(&cell) => return Some(Ok(cell)),
-                Some(_) => {}
-                None => match self.refill() {
-                    Ok(true) => {}
-                    Ok(false) => return None,
-                    Err(error) => return Some(Err(error)),
-                },
-            }
-        }
+        let mut cell = None;
+        self.next_into(&mut cell).map(|()| cell).transpose()
     }
 }
 
 impl Scanner<'_> {
+    /// Puts the next cell in the place of the last one, which is faster than iterating. That is empty at the end.
+    #[inline(always)]
+    pub fn next_into(&mut self, slot: &mut Option<Cell>) -> Result<(), Error> {
+        loop {
+            self.batch.next_into(slot);
+            match slot {
+                Some(cell) if !self.scan.raw || self.scan.selects(cell) => return Ok(()),
+                None if !self.refill()? => return Ok(()),
+                _ => {}
+            }
+        }
+    }
+
     /// Returns whether there are more cells.
     #[inline(never)]
     fn refill(&mut self) -> Result<bool, Error> {

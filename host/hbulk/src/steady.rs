@@ -42,12 +42,17 @@ impl<'a> Steady<'a> {
     }
 
     /// Remembers the cell, if it is the caller's first in its family.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn show(&self, shown: &mut Shown, family: &[u8], row: &[u8], timestamp: i64) {
         if !shown.0.iter().any(|known| hbulk_wire::is_same(known, family)) {
-            shown.0.push(family.into());
-            lock(&self.seen).push(Seen { family: family.into(), row: row.into(), timestamp });
+            self.remember(shown, family, row, timestamp);
         }
+    }
+
+    #[cold]
+    fn remember(&self, shown: &mut Shown, family: &[u8], row: &[u8], timestamp: i64) {
+        shown.0.push(family.into());
+        lock(&self.seen).push(Seen { family: family.into(), row: row.into(), timestamp });
     }
 
     /// Fails if the reading may have begun on one table and ended on another.

@@ -17,11 +17,11 @@ use crate::{Batch, Error, Kind};
 /// `kinds` are those of the fields that are read.
 pub(crate) fn batch_as_json(batch: &Batch, kinds: &[Kind]) -> Batch {
     let mut data = Vec::with_capacity(batch.data.len() + batch.spans.len() / 2);
-    let all_text = simdutf8::basic::from_utf8(&batch.data).ok();
+    let known_text = text_at_start(&batch.data);
     for (span, kind) in batch.spans.as_chunks().0.iter().zip(kinds.iter().cycle()) {
         data.push(if data.is_empty() { b'[' } else { b',' });
         let span = Span::from_bytes(*span);
-        let as_text = all_text.and_then(|all| all.get(span.start as usize..)?.get(..span.len as usize));
+        let as_text = known_text.get(span.start as usize..).and_then(|rest| rest.get(..span.len as usize));
         let text = match (span.get(&batch.data), kind) {
             (Some(value), Kind::Text | Kind::Decimal | Kind::Json) if as_text.is_some() && !needs_escapes(value) => {
                 data.push(b'"');
@@ -36,6 +36,12 @@ pub(crate) fn batch_as_json(batch: &Batch, kinds: &[Kind]) -> Batch {
     }
     data.extend_from_slice(if data.is_empty() { b"[]" } else { b"]" });
     Batch { count: batch.count, spans: Vec::new(), data }
+}
+
+/// Lines come first in a batch, and numbers such as `_line` after them.
+fn text_at_start(data: &[u8]) -> &str {
+    let up_to_fault = |fault: simdutf8::compat::Utf8Error| simdutf8::basic::from_utf8(&data[..fault.valid_up_to()]);
+    simdutf8::compat::from_utf8(data).or_else(up_to_fault).unwrap_or_default()
 }
 
 #[inline]

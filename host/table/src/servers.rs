@@ -121,7 +121,7 @@ pub fn take_snapshot(servers: &dyn Servers, table: &TableName, watch: &Watch) ->
     Ok(name)
 }
 
-#[inline]
+#[inline(always)]
 pub fn as_file_cell(cell: &hbulk_hbase::Cell) -> Result<Cell<'_>> {
     let hbulk_hbase::Cell { timestamp, kind, .. } = *cell;
     let unknown = || Error::new(ErrorKind::Cluster, format!("the table has a cell of unknown type {kind}"));

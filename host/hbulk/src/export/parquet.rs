@@ -1,18 +1,20 @@
 //! Lines as Parquet.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, BinaryBuilder, BooleanBuilder, Date32Builder, Decimal128Builder, Float32Builder, Float64Builder,
-    Int8Builder, Int16Builder, Int32Builder, Int64Builder, RecordBatch, StringBuilder, TimestampMillisecondBuilder,
+    Array, ArrayBuilder, AsArray, BinaryBuilder, BooleanBuilder, Date32Builder, Decimal128Builder, Float32Builder,
+    Float64Builder, Int8Builder, Int16Builder, Int32Builder, Int64Builder, RecordBatch, StringBuilder,
+    TimestampMillisecondBuilder,
 };
 use arrow::datatypes::{self, DataType, Schema, SchemaRef, TimeUnit};
 use hbulk_source::PROLEPTIC_METADATA;
 use parquet::arrow::ArrowWriter;
 use parquet::basic;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
 
 use super::{Compression, Field, Value, ValueType};
 
@@ -21,14 +23,16 @@ const BATCH_BYTES: usize = 2 << 20;
 const ROW_GROUP_BYTES: usize = 64 << 20;
 
 pub(super) struct ParquetWriter<W: Write + Send> {
-    writer: ArrowWriter<W>,
+    /// Until the first batch, which shows how best to encode each column.
+    unstarted: Option<(W, WriterPropertiesBuilder)>,
+    writer: Option<ArrowWriter<W>>,
     schema: SchemaRef,
     columns: Vec<(ValueType, Box<dyn ArrayBuilder>)>,
     batch_bytes: usize,
 }
 
 impl<W: Write + Send> ParquetWriter<W> {
-    pub(super) fn new(file: W, fields: &[Field], compression: Option<Compression>) -> io::Result<Self> {
+    pub(super) fn new(file: W, fields: &[Field], compression: Option<Compression>) -> Self {
         let columns = fields.iter().map(|field| datatypes::Field::new(&field.name, data_type(field.kind), true));
         let schema = Arc::new(Schema::new(columns.collect::<Vec<_>>()));
         let metadata = PROLEPTIC_METADATA.map(|(key, value)| KeyValue::new(key.into(), String::from(value)));
@@ -42,12 +46,7 @@ impl<W: Write + Send> ParquetWriter<W> {
         );
         let columns =
             fields.iter().map(|field| (field.kind, arrow::array::make_builder(&data_type(field.kind), 0))).collect();
-        Ok(ParquetWriter {
-            writer: ArrowWriter::try_new(file, schema.clone(), Some(properties.build()))?,
-            schema,
-            columns,
-            batch_bytes: 0,
-        })
+        ParquetWriter { unstarted: Some((file, properties)), writer: None, schema, columns, batch_bytes: 0 }
     }
 
     pub(super) fn write(&mut self, line: &[Value]) -> io::Result<()> {
@@ -66,17 +65,40 @@ impl<W: Write + Send> ParquetWriter<W> {
     fn write_batch(&mut self) -> io::Result<()> {
         self.batch_bytes = 0;
         let arrays = self.columns.iter_mut().map(|(_, column)| column.finish()).collect();
-        self.writer.write(&RecordBatch::try_new(self.schema.clone(), arrays).map_err(io::Error::other)?)?;
-        if self.writer.in_progress_size() >= ROW_GROUP_BYTES {
-            self.writer.flush()?;
+        let batch = RecordBatch::try_new(self.schema.clone(), arrays).map_err(io::Error::other)?;
+        if let Some((file, properties)) = self.unstarted.take() {
+            self.writer = Some(ArrowWriter::try_new(file, batch.schema(), Some(fitted(properties, &batch)))?);
+        }
+        let writer = self.writer.as_mut().ok_or_else(never_started)?;
+        writer.write(&batch)?;
+        if writer.in_progress_size() >= ROW_GROUP_BYTES {
+            writer.flush()?;
         }
         Ok(())
     }
 
     pub(super) fn finish(mut self) -> io::Result<W> {
         self.write_batch()?;
-        Ok(self.writer.into_inner()?)
+        Ok(self.writer.ok_or_else(never_started)?.into_inner()?)
     }
+}
+
+fn never_started() -> io::Error {
+    io::Error::other("the start of the file could not be written")
+}
+
+/// Text whose values hardly repeat gets no dictionary, which would take time and save no space.
+fn fitted(mut properties: WriterPropertiesBuilder, first: &RecordBatch) -> WriterProperties {
+    const MIN_VALUES: usize = 1000;
+    for (field, column) in first.schema_ref().fields().iter().zip(first.columns()) {
+        let Some(texts) = column.as_string_opt::<i32>() else { continue };
+        let values = texts.len() - texts.null_count();
+        let repeats = values - texts.iter().flatten().collect::<HashSet<_>>().len();
+        if values >= MIN_VALUES && repeats < values / 20 {
+            properties = properties.set_column_dictionary_enabled(field.name().as_str().into(), false);
+        }
+    }
+    properties.build()
 }
 
 fn data_type(kind: ValueType) -> DataType {
@@ -127,4 +149,24 @@ fn append(column: &mut dyn ArrayBuilder, kind: ValueType, value: &Value) -> Opti
         }
     }
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+
+    use super::*;
+
+    #[test]
+    fn only_text_that_repeats_gets_a_dictionary() {
+        let fields = ["id", "state"].map(|name| Field { name: name.into(), kind: ValueType::String });
+        let mut writer = ParquetWriter::new(Vec::new(), &fields, None);
+        for number in 0..2000 {
+            writer.write(&[number, number % 7].map(|value: u32| Value::Text(value.to_string().into()))).unwrap();
+        }
+        let file = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(writer.finish().unwrap())).unwrap();
+        let group = file.metadata().row_group(0);
+        assert_eq!(group.num_rows(), 2000);
+        assert_eq!([0, 1].map(|column| group.column(column).dictionary_page_offset().is_some()), [false, true]);
+    }
 }

@@ -50,7 +50,7 @@ impl<'a> Part<'a> {
         let writer = match is_text {
             true => Packed::new(file, export.compression)
                 .map(|file| Writer::Text(TextWriter::new(export, fields), file.into())),
-            false => ParquetWriter::new(file, fields, export.compression).map(|writer| Writer::Parquet(writer.into())),
+            false => Ok(Writer::Parquet(ParquetWriter::new(file, fields, export.compression).into())),
         };
         Ok(Part { writer: out.attempt("write to", writer)?, out })
     }

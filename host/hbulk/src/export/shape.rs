@@ -1,11 +1,12 @@
 //! Cells as lines of typed values.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hbulk_base::{Error, ErrorKind, KeyText, Remedy, Result, Setting, Stage, excerpt};
-use hbulk_hbase::Cell;
-use hbulk_wire::is_same;
+use hbulk_hfile::{Cell, CellKind};
+use hbulk_wire::{append, is_same};
 use jiff::tz::TimeZone;
 
 use super::formulas::is_formula;
@@ -29,6 +30,15 @@ struct Placed {
     name: Name,
     field: usize,
     is_seen: AtomicBool,
+}
+
+/// The cells of a row so far.
+#[derive(Default)]
+struct Row {
+    key: Vec<u8>,
+    values: Vec<u8>,
+    /// Each with the index of its column, its timestamp, and the place of its value.
+    cells: Vec<(usize, i64, Range<usize>)>,
 }
 
 impl<'a> Lines<'a> {
@@ -75,47 +85,65 @@ impl<'a> Lines<'a> {
             while let Some(cell) = cells.next()? {
                 let part = |field, bytes| self.decode(&cell, field, bytes);
                 write(&[
-                    part(0, cell.row())?,
-                    part(1, cell.family())?,
-                    part(2, cell.qualifier())?,
-                    part(3, cell.value())?,
+                    part(0, cell.row)?,
+                    part(1, cell.family)?,
+                    part(2, cell.qualifier)?,
+                    part(3, cell.value)?,
                     Value::Integer(cell.timestamp),
                 ])?;
             }
             return Ok(());
         }
-        let mut row = Vec::new();
-        let mut number = 1;
+        let mut row = Row::default();
         while let Some(cell) = cells.next()? {
-            if std::mem::replace(&mut number, cells.rows()) != number {
-                write(&self.line_of(&row)?)?;
-                row.clear();
+            if !is_same(cell.row, &row.key) {
+                self.write_row(&row, &mut write)?;
+                cell.row.clone_into(&mut row.key);
+                row.values.clear();
+                row.cells.clear();
             }
-            row.push(cell);
+            let column = self.column_of(&cell, row.cells.last().map_or(0, |(last, ..)| last + 1))?;
+            let start = row.values.len();
+            append(&mut row.values, cell.value);
+            row.cells.push((column, cell.timestamp, start..row.values.len()));
         }
-        if row.is_empty() { Ok(()) } else { write(&self.line_of(&row)?) }
+        self.write_row(&row, &mut write)
     }
 
-    fn line_of<'c>(&self, row: &'c [Cell]) -> Result<Vec<Value<'c>>> {
-        let mut line = vec![Value::Null; self.fields.len()];
-        line[0] = self.decode(&row[0], 0, row[0].row())?;
-        let mut ahead = self.columns.iter();
-        for cell in row {
-            let placed = ahead
-                .find(|placed| is_same(&placed.name.1, cell.qualifier()) && is_same(&placed.name.0, cell.family()))
-                .ok_or_else(|| {
-                    Error::new(ErrorKind::Cluster, format!("{}: this column was added during the export", place(cell)))
-                        .advise("export again, or name the columns with {}", Setting::Columns)
-                })?;
-            if !placed.is_seen.load(Ordering::Relaxed) {
-                placed.is_seen.store(true, Ordering::Relaxed);
+    /// Its index, which is not below `first`.
+    #[inline(always)]
+    fn column_of(&self, cell: &Cell, first: usize) -> Result<usize> {
+        let is_its = |placed: &Placed| is_same(&placed.name.1, cell.qualifier) && is_same(&placed.name.0, cell.family);
+        let Some(skipped) = self.columns[first..].iter().position(is_its) else {
+            let message = format!("{}: this column was added during the export", place(cell));
+            return Err(Error::new(ErrorKind::Cluster, message)
+                .advise("export again, or name the columns with {}", Setting::Columns));
+        };
+        Ok(first + skipped)
+    }
+
+    fn write_row(&self, row: &Row, write: &mut impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
+        if row.cells.is_empty() {
+            return Ok(());
+        }
+        let mut line = Vec::new();
+        line.resize_with(self.fields.len(), || Value::Null);
+        for (index, (column, timestamp, range)) in row.cells.iter().enumerate() {
+            let Placed { name: (family, qualifier), field, is_seen } = &self.columns[*column];
+            let (timestamp, value) = (*timestamp, &row.values[range.clone()]);
+            let cell = Cell { row: &row.key, family, qualifier, timestamp, kind: CellKind::Put, value, tags: b"" };
+            if index == 0 {
+                line[0] = self.decode(&cell, 0, &row.key)?;
             }
-            line[placed.field] = self.decode(cell, placed.field, cell.value())?;
+            if !is_seen.load(Ordering::Relaxed) {
+                is_seen.store(true, Ordering::Relaxed);
+            }
+            line[*field] = self.decode(&cell, *field, value)?;
             if self.export.timestamps {
-                line[placed.field + 1] = Value::Integer(cell.timestamp);
+                line[field + 1] = Value::Integer(timestamp);
             }
         }
-        Ok(line)
+        write(&line)
     }
 
     #[inline(always)]
@@ -146,7 +174,7 @@ impl<'a> Lines<'a> {
     #[cold]
     fn unfit(&self, cell: &Cell, field: usize, bytes: &[u8], why: &str) -> Error {
         let setting = match self.is_column(field) {
-            true => format!("{}:{}", KeyText(cell.family()), KeyText(cell.qualifier())),
+            true => format!("{}:{}", KeyText(cell.family), KeyText(cell.qualifier)),
             false => self.fields[field].name.clone(),
         };
         let error = self.refusal(cell, field, bytes, why);
@@ -172,7 +200,7 @@ impl<'a> Lines<'a> {
 }
 
 fn place(cell: &Cell) -> String {
-    let [row, family, qualifier] = [cell.row(), cell.family(), cell.qualifier()].map(KeyText);
+    let [row, family, qualifier] = [cell.row, cell.family, cell.qualifier].map(KeyText);
     format!("row {row}, column {family}:{qualifier}, timestamp {}", cell.timestamp)
 }
 

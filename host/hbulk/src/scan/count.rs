@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
 use hbulk_base::{Error, Remedy, Result, Setting, Stage, lock};
-use hbulk_hbase::{Cell, Detail};
+use hbulk_hbase::Detail;
+use hbulk_hfile::Cell;
 use hbulk_wire::is_same;
 use serde::Serialize;
 
@@ -86,26 +87,21 @@ struct Tally {
 impl Tally {
     #[inline(always)]
     fn add(&mut self, cell: &Cell) {
-        let is_its = |column: &ColumnCount| {
-            is_same(&column.qualifier, cell.qualifier()) && is_same(&column.family, cell.family())
-        };
+        let is_its =
+            |column: &ColumnCount| is_same(&column.qualifier, cell.qualifier) && is_same(&column.family, cell.family);
         let guess = self.successors.get(self.last).copied().filter(|&guess| is_its(&self.columns[guess]));
-        self.last = guess.unwrap_or_else(|| self.look_up(cell));
+        self.last = guess.unwrap_or_else(|| self.look_up(cell.family, cell.qualifier));
         self.columns[self.last].cells += 1;
     }
 
     #[inline(never)]
-    fn look_up(&mut self, cell: &Cell) -> usize {
+    fn look_up(&mut self, family: &[u8], qualifier: &[u8]) -> usize {
         self.name.clear();
-        [cell.family(), &[0], cell.qualifier()].iter().for_each(|part| self.name.extend_from_slice(part));
+        [family, &[0], qualifier].iter().for_each(|part| self.name.extend_from_slice(part));
         let index = self.indexes.get(&self.name).copied().unwrap_or(self.columns.len());
         if index == self.columns.len() {
             self.indexes.insert(self.name.clone(), index);
-            self.columns.push(ColumnCount {
-                family: cell.family().into(),
-                qualifier: cell.qualifier().into(),
-                cells: 0,
-            });
+            self.columns.push(ColumnCount { family: family.into(), qualifier: qualifier.into(), cells: 0 });
             self.successors.push(0);
         }
         self.successors[self.last] = index;

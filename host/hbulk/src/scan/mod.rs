@@ -123,7 +123,7 @@ impl Origin<'_> {
         match self {
             Origin::Files(merged) => merged.advance(),
             Origin::Table { scanner, current, steady, shown } => {
-                *current = scanner.next().transpose()?;
+                scanner.next_into(current)?;
                 if let Some(cell) = current {
                     // It fails if the type is unknown.
                     as_file_cell(cell)?;

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hbulk_base::{Error, ErrorKind, Result, Stage, Watch, try_map};
 use hbulk_fs::Rewrites;
-use hbulk_hbase::{Cell, Detail, ListedRegion, Scan, Scanner, TableName};
+use hbulk_hbase::{Detail, ListedRegion, Scan, Scanner, TableName};
+use hbulk_hfile::Cell;
+use hbulk_table::as_file_cell;
 use hbulk_wire::is_same;
 
 use super::Selection;
@@ -102,6 +104,7 @@ impl<'a> TableScan<'a> {
                 scan: self,
                 go_on,
                 scanner,
+                cell: None,
                 shown: Shown::default(),
                 row: Vec::new(),
                 rows: 0,
@@ -150,6 +153,7 @@ pub(crate) struct RegionCells<'a> {
     scan: &'a TableScan<'a>,
     go_on: &'a dyn Fn() -> Result<()>,
     scanner: Option<Scanner<'a>>,
+    cell: Option<hbulk_hbase::Cell>,
     shown: Shown,
     /// That of the last cell. No row has an empty key.
     row: Vec<u8>,
@@ -162,28 +166,26 @@ pub(crate) struct RegionCells<'a> {
 
 impl RegionCells<'_> {
     #[inline(always)]
-    pub(crate) fn next(&mut self) -> Result<Option<Cell>> {
-        let Some(cell) = self.scanner.as_mut().and_then(Iterator::next).transpose()? else { return Ok(None) };
-        if !is_same(cell.row(), &self.row) {
+    pub(crate) fn next(&mut self) -> Result<Option<Cell<'_>>> {
+        if self.unreported.1 >= BYTES_PER_CHECK {
+            self.check_in()?;
+        }
+        let Some(scanner) = &mut self.scanner else { return Ok(None) };
+        scanner.next_into(&mut self.cell)?;
+        let Some(held) = &self.cell else { return Ok(None) };
+        let cell = as_file_cell(held)?;
+        if !is_same(cell.row, &self.row) {
             if self.rows == self.max_rows {
                 self.scanner = None;
                 return Ok(None);
             }
-            cell.row().clone_into(&mut self.row);
+            cell.row.clone_into(&mut self.row);
             self.rows += 1;
         }
-        self.scan.steady.show(&mut self.shown, cell.family(), cell.row(), cell.timestamp);
+        self.scan.steady.show(&mut self.shown, cell.family, cell.row, cell.timestamp);
         self.unreported.0 += 1;
-        self.unreported.1 += cell.size() as u64;
-        if self.unreported.1 >= BYTES_PER_CHECK {
-            self.check_in()?;
-        }
+        self.unreported.1 += held.size() as u64;
         Ok(Some(cell))
-    }
-
-    /// How many rows the cells so far are from.
-    pub(crate) fn rows(&self) -> u64 {
-        self.rows
     }
 
     #[cold]

@@ -26,11 +26,32 @@ pub(super) struct Comparer<'a> {
     family: Vec<u8>,
     retention: Option<Retention>,
     shadow: Shadow,
-    /// The table's last cell that was read, and how many versions of its column were.
-    passed: Option<(hbulk_hbase::Cell, u64)>,
+    passed: Passed,
     seen: u64,
     now: i64,
     found: Verification,
+}
+
+/// The table's last cell that was read, and how many versions of its column were.
+#[derive(Default)]
+struct Passed {
+    cell: Option<hbulk_hbase::Cell>,
+    versions: u64,
+}
+
+impl Passed {
+    #[inline(always)]
+    fn add(&mut self, held: &hbulk_hbase::Cell) {
+        let is_earlier = |last: &hbulk_hbase::Cell| {
+            is_same(last.qualifier(), held.qualifier()) && column_of(last) == column_of(held)
+        };
+        self.versions = if self.cell.as_ref().is_some_and(is_earlier) { self.versions + 1 } else { 1 };
+        held.copy_to(&mut self.cell);
+    }
+
+    fn in_column_of(&self, cell: &Cell) -> Option<&hbulk_hbase::Cell> {
+        self.cell.as_ref().filter(|newer| column_of(newer) == [cell.row, cell.family, cell.qualifier])
+    }
 }
 
 impl<'a> Comparer<'a> {
@@ -57,7 +78,7 @@ impl<'a> Comparer<'a> {
             family: Vec::new(),
             retention: None,
             shadow: Shadow::default(),
-            passed: None,
+            passed: Passed::default(),
             seen: 0,
             now: now_ms(),
             found: Verification::default(),
@@ -85,10 +106,8 @@ impl<'a> Comparer<'a> {
         let fault = match self.reader.peek().filter(|held| is_in_step || has_key_of(held, cell)) {
             Some(held) if is_same(held.value(), cell.value) => {
                 self.found.expected += 1;
-                if let Some(held) = self.reader.take()? {
-                    self.count_version(held);
-                }
-                return Ok(());
+                self.passed.add(held);
+                return self.reader.advance();
             }
             Some(held) => {
                 self.found.different += 1;
@@ -149,36 +168,23 @@ impl<'a> Comparer<'a> {
                 self.found.undeleted += 1;
                 self.show(column_of(&held), held.timestamp, "should be deleted, and is there");
             }
-            self.count_version(held);
+            self.passed.add(&held);
         }
-    }
-
-    #[inline(always)]
-    fn count_version(&mut self, held: hbulk_hbase::Cell) {
-        let is_earlier = |last: &hbulk_hbase::Cell| {
-            is_same(last.qualifier(), held.qualifier()) && column_of(last) == column_of(&held)
-        };
-        let earlier = self.passed.as_ref().filter(|(last, _)| is_earlier(last)).map_or(0, |(_, versions)| *versions);
-        self.passed = Some((held, earlier + 1));
     }
 
     /// Whether an absent cell lies below newer ones of its own run, in a family that keeps an unknown number of versions.
     fn may_be_surplus(&self, cell: &Cell) -> bool {
-        let place = [cell.row, cell.family, cell.qualifier];
-        let has_newer = self.passed.as_ref().is_some_and(|(newer, _)| column_of(newer) == place);
-        self.table.is_hidden() && self.shadow.visible_versions() > 1 && has_newer
+        self.table.is_hidden() && self.shadow.visible_versions() > 1 && self.passed.in_column_of(cell).is_some()
     }
 
     /// Counts and words the fault. `None` if the cell has rightly lost to a newer one.
     fn judge_absent(&mut self, cell: &Cell, retention: Retention) -> Result<Option<String>> {
-        let replacement = self.passed.as_ref().filter(|(newer, versions)| {
-            column_of(newer) == [cell.row, cell.family, cell.qualifier]
-                && (self.table.is_hidden() || !retention.keeps(*versions, cell.timestamp, self.now))
-        });
+        let is_full = self.table.is_hidden() || !retention.keeps(self.passed.versions, cell.timestamp, self.now);
+        let replacement = self.passed.in_column_of(cell).filter(|_| is_full);
         let is_newer = |marker: &Marker| marker.timestamp > cell.timestamp;
         let markers = match (replacement, self.may_lose) {
             (Some(_), MayLose::ToNewerCells { .. }) => return Ok(None),
-            (Some((newer, _)), MayLose::Never) => {
+            (Some(newer), MayLose::Never) => {
                 self.found.different += 1;
                 self.found.has_late_cells = true;
                 return Ok(Some(format!("is replaced by \"{}\" at {}", excerpt(newer.value()), newer.timestamp)));

@@ -32,7 +32,7 @@ impl<'a> Reader<'a> {
             if passed == MAX_PASSED {
                 return self.open_at(row);
             }
-            self.take()?;
+            self.advance()?;
             passed += 1;
         }
         Ok(())
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         let region = self.client.region_at(self.table, row)?;
         let scanner = self.client.scan_region(self.table, &region, Scan { start: row.into(), ..self.scan.clone() });
         self.scanner = Some((scanner, region.rows));
-        self.take().map(drop)
+        self.advance()
     }
 
     #[inline(always)]
@@ -50,18 +50,22 @@ impl<'a> Reader<'a> {
         self.next.as_ref()
     }
 
-    #[inline(always)]
     pub(super) fn next_if(&mut self, is_due: impl FnOnce(&Cell) -> bool) -> Result<Option<Cell>> {
-        if self.peek().is_some_and(is_due) { self.take() } else { Ok(None) }
+        let due = self.peek().filter(|next| is_due(next)).cloned();
+        if due.is_some() {
+            self.advance()?;
+        }
+        Ok(due)
     }
 
     #[inline(always)]
-    pub(super) fn take(&mut self) -> Result<Option<Cell>> {
-        let next = self.scanner.as_mut().and_then(|(scanner, _)| scanner.next()).transpose()?;
-        self.unpaid += next.as_ref().map_or(0, Cell::size) as u64;
+    pub(super) fn advance(&mut self) -> Result<()> {
+        let Some((scanner, _)) = &mut self.scanner else { return Ok(()) };
+        scanner.next_into(&mut self.next)?;
+        self.unpaid += self.next.as_ref().map_or(0, Cell::size) as u64;
         if self.unpaid >= BYTES_PER_PAYMENT {
             self.watch.pay(std::mem::take(&mut self.unpaid), || Ok(()))?;
         }
-        Ok(std::mem::replace(&mut self.next, next))
+        Ok(())
     }
 }
