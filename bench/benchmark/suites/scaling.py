@@ -122,7 +122,7 @@ def scaling(stage: Stage) -> Section:
         f"The one row has {5 * records:,} cells, and the "
         "10,000 files are read with 256 descriptors. These two, and ten times the records, have `--memory 256MiB`."
     )
-    return Section("Threads, size and shapes", description, figures, ratios)
+    return Section("Threads, size and keys", description, figures, ratios)
 
 
 def warm(source: Path) -> None:
