@@ -138,7 +138,16 @@ fn only_a_tenant_with_an_s3_prefix_gets_the_services_keys() {
     let names: Vec<_> = variables.split_terminator('\0').map(|variable| variable.split('=').next().unwrap()).collect();
     assert_eq!(
         names,
-        ["HADOOP_CONF_DIR", "HADOOP_USER_NAME", "HBASE_CONF_DIR", "HOME", "KRB5CCNAME", "KRB5_CLIENT_KTNAME", "TMPDIR"]
+        [
+            "HADOOP_CONF_DIR",
+            "HADOOP_USER_NAME",
+            "HBASE_CONF_DIR",
+            "HOME",
+            "KRB5CCNAME",
+            "KRB5_CLIENT_KTNAME",
+            "MIMALLOC_ARENA_RESERVE",
+            "TMPDIR"
+        ]
     );
     let home = fs::metadata(format!("/proc/{child}/cwd")).unwrap();
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&home) & 0o777, 0o700);
