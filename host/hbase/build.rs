@@ -2,8 +2,8 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
-    let names = ["access", "common", "master", "region", "registry", "rpc", "status"];
+    let names = ["access", "common", "master", "region", "registry", "rpc", "status", "stored"];
     let files = protox::compile(names.map(|name| format!("{name}.proto")), ["proto"])?;
-    prost_build::Config::new().compile_fds(files)?;
+    prost_build::Config::new().bytes([".hbase.ExportedRow"]).compile_fds(files)?;
     Ok(())
 }

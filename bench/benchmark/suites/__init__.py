@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..figures import Section
 from ..stage import Stage
-from . import checking, loading, mappers, reading, scaling, shapes, spark
+from . import checking, loading, mappers, reading, scaling, shapes, snapshots, spark
 
 SUITES: dict[str, Callable[[Stage], Section]] = {
     "bank": loading.bank,
@@ -14,6 +14,7 @@ SUITES: dict[str, Callable[[Stage], Section]] = {
     "mappers": mappers.mappers,
     "puts": loading.puts,
     "reading": reading.reading,
+    "snapshots": snapshots.snapshots,
     "checking": checking.checking,
     "spark": spark.spark,
 }

@@ -46,6 +46,8 @@ pub struct Spread {
     pub of: SpreadOf,
     /// The keys to leave out, in lower case.
     pub except: Vec<String>,
+    /// Those to leave out only as they are spelt, as qualifiers are.
+    pub except_exactly: Vec<String>,
     /// The qualifiers that other cells of the family have, in order.
     pub taken: Vec<Vec<u8>>,
 }
@@ -60,7 +62,10 @@ pub enum SpreadOf {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cell {
+    /// How the job spells it, if it is computed.
     pub family: String,
+    /// Bytes. The qualifier then counts as computed too.
+    pub computed_family: Option<Id>,
     pub qualifier: Qualifier,
     /// Bytes.
     pub value: Id,

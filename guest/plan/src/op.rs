@@ -178,6 +178,8 @@ pub enum Codec {
     Decode,
     Conv,
     ToBytes,
+    /// To the node's type.
+    FromBytes,
     Md5,
     Sha1,
     Sha2,

@@ -7,6 +7,7 @@ use hbulk_wire::{append, append_start};
 use sha2::Digest;
 
 use crate::args::Args;
+use crate::decimal::Decimal;
 use crate::error::Result;
 use crate::hash;
 use crate::memory::{Append, Memory};
@@ -59,6 +60,10 @@ pub(crate) fn apply<'a>(op: Codec, args: &Args<'a, '_>) -> Result<Value<'a>> {
         Codec::ToBytes => memory.build(|out| {
             write_as_java(out, &args[0], args.type_of(0));
             Ok(())
+        }),
+        Codec::FromBytes => read_as_java(bytes, args.ty).ok_or_else(|| {
+            let (shown, len, ty) = (args.shown(0), bytes.len(), args.ty);
+            args.fail(|| format!("{shown}, of {len} bytes, is no {ty} of Bytes.toBytes; for a number that is stored as text, use cast"))
         }),
         Codec::Md5 => hex(&md5::Md5::digest(bytes), b'a', memory),
         Codec::Sha1 => hex(&sha1::Sha1::digest(bytes), b'a', memory),
@@ -169,6 +174,30 @@ fn decode(out: &mut Vec<u8>, bytes: &[u8], charset: Charset) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// The inverse of [`write_as_java`]. A decimal is never rounded.
+fn read_as_java(bytes: &[u8], ty: &Type) -> Option<Value<'static>> {
+    let signed = |bytes: &[u8]| {
+        let mut wide = [if *bytes.first()? < 0x80 { 0 } else { 0xFF }; 16];
+        wide[16_usize.checked_sub(bytes.len())?..].copy_from_slice(bytes);
+        Some(i128::from_be_bytes(wide))
+    };
+    Some(match *ty {
+        Type::Boolean => Value::Bool(<[u8; 1]>::try_from(bytes).ok()? != [0]),
+        Type::Int(bits) if bytes.len() == usize::from(bits / 8) => Value::Int(signed(bytes)? as i64),
+        Type::Float => Value::Float(f32::from_be_bytes(bytes.try_into().ok()?).into()),
+        Type::Double => Value::Float(f64::from_be_bytes(bytes.try_into().ok()?)),
+        Type::Decimal(precision, scale) => {
+            let (stored_scale, digits) = bytes.split_first_chunk()?;
+            let shift = i32::from(scale).checked_sub(i32::from_be_bytes(*stored_scale))?;
+            let (digits, factor) = (signed(digits)?, 10_i128.checked_pow(shift.unsigned_abs())?);
+            let units =
+                if shift >= 0 { digits.checked_mul(factor) } else { (digits % factor == 0).then(|| digits / factor) };
+            Value::Decimal(Decimal { units: units?, scale }.within(precision)?)
+        }
+        _ => return None,
+    })
 }
 
 /// As `Bytes.toBytes`.

@@ -2,11 +2,12 @@
 
 use hbulk_plan::{Id, Plan, Qualifier, Zone};
 use hbulk_sdk::{Column, Family, Field, Mapper, Output, Record, Reject, Row, Setup};
-use hbulk_wire::append_start;
 use hbulk_wire::batch::Span;
+use hbulk_wire::{append_start, is_same};
 
 use crate::error::Result;
 use crate::eval::Evaluator;
+use crate::excerpt::quoted;
 use crate::memory::Memory;
 use crate::spread::Spread;
 use crate::step::Step;
@@ -32,11 +33,18 @@ struct Layout {
     delete: Option<Id>,
     ttl: Option<Id>,
     delete_nulls: bool,
-    families: Vec<Family>,
+    /// With their names.
+    families: Vec<(Family, String)>,
     stretches: Vec<Stretch>,
     /// With the family and the qualifier.
-    named: Vec<Computed<(Family, Stored)>>,
+    named: Vec<Computed<(Target, Stored)>>,
     spreads: Vec<Spread>,
+}
+
+#[derive(Debug)]
+enum Target {
+    Fixed(Family),
+    Computed(Stored),
 }
 
 /// Plain copies, which need no evaluator, and the computed cells that follow them.
@@ -68,12 +76,11 @@ impl Mapper for SqlMapper {
         let steps = Step::all(plan.nodes, &mut |index| setup.field_at(index))?;
         let (mut stretches, mut named) = (Vec::new(), Vec::new());
         for cell in plan.cells {
-            let family = setup.family(&cell.family)?;
             let value = Stored::new(cell.value, &steps);
             match cell.qualifier {
                 Qualifier::Fixed(bytes) => {
                     let name = format!("{}:{}", cell.family, String::from_utf8_lossy(&bytes));
-                    let target = setup.column(family, bytes);
+                    let target = setup.column(setup.family(&cell.family)?, bytes);
                     add_fixed(
                         &mut stretches,
                         Computed { name, target, value },
@@ -82,13 +89,18 @@ impl Mapper for SqlMapper {
                 }
                 Qualifier::Computed { bytes, written } => {
                     let name = format!("{}:{written}", cell.family);
+                    let family = match cell.computed_family {
+                        Some(name) => Target::Computed(Stored::new(name, &steps)),
+                        None => Target::Fixed(setup.family(&cell.family)?),
+                    };
                     named.push(Computed { name, target: (family, Stored::new(bytes, &steps)), value });
                 }
             }
         }
         let spreads = plan.spreads.into_iter().map(|spread| Spread::new(spread, setup));
         let spreads = spreads.collect::<std::result::Result<_, _>>()?;
-        let families = setup.families().iter().flat_map(|name| setup.family(name)).collect();
+        let families =
+            setup.families().iter().flat_map(|name| setup.family(name).map(|family| (family, name.clone()))).collect();
         let Plan { filter, key, timestamp, delete, ttl, delete_nulls, zone, shared_values, .. } = plan;
         let key = Stored::new(key, &steps);
         let layout = Layout { filter, key, timestamp, delete, ttl, delete_nulls, families, stretches, named, spreads };
@@ -123,7 +135,7 @@ impl Mapper for SqlMapper {
         if let Some(delete) = layout.delete
             && value(delete, "delete")?.is_true()
         {
-            layout.families.iter().for_each(|&family| row.delete_family(family));
+            layout.families.iter().for_each(|(family, _)| row.delete_family(*family));
             return Ok(());
         }
         if let Some(ttl) = layout.ttl
@@ -138,8 +150,7 @@ impl Mapper for SqlMapper {
             }
         }
         for cell in &layout.named {
-            write_named(cell, &evaluator, buffers, layout.delete_nulls, &mut row)
-                .map_err(|reject| within(&cell.name, reject))?;
+            write_named(cell, &evaluator, buffers, layout, &mut row).map_err(|reject| within(&cell.name, reject))?;
         }
         layout.spreads.iter().try_for_each(|spread| spread.write(record, &evaluator, layout.delete_nulls, &mut row))
     }
@@ -185,17 +196,25 @@ fn write_computed(
 
 #[inline(never)]
 fn write_named(
-    cell: &Computed<(Family, Stored)>,
+    cell: &Computed<(Target, Stored)>,
     evaluator: &Evaluator,
     buffers: &mut Buffers,
-    delete_nulls: bool,
+    layout: &Layout,
     row: &mut Row,
 ) -> Result<()> {
     let (family, qualifier) = &cell.target;
-    let column = (*family, qualifier.bytes(evaluator, &mut buffers.qualifier)?.ok_or("the qualifier is NULL")?);
+    let family = match family {
+        Target::Fixed(family) => *family,
+        Target::Computed(name) => {
+            let name = name.bytes(evaluator, &mut buffers.qualifier)?.ok_or("the family is NULL")?;
+            let found = layout.families.iter().find(|(_, known)| is_same(known.as_bytes(), name));
+            found.ok_or_else(|| format!("the table has no family {}", quoted(name)))?.0
+        }
+    };
+    let column = (family, qualifier.bytes(evaluator, &mut buffers.qualifier)?.ok_or("the qualifier is NULL")?);
     match cell.value.bytes(evaluator, &mut buffers.bytes)? {
         Some(value) => row.put(column, value),
-        None if delete_nulls => row.delete(column),
+        None if layout.delete_nulls => row.delete(column),
         None => {}
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Cells whose qualifiers are a record's own keys: `*` for sparse JSON, and `field.*`.
+//! Cells whose qualifiers are a record's own keys: `*` for sparse JSON and for the rows of a table, and `field.*`.
 
 use hbulk_plan::{Id, SpreadOf, members};
 use hbulk_sdk::{Family, Field, Record, Reject, Row, Setup};
@@ -72,6 +72,9 @@ impl Spread {
 
     fn leaves_out(&self, key: &[u8]) -> bool {
         let except = &self.planned.except;
+        if except.is_empty() {
+            return self.planned.except_exactly.iter().any(|name| name.as_bytes() == key);
+        }
         match key.is_ascii() {
             true => except.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(key)),
             false => except.contains(&String::from_utf8_lossy(key).to_lowercase()),

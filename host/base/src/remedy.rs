@@ -59,6 +59,7 @@ pub enum Setting {
     Overwrite,
     Quote,
     Rejects,
+    Rename,
     Separator,
     /// Overrides of a job's keys.
     Settings,
@@ -74,7 +75,7 @@ pub enum Setting {
 }
 
 impl Setting {
-    pub const ALL: [Setting; 27] = [
+    pub const ALL: [Setting; 28] = [
         Setting::Allow,
         Setting::Bytes,
         Setting::Columns,
@@ -91,6 +92,7 @@ impl Setting {
         Setting::Overwrite,
         Setting::Quote,
         Setting::Rejects,
+        Setting::Rename,
         Setting::Separator,
         Setting::Settings,
         Setting::Shape,
@@ -123,6 +125,7 @@ impl Setting {
             Setting::Overwrite => "overwrite",
             Setting::Quote => "quote",
             Setting::Rejects => "rejects",
+            Setting::Rename => "rename",
             Setting::Separator => "separator",
             Setting::Settings => "settings",
             Setting::Shape => "shape",
@@ -152,6 +155,7 @@ impl From<Setting> for Term {
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     BuildMapper,
+    Copy,
     Load,
     Scan,
     Status,

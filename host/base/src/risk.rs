@@ -30,10 +30,14 @@ pub enum Risk {
     Empty,
     /// In a comparison with files, cells that have lost to newer ones.
     Late,
+    /// A table's directory that may lack what a server still holds in memory.
+    Unflushed,
+    /// A replacement that takes over half of a table's rows away.
+    Shrink,
 }
 
 impl Risk {
-    const NAMES: [(&str, Risk); 9] = [
+    const NAMES: [(&str, Risk); 11] = [
         ("encrypted", Risk::Encrypted),
         ("phoenix", Risk::Phoenix),
         ("expired", Risk::Expired),
@@ -43,6 +47,8 @@ impl Risk {
         ("time-unit", Risk::TimeUnit),
         ("empty", Risk::Empty),
         ("late", Risk::Late),
+        ("unflushed", Risk::Unflushed),
+        ("shrink", Risk::Shrink),
     ];
 }
 

@@ -53,6 +53,7 @@ impl Terms for RustTerms {
             Command::BuildMapper => return None,
             Command::Load => "load",
             Command::Scan => "scan",
+            Command::Copy => "copy",
             Command::Status => "unfinished",
             Command::Verify => "verify",
         };

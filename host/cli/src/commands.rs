@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::Result;
-use hbulk::api::{Build, CountRows, ExportTable, Import, Load, Verify};
+use hbulk::api::{Build, CopyTable, CountRows, ExportTable, Import, Load, Verify};
 use hbulk::{Engine, Inert, Options, Printable};
 
-use crate::args::{BuildArgs, CountArgs, ExportArgs, ImportArgs, LoadArgs, StatusArgs, VerifyArgs};
+use crate::args::{BuildArgs, CopyArgs, CountArgs, ExportArgs, ImportArgs, LoadArgs, StatusArgs, VerifyArgs};
 use crate::exit::{Usage, say};
 use crate::run::Run;
 use crate::summary::Goal;
@@ -37,6 +37,13 @@ pub fn load(engine: &Engine, args: &LoadArgs) -> Result<()> {
     run.end(outcome, Goal::Table).map(drop)
 }
 
+pub fn copy(engine: &Engine, args: &CopyArgs) -> Result<()> {
+    let options = args.options();
+    let run = Run::new(engine, &args.run, &options)?;
+    let outcome = run.call(engine, Ok(CopyTable { copy: args.copy(), options }))?;
+    run.end(outcome, Goal::Table).map(drop)
+}
+
 pub fn verify(engine: &Engine, args: &VerifyArgs) -> Result<()> {
     let mut options = args.run.options();
     options.allow.clone_from(&args.allow);
@@ -49,7 +56,7 @@ pub fn verify(engine: &Engine, args: &VerifyArgs) -> Result<()> {
 pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
     let export = args.export(engine)?;
     let out = export.out.clone();
-    let options = args.reading.run.options();
+    let options = args.reading.options();
     let run = Run::new(engine, &args.reading.run, &options)?;
     let outcome = run.call(engine, Ok(ExportTable { export, options }))?;
     let has_stdout = run.has_stdout();
@@ -63,7 +70,7 @@ pub fn export(engine: &Engine, args: &ExportArgs) -> Result<()> {
 
 pub fn count(engine: &Engine, args: &CountArgs) -> Result<()> {
     let CountArgs { table, by_column, reading } = args;
-    let options = reading.run.options();
+    let options = reading.options();
     let run = Run::new(engine, &reading.run, &options)?;
     if *by_column && run.has_stdout() {
         return Err(Usage("--by-column prints to stdout, so give --report a file".into()).into());

@@ -9,6 +9,11 @@ use hbulk::ErrorKind;
 #[error("{0}")]
 pub struct Usage(pub String);
 
+/// The answer of a diff, which has been printed.
+#[derive(Debug, thiserror::Error)]
+#[error("the sources differ")]
+pub struct Differ;
+
 pub fn exit_status(kind: ErrorKind) -> u8 {
     match kind {
         ErrorKind::Job => 2,

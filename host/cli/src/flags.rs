@@ -27,6 +27,7 @@ impl Terms for Flags {
     fn command(&self, command: Command, arguments: &[String]) -> Option<String> {
         let mut line = String::from(match command {
             Command::BuildMapper => "hbulk mapper build",
+            Command::Copy => "hbulk copy",
             Command::Load => "hbulk load",
             Command::Scan => "hbulk scan",
             Command::Status => "hbulk status",

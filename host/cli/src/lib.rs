@@ -4,6 +4,7 @@ mod args;
 mod cells;
 mod chart;
 mod commands;
+mod diff;
 mod doctor;
 mod exit;
 mod flags;
@@ -27,7 +28,7 @@ use std::path::Path;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
-use exit::{Usage, exit_status, say};
+use exit::{Differ, Usage, exit_status, say};
 pub use flags::Flags;
 use hbulk::{Engine, ErrorKind, Inert};
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -60,6 +61,8 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
         Command::Verify(args) => commands::verify(&engine, args),
         Command::Status(args) => commands::status(&engine, args),
         Command::Doctor(args) => doctor::doctor(&engine, args),
+        Command::Copy(args) => commands::copy(&engine, args),
+        Command::Diff(args) => diff::diff(&engine, args),
         Command::Export(args) => commands::export(&engine, args),
         Command::Count(args) => commands::count(&engine, args),
         Command::Scan(args) => cells::scan(&engine, args),
@@ -74,6 +77,9 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
         Command::Completions { shell } => completions(*shell),
     };
     let Err(error) = done.and_then(|()| Ok(io::stdout().flush()?)) else { return 0 };
+    if error.is::<Differ>() {
+        return 1;
+    }
     // Whoever reads our output has seen enough.
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return 0;
@@ -87,7 +93,9 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     let kind = known.map(hbulk::Error::kind);
     match (&cli.command, kind) {
         (_, Some(ErrorKind::PartlyLoaded)) => say("the table is partly loaded"),
-        (Command::Import(_) | Command::Load(_) | Command::Importtsv(_), Some(_)) => say("nothing was loaded"),
+        (Command::Import(_) | Command::Load(_) | Command::Importtsv(_) | Command::Copy(_), Some(_)) => {
+            say("nothing was loaded")
+        }
         (Command::Build(_), Some(_)) => say("nothing was written"),
         (Command::Export(_), Some(_)) => say("nothing was exported"),
         _ => {}

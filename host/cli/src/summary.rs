@@ -21,6 +21,7 @@ pub enum Goal<'a> {
     Check,
     Export(&'a str),
     Count,
+    Diff,
 }
 
 impl fmt::Display for Summary<'_> {
@@ -53,9 +54,19 @@ impl fmt::Display for Summary<'_> {
                 return Subject(report).fmt(f);
             }
             Goal::Count => {
-                return write!(f, "{} in {}, counted in {seconds:.2} s", counted(report.rows, "row"), report.table);
+                return write!(
+                    f,
+                    "{} in {}, counted in {seconds:.2} s",
+                    counted(report.rows, "row"),
+                    Inert(&report.table)
+                );
             }
-            Goal::Export(out) => write!(f, "exported {} to {}", report.table, Inert(out))?,
+            Goal::Diff => {
+                let is_same = report.comparison.as_ref().is_some_and(|found| found.is_same());
+                let verdict = if is_same { "they are the same" } else { "they differ" };
+                return write!(f, "{verdict}; {} compared in {seconds:.2} s", counted(report.cells, "cell"));
+            }
+            Goal::Export(out) => write!(f, "exported {} to {}", Inert(&report.table), Inert(out))?,
             Goal::Trial => write!(f, "a dry run for {}: nothing was kept", report.table)?,
             Goal::Files(out) => write!(f, "built {} for {}", Inert(out), report.table)?,
             Goal::Table => {
@@ -87,6 +98,9 @@ impl fmt::Display for Summary<'_> {
                 "  hidden   {}, past the versions that the table keeps",
                 counted(report.hidden_versions, "cell")
             )?;
+        }
+        if let Some(rows) = report.removed_rows {
+            writeln!(f, "  removed  {}, and every old cell of the others", counted(rows, "row"))?;
         }
         verified.map_or(Ok(()), |cells| writeln!(f, "  verified {cells}{lost}"))?;
         if report.spills > 0 {

@@ -1,4 +1,5 @@
-//! A key of `[map.cells]`: `family:qualifier`, where the qualifier may hold `{expressions}` and `\xHH`.
+//! A key of `[map.cells]`: `family:qualifier`, where the qualifier may hold `{expressions}` and `\xHH`. The family may
+//! be one `{expression}`.
 
 use crate::error::{Error, Result};
 use crate::syntax::{Ast, Parser};
@@ -9,8 +10,14 @@ pub(crate) enum Piece {
     Computed(Ast),
 }
 
-/// The family and the qualifier as they are written.
-pub(crate) fn split(column: &str) -> Result<(&str, &str)> {
+/// The family as it is written, its expression if it is computed, and the qualifier as it is written.
+pub(crate) fn split(column: &str) -> Result<(&str, Option<Ast>, &str)> {
+    if column.starts_with('{') {
+        let (ast, end) = Parser::braced(column, 0)?;
+        if let Some(qualifier) = column[end..].strip_prefix(':') {
+            return Ok((&column[..end], Some(ast), qualifier));
+        }
+    }
     let Some((family, qualifier)) = column.split_once(':') else {
         return Err(Error::at(&(0..column.len()), "expected \"family:qualifier\""));
     };
@@ -21,9 +28,9 @@ pub(crate) fn split(column: &str) -> Result<(&str, &str)> {
     } else if family.contains(|c: char| c.is_control() || matches!(c, '/' | '\\')) {
         "a family's name cannot hold `:`, `/`, `\\` or control characters"
     } else if family.contains('{') {
-        "only the qualifier can be computed, not the family"
+        "a family is computed as a whole, as in \"{family}:{qualifier}\""
     } else {
-        return Ok((family, qualifier));
+        return Ok((family, None, qualifier));
     };
     Err(Error::at(&(0..family.len()), broken_rule))
 }

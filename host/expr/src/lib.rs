@@ -13,6 +13,8 @@
 //! assert_eq!(error.message, "prices.csv has no field `prise`");
 //! ```
 
+mod calculation;
+mod cells;
 mod check;
 mod column;
 mod error;
@@ -24,6 +26,7 @@ mod tools;
 
 use std::ops::Range;
 
+pub use calculation::Calculation;
 pub use check::TypeUse;
 pub use error::Error;
 pub use functions::{function_names, functions_page};
@@ -73,7 +76,9 @@ pub enum Type {
     Date,
     Timestamp,
     Json,
-    /// Binary: the keys and values of a JSON record, as [`members`] lays them out. Only `*` takes it.
+    /// Binary: the keys and values of a JSON record, or the columns of a family, as [`members`] lays them out.
+    ///
+    /// Only `*` takes it. That of a family is named `FAMILY:*`, or `FAMILY` for `FAMILY.*`.
     Members,
 }
 

@@ -54,5 +54,12 @@ fn roots(plan: &Plan) -> impl Iterator<Item = Id> {
         SpreadOf::Json { value, .. } => Some(value),
         SpreadOf::Members(_) => None,
     });
-    settings.into_iter().chain(qualifiers).chain(spreads).flatten().chain(plan.cells.iter().map(|cell| cell.value))
+    let families = plan.cells.iter().map(|cell| cell.computed_family);
+    settings
+        .into_iter()
+        .chain(families)
+        .chain(qualifiers)
+        .chain(spreads)
+        .flatten()
+        .chain(plan.cells.iter().map(|cell| cell.value))
 }

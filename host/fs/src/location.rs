@@ -73,6 +73,12 @@ impl Location {
         self.with_path(&self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)])
     }
 
+    /// On the local disk, the full path with no link in it, if it exists. Otherwise it is as it was.
+    pub fn resolved(&self) -> Location {
+        let real = self.local_path().and_then(|path| path.canonicalize().ok());
+        real.as_ref().and_then(|path| path.to_str()).map_or_else(|| self.clone(), |path| self.with_path(path))
+    }
+
     /// Whether both are on one file system.
     pub fn is_beside(&self, other: &Location) -> bool {
         self.fs.identity() == other.fs.identity()
@@ -176,6 +182,12 @@ impl Location {
     pub fn open(&self) -> Result<Box<dyn Readable>> {
         tracing::debug!("reading {self}");
         self.attempt("read", self.fs.open(&self.path))
+    }
+
+    /// `None` if there is no such file.
+    pub fn open_if_there(&self) -> Result<Option<Box<dyn Readable>>> {
+        tracing::debug!("reading {self}");
+        self.attempt("read", unless_missing(self.fs.open(&self.path)))
     }
 
     /// Fails for a file whose end cannot be read yet.

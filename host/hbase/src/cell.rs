@@ -1,9 +1,9 @@
 //! Cells, and the cell blocks that carry them.
 //!
-//! Layout of one cell in a block (HBase's `KeyValueCodec`), big-endian:
+//! Layout of one cell in a block (HBase's `KeyValueCodecWithTags`), big-endian:
 //!
 //! ```text
-//! cell = u32 length of the rest, u32 key length, u32 value length, key, value
+//! cell = u32 length of the rest, u32 key length, u32 value length, key, value, [u16 tags length, tags]
 //! key  = u16 row length, row, u8 family length, family, qualifier, i64 timestamp, u8 kind
 //! ```
 
@@ -19,6 +19,7 @@ use hbulk_wire::{compare, is_same};
 const ROW_OFFSET: usize = 14;
 /// The timestamp and the kind.
 const SUFFIX_LEN: usize = 9;
+const TAGS_LENGTH_LEN: usize = 2;
 
 /// It shares the buffer of the reply that brought it, so keeping one keeps about 2 MiB alive.
 #[derive(Clone)]
@@ -29,6 +30,7 @@ pub struct Cell<B = Arc<Bytes>> {
     family: u32,
     qualifier: u32,
     value: u32,
+    value_end: u32,
     end: u32,
     pub timestamp: i64,
     /// HBase's type code: 4 Put, 8 Delete, 10 DeleteFamilyVersion, 12 DeleteColumn, 14 DeleteFamily.
@@ -48,9 +50,9 @@ impl Cell {
     /// `other` is in the same block.
     #[inline(always)]
     fn move_to<B>(&mut self, other: &Cell<B>) {
-        let Cell { row, family, qualifier, value, end, timestamp, kind, .. } = *other;
+        let Cell { row, family, qualifier, value, value_end, end, timestamp, kind, .. } = *other;
         (self.row, self.family, self.qualifier, self.value, self.end) = (row, family, qualifier, value, end);
-        (self.timestamp, self.kind) = (timestamp, kind);
+        (self.value_end, self.timestamp, self.kind) = (value_end, timestamp, kind);
     }
 
     /// With a buffer of its own.
@@ -59,7 +61,8 @@ impl Cell {
         let family_at = row.len() as u32 + 1;
         let end = block.len() as u32;
         let (qualifier, value) = (family_at + family.len() as u32, end - value.len() as u32);
-        Cell { block: Arc::new(block.into()), row: 0, family: family_at, qualifier, value, end, timestamp, kind }
+        let block = Arc::new(block.into());
+        Cell { block, row: 0, family: family_at, qualifier, value, value_end: end, end, timestamp, kind }
     }
 }
 
@@ -81,7 +84,12 @@ impl<B: Deref<Target = Bytes>> Cell<B> {
 
     #[inline(always)]
     pub fn value(&self) -> &[u8] {
-        &self.block[self.value as usize..self.end as usize]
+        &self.block[self.value as usize..self.value_end as usize]
+    }
+
+    #[inline(always)]
+    pub fn tags(&self) -> &[u8] {
+        self.block.get(self.value_end as usize + TAGS_LENGTH_LEN..self.end as usize).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -212,13 +220,21 @@ fn decode_cell<B: Deref<Target = Bytes>>(block: B, start: usize) -> Option<Cell<
     let family = row + usize::from(u16::from_be_bytes([head[12], head[13]])) + 1;
     let qualifier = family + usize::from(*block.get(family - 1)?);
     let value = row - 2 + key_length;
-    let end = value + value_length;
-    if length != 8 + key_length + value_length || qualifier + SUFFIX_LEN > value || end > block.len() {
+    let value_end = value + value_length;
+    let end = start + 4 + length;
+    if qualifier + SUFFIX_LEN > value || end > block.len() {
         return None;
     }
+    if end != value_end {
+        let (tags_length, tags) = block.get(value_end..end)?.split_first_chunk()?;
+        if usize::from(u16::from_be_bytes(*tags_length)) != tags.len() {
+            return None;
+        }
+    }
     let &[timestamp @ .., kind] = block[..value].last_chunk::<SUFFIX_LEN>()?;
-    let [row, family, qualifier, value, end] = [row, family, qualifier, value, end].map(|at| at as u32);
-    Some(Cell { block, row, family, qualifier, value, end, timestamp: i64::from_be_bytes(timestamp), kind })
+    let [row, family, qualifier, value, value_end, end] =
+        [row, family, qualifier, value, value_end, end].map(|at| at as u32);
+    Some(Cell { block, row, family, qualifier, value, value_end, end, timestamp: i64::from_be_bytes(timestamp), kind })
 }
 
 #[cfg(test)]

@@ -17,7 +17,8 @@ use crate::socket::{Socket, append_frame, read_frame};
 use crate::tls::refusal_in;
 use crate::{Error, Exception, Server, proto};
 
-const CELL_CODEC: &str = "org.apache.hadoop.hbase.codec.KeyValueCodec";
+/// With the usual codec, the servers leave out a cell's TTL and its labels.
+const CELL_CODEC: &str = "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags";
 /// The call id of an answer that concerns the whole connection.
 const NO_CALL: u32 = u32::MAX;
 

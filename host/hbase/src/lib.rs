@@ -50,6 +50,7 @@ mod snapshot;
 mod socket;
 mod staging_dir;
 mod status;
+pub mod stored;
 mod sync;
 mod table_name;
 #[cfg(test)]

@@ -51,6 +51,12 @@ impl Rows {
         self.reaches(&other.start) && other.reaches(&self.start)
     }
 
+    /// The rows that are in both.
+    pub fn within(&self, other: &Rows) -> Rows {
+        let stops = [&self.stop, &other.stop].into_iter().filter(|stop| !stop.is_empty());
+        Rows { start: (&self.start).max(&other.start).clone(), stop: stops.min().cloned().unwrap_or_default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.reaches(&self.start)
     }

@@ -40,6 +40,8 @@ pub enum Detail {
     Keys,
     /// The same, and only the first cell of each row.
     Rows,
+    /// Only the cells whose value is empty, as that of a delete marker is.
+    Valueless,
 }
 
 impl Detail {
@@ -51,6 +53,13 @@ impl Detail {
         match self {
             Detail::Values => None,
             Detail::Keys => Some(keys()),
+            Detail::Valueless => {
+                const EQUAL: u32 = 2;
+                let no_bytes = proto::BinaryComparator { bytes: proto::binary_comparator::Bytes { value: Vec::new() } };
+                let comparator = filter("BinaryComparator", no_bytes.encode_to_vec());
+                let test = proto::value_filter::Test { operator: EQUAL, comparator };
+                Some(filter("ValueFilter", proto::ValueFilter { test }.encode_to_vec()))
+            }
             Detail::Rows => {
                 let filters = vec![filter("FirstKeyOnlyFilter", Vec::new()), keys()];
                 Some(filter("FilterList", proto::FilterList { operator: MUST_PASS_ALL, filters }.encode_to_vec()))
@@ -76,13 +85,19 @@ impl Scan {
             attributes: raw.into_iter().collect(),
             start: start.into(),
             stop: self.stop.clone(),
-            time_range: self.time_range.as_ref().map(|t| proto::scan::TimeRange { from: t.start.max(0), to: t.end }),
+            time_range: self.time_range.as_ref().map(|times| self.times_sent(times)),
             max_versions: self.max_versions.unwrap_or(u32::MAX).min(i32::MAX as u32),
             cache_blocks: false,
             max_result_size: self.batch_bytes.unwrap_or(BATCH_BYTES).clamp(1, BATCH_BYTES),
             filter: self.detail.filter(),
             reversed: None,
         }
+    }
+
+    /// A raw scan that starts at some time can put a server in an endless loop: when it seeks past an older marker with an
+    /// empty qualifier, and a put has the same timestamp. So `selects` applies that bound here.
+    fn times_sent(&self, times: &Range<i64>) -> proto::scan::TimeRange {
+        proto::scan::TimeRange { from: if self.raw { 0 } else { times.start.max(0) }, to: times.end }
     }
 
     /// The server refuses qualifiers in a raw scan, so `selects` applies them here.
@@ -97,7 +112,8 @@ impl Scan {
             *family == cell.family()
                 && qualifier.as_ref().is_none_or(|q| *q == cell.qualifier() || cell.deletes_family())
         };
-        self.columns.is_empty() || self.columns.iter().any(matches)
+        self.time_range.as_ref().is_none_or(|times| cell.timestamp >= times.start)
+            && (self.columns.is_empty() || self.columns.iter().any(matches))
     }
 
     pub(crate) fn stops_by(&self, row: &[u8]) -> bool {

@@ -7,11 +7,9 @@ use hbulk_base::{Error, ErrorKind, Result, Watch, once};
 use hbulk_fs::{Location, Storage, split_scheme};
 use hbulk_hbase::{TableName, kerberos_principal, short_name};
 use hbulk_load::{Loader, Staging, StagingPlace, ThisHost};
-use hbulk_source::Source;
 
 use crate::cluster::Cluster;
-use crate::environment::Environment;
-use crate::job::Job;
+use crate::environment::{Environment, OtherCluster};
 use crate::map::Compiler;
 use crate::options::Options;
 use crate::staging::Root;
@@ -28,6 +26,12 @@ impl Connections {
         let storage = Arc::new(storage);
         let compiler = Compiler::new(environment.cache_dir.clone(), storage.clone());
         Connections { environment, storage, compiler, cluster: OnceLock::new() }
+    }
+
+    pub(crate) fn to_other(&self, cluster: &OtherCluster) -> Connections {
+        let environment = self.environment.for_other(cluster);
+        let storage = Storage::new(environment.for_storage());
+        Connections::new(environment, storage)
     }
 
     pub(crate) fn cluster(&self) -> Result<&Cluster> {
@@ -88,13 +92,6 @@ impl Connections {
     fn hadoops_twin(&self, path: &str) -> Result<Option<Location>> {
         let in_hadoop = self.as_in_hadoop(path)?;
         (in_hadoop != path).then(|| self.storage.locate(&in_hadoop)).transpose()
-    }
-
-    pub(crate) fn source_of(&self, job: &Job) -> Source {
-        match &job.batches {
-            Some(batches) => Source::Stream(batches.clone()),
-            None => Source::Files(self.storage.clone()),
-        }
     }
 
     /// `chosen` is the user's directory. An `existing` table lets the servers be asked with fewer rights.

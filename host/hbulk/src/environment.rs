@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use hbulk_base::{Error, Result, Setting};
 use hbulk_fs::{AwsVariables, Settings, Site, Variables};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -27,6 +28,17 @@ pub struct Environment {
     pub variables: Variables,
 }
 
+/// A second cluster, which a copy or a diff reads from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct OtherCluster {
+    /// Holds its `hbase-site.xml`, and may hold Hadoop's files too. By default the first cluster's are used.
+    pub conf_dir: Option<PathBuf>,
+    /// As [`Environment::zookeeper`].
+    pub zookeeper: Option<String>,
+}
+
 impl Environment {
     /// Reads the variables that Hadoop's and HBase's own commands read.
     pub fn from_process() -> Environment {
@@ -43,6 +55,15 @@ impl Environment {
             bootstrap: Vec::new(),
             user: env::var("HADOOP_USER_NAME").ok().filter(|user| !user.is_empty()),
             cache_dir: cache_home.map(|home| home.join("hbulk/mappers")),
+        }
+    }
+
+    pub(crate) fn for_other(&self, other: &OtherCluster) -> Environment {
+        Environment {
+            hbase_conf_dir: other.conf_dir.clone().or_else(|| self.hbase_conf_dir.clone()),
+            zookeeper: other.zookeeper.clone(),
+            bootstrap: Vec::new(),
+            ..self.clone()
         }
     }
 

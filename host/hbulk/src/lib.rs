@@ -24,6 +24,8 @@ pub mod api;
 mod cluster;
 mod commit;
 mod connections;
+mod copy;
+mod diff;
 mod doctor;
 mod document;
 mod environment;
@@ -40,6 +42,7 @@ mod report;
 mod resources;
 mod scan;
 mod schema;
+mod source_name;
 pub mod stages;
 mod staging;
 mod steady;
@@ -48,8 +51,10 @@ mod write;
 
 pub use api::{Engine, Monitor};
 pub use arrow;
+pub use copy::TableCopy;
+pub use diff::{Comparison, Diff, Difference, Tallies, Version};
 pub use doctor::{Check, Diagnosis, SiteSetting};
-pub use environment::Environment;
+pub use environment::{Environment, OtherCluster};
 pub use export::{Compression, Export, ExportFormat, Formulas, Shape, ValueType};
 pub use hbulk_base::{
     Command, Error, ErrorKind, Inert, KeyText, MaxErrors, Place, Progress, Rejected, Remedy, Result, Risk, Setting,
@@ -62,7 +67,7 @@ pub use hbulk_load::Unfinished;
 pub use hbulk_sandbox::Limits;
 pub use hbulk_sort::Duplicates;
 pub use hbulk_source::{
-    Batches, Charset, Codec, Examined, Format, InputSpec, Known, Quote, TextDialect, Unmatched,
+    Batches, Charset, Codec, Examined, Format, InputSpec, Known, Quote, Record, TextDialect, Unmatched,
     is_decoding_untrusted_file,
 };
 pub use hbulk_table::{
@@ -76,4 +81,5 @@ pub use options::{Mode, Options, parse_rate};
 pub use readable::readable;
 pub use report::Report;
 pub use scan::{Cells, Column, ColumnCount, Count, Selection, Versions};
+pub use source_name::SourceName;
 pub use write::Verification;

@@ -40,6 +40,8 @@ pub struct Options {
     pub durability: Durability,
     /// Makes an import read its cells back.
     pub verify: bool,
+    /// Makes an import delete every cell that the table had before.
+    pub replace: bool,
     /// Takes a snapshot of an existing table before it changes.
     pub snapshot: bool,
     /// Makes bulk loads carry a staging token, also where the servers do not demand one.
@@ -67,6 +69,7 @@ impl Default for Options {
             mode: Mode::Bulk,
             durability: Durability::default(),
             verify: false,
+            replace: false,
             snapshot: false,
             bulk_token: false,
             allow: Vec::new(),

@@ -5,6 +5,7 @@ use hbulk_load::LoadCounts;
 use hbulk_table::{Manifest, RegionBytes, region_bytes};
 use serde::Serialize;
 
+use crate::diff::Comparison;
 use crate::job::Job;
 use crate::map::{MapperUsage, Tally};
 use crate::plan::{Output, Plan};
@@ -46,6 +47,9 @@ pub struct Report {
     pub conflicts: u64,
     /// Cells that no reader sees, because their family keeps fewer versions than were written.
     pub hidden_versions: u64,
+    /// The old rows that a replacing import has deleted whole. Its markers count among `cells`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_rows: Option<u64>,
     pub files: u64,
     pub bytes: u64,
     pub regions: u64,
@@ -62,6 +66,9 @@ pub struct Report {
     /// Of the table as it was before.
     pub snapshot: Option<String>,
     pub verification: Option<Verification>,
+    /// Of a diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     /// Makes Hive read an export.
     pub statement: Option<String>,
     /// Of a custom mapper.
@@ -153,7 +160,7 @@ impl Report {
 
     pub(crate) fn add_scan(&mut self, scan: &TableScan) {
         let counts = scan.counts();
-        self.table = scan.table.to_string();
+        self.table.clone_from(&scan.source.name);
         self.regions = counts.regions;
         self.rows = counts.rows;
         self.cells = counts.cells;

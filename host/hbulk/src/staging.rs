@@ -38,6 +38,17 @@ impl Root {
         Root { location: can_rename.then(|| storage.locate(&uri).ok()).flatten(), uri: without_login(&uri) }
     }
 
+    /// To read HBase's files there.
+    pub(crate) fn dir(&self, storage: &Storage) -> Result<Location> {
+        if scheme_of(&self.uri) == "file" && self.is_absent()? {
+            let message = format!("HBase keeps its files in {}, which is not on this machine", self.uri);
+            return Err(
+                Error::new(ErrorKind::Storage, message).help("read the table through its servers, as table:NAME")
+            );
+        }
+        storage.locate(&self.uri)
+    }
+
     /// As that of stale files, or of a server's own disk.
     fn is_absent(&self) -> Result<bool> {
         self.location.as_ref().map_or(Ok(false), |root| root.join(CLUSTER_ID).is_missing())

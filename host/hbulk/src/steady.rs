@@ -152,3 +152,23 @@ pub(crate) fn regions_of(client: &Client, table: &TableName, wanted: &[Rows]) ->
     }
     Ok(regions)
 }
+
+/// A disabled table, whose directory has all its cells for as long as it stays so.
+pub(crate) struct AtRest<'a> {
+    client: &'a Client,
+    table: TableName,
+    epoch: Epoch,
+}
+
+impl<'a> AtRest<'a> {
+    pub(crate) fn watch(client: &'a Client, table: &TableName) -> Result<AtRest<'a>> {
+        Ok(AtRest { client, table: table.clone(), epoch: client.epoch(table)? })
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if !self.client.is_enabled(&self.table)? && self.client.epoch(&self.table)? == self.epoch {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Cluster, format!("table {} was enabled while its directory was read", self.table)))
+    }
+}

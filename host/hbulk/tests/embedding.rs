@@ -279,3 +279,25 @@ fn a_stream_that_breaks_changes_or_is_spent_loads_nothing() {
     assert_eq!(import(&job.with_batches(changing)), "cannot read feed: its columns change after row 1");
     assert_eq!(Cluster::shared().admin(&["exists", &table]), "false\n");
 }
+
+#[test]
+fn the_parts_of_a_snapshot_are_mapped_on_any_machine() {
+    let (cluster, table) = (Cluster::shared(), unique_name("parts"));
+    cluster
+        .admin_line(&format!("create {table} d splits:m + put {table} a d:v 5 1 z d:v 5 2 + snapshot {table} {table}"));
+    let text = format!("input.paths = 'snapshot:{table}'\ntable.name = '{table}_new'\n");
+    let text = text + "map = { key = 'upper(_key)', cells.'d:*' = '*' }";
+    let job = Job::parse(&text, "job.toml".as_ref(), &Overrides::default()).unwrap();
+    let (options, monitor) = (options(), Monitor::new());
+    let stages = Stages::new(&ENGINE, &options, &monitor);
+    let import = stages.begin(&job).unwrap();
+    let splits = stages.splits(import.plan()).unwrap();
+    assert_eq!(splits.len(), 2);
+
+    let plan = sent(import.plan());
+    let mut runs = Vec::new();
+    let map = |(number, split)| stages.map(&plan, number, Part::Split(sent(split)), |run| runs.push(run)).unwrap();
+    let tallies: Vec<_> = splits.iter().enumerate().map(map).collect();
+    stages.load(import, &tallies, vec![write(&plan, &runs)]).unwrap();
+    assert_eq!(cluster.admin(&["scan", &format!("{table}_new")]), "A\td:v\t1000\tPut\t1\nZ\td:v\t1000\tPut\t2\n");
+}

@@ -1,6 +1,4 @@
 //! Cells, and what HBase allows in them.
-//!
-//! A cell's tags are a run of: u16 length of type and payload, type byte, payload.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -9,15 +7,10 @@ use crate::cell_kind::CellKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::key::Key;
 use crate::printable::Printable;
-use crate::wire::Fields;
 
 /// The longest row key that HBase can hold, in bytes.
 pub const MAX_ROW_LEN: usize = i16::MAX as usize;
 const MAX_FAMILY_LEN: usize = i8::MAX as usize;
-/// The field is a u16, but one of HBase's readers takes it as signed.
-const MAX_TAGS_LEN: usize = i16::MAX as usize;
-const MOB_REFERENCE: u8 = 5;
-const TTL: u8 = 8;
 
 /// One version of one column of one row, or a delete marker.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +22,7 @@ pub struct Cell<'a> {
     pub timestamp: i64,
     pub kind: CellKind,
     pub value: &'a [u8],
-    /// Serialized tags, such as [`ttl_tag`] makes, one after the other. Usually empty.
+    /// Serialized tags, such as [`ttl_tag`](crate::ttl_tag) makes, one after the other. Usually empty.
     pub tags: &'a [u8],
 }
 
@@ -54,42 +47,6 @@ impl fmt::Debug for Cell<'_> {
     }
 }
 
-/// The tag that makes a cell expire this long after its timestamp.
-pub fn ttl_tag(milliseconds: i64) -> [u8; 11] {
-    let mut tag = [0, 9, TTL, 0, 0, 0, 0, 0, 0, 0, 0];
-    tag[3..].copy_from_slice(&milliseconds.to_be_bytes());
-    tag
-}
-
-/// The milliseconds in the first TTL tag among a cell's tags.
-///
-/// ```
-/// use hbulk_hfile::{ttl_of, ttl_tag};
-///
-/// assert_eq!(ttl_of(&[&[0, 2, 70, b'x'][..], &ttl_tag(5000)].concat()), Some(5000));
-/// assert_eq!(ttl_of(&[0, 2, 70, b'x']), None);
-/// ```
-pub fn ttl_of(tags: &[u8]) -> Option<i64> {
-    find_tag(tags, TTL)?.try_into().ok().map(i64::from_be_bytes)
-}
-
-/// Whether a cell with these tags holds the name of a MOB file in place of its value.
-pub fn is_mob_pointer(tags: &[u8]) -> bool {
-    find_tag(tags, MOB_REFERENCE).is_some()
-}
-
-/// The payload of the first tag of this type.
-fn find_tag(tags: &[u8], wanted: u8) -> Option<&[u8]> {
-    let mut fields = Fields(tags);
-    while !fields.0.is_empty() {
-        match fields.len16().and_then(|len| fields.bytes(len)).ok()? {
-            [found, payload @ ..] if *found == wanted => return Some(payload),
-            _ => {}
-        }
-    }
-    None
-}
-
 /// Refuses a name that HBase does not allow for a column family.
 pub fn check_family(family: &[u8]) -> Result<()> {
     let rule = if family.is_empty() || family.len() > MAX_FAMILY_LEN {
@@ -104,15 +61,4 @@ pub fn check_family(family: &[u8]) -> Result<()> {
         return Ok(());
     };
     Err(Error::new(ErrorKind::InvalidCell, format_args!("the family name {:?} {rule}", Printable(family))))
-}
-
-/// Whether HBase can walk these tags.
-pub(crate) fn tags_are_valid(tags: &[u8]) -> bool {
-    let mut fields = Fields(tags);
-    while !fields.0.is_empty() {
-        if !fields.len16().and_then(|len| fields.bytes(len)).is_ok_and(|tag| !tag.is_empty()) {
-            return false;
-        }
-    }
-    tags.len() <= MAX_TAGS_LEN
 }

@@ -36,7 +36,7 @@ impl CellKind {
 
     /// Whether it is one of the two markers that act on all of a row's columns.
     #[inline]
-    pub(crate) fn deletes_in_family(self) -> bool {
+    pub fn deletes_in_family(self) -> bool {
         matches!(self, Self::DeleteFamily | Self::DeleteFamilyVersion)
     }
 

@@ -240,6 +240,24 @@ impl IndexReader {
         self.root.entries.first().map(|(_, key)| &key[..])
     }
 
+    /// The rows at which equal shares of the blocks start: no more than `wanted`, and fewer only if there are fewer blocks.
+    pub fn landmarks(&self, wanted: usize, blocks: &mut BlockReader<impl Read + Seek>) -> Result<Vec<Vec<u8>>> {
+        let mut entries = self.root.entries.clone();
+        let mut payload = Vec::new();
+        for level in (1..self.levels).rev() {
+            if entries.len() >= wanted {
+                break;
+            }
+            let kind = if level == 1 { BlockKind::LeafIndex } else { BlockKind::IntermediateIndex };
+            for (block, _) in std::mem::take(&mut entries) {
+                blocks.read_kind(kind, block.offset, &mut payload)?;
+                entries.extend(Node::parse(&payload).map_err(|error| error.at(block.offset))?.entries);
+            }
+        }
+        let count = wanted.min(entries.len());
+        (0..count).map(|share| Ok(Key::parse(&entries[share * entries.len() / count].1)?.row.to_vec())).collect()
+    }
+
     /// The offset of the data block where a scan for `target` starts, or `None` if it is below the first key.
     pub fn find(&self, target: &Key, blocks: &mut BlockReader<impl Read + Seek>) -> Result<Option<u64>> {
         let Some(mut offset) = self.root.find(target)? else { return Ok(None) };

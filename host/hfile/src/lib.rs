@@ -64,13 +64,14 @@ mod options;
 mod outline;
 mod printable;
 mod reader;
+mod tags;
 mod trailer;
 mod verify;
 mod wire;
 mod writer;
 mod writer_options;
 
-pub use cell::{Cell, MAX_ROW_LEN, check_family, is_mob_pointer, ttl_of, ttl_tag};
+pub use cell::{Cell, MAX_ROW_LEN, check_family};
 pub use cell_kind::CellKind;
 #[cfg(fuzzing)]
 pub use codec::gzip_as_cells;
@@ -80,5 +81,6 @@ pub use error::{Error, ErrorKind};
 pub use options::{Bloom, Compression, Encoding, ZstdFraming};
 pub use printable::Printable;
 pub use reader::Reader;
+pub use tags::{append_without_mob_tags, has_visibility_label, is_mob_pointer, mob_table_of, ttl_of, ttl_tag};
 pub use writer::{Experience, Summary, Writer};
 pub use writer_options::WriterOptions;

@@ -66,6 +66,11 @@ impl<R: Read + Seek> Reader<R> {
         verify(&self.outline, &mut self.blocks, visit)
     }
 
+    /// Up to `wanted` rising rows, which cut the file into parts of about equal size. The first is its first row.
+    pub fn landmarks(&mut self, wanted: usize) -> Result<Vec<Vec<u8>>> {
+        self.outline.index.landmarks(wanted, &mut self.blocks)
+    }
+
     /// Makes the next [`advance`](Self::advance) give the first cell whose row is not below `row`.
     pub fn seek_row(&mut self, row: &[u8]) -> Result<()> {
         self.scan = Scan { skip_below: Some(row.to_vec()), unplaced: true, ..Scan::default() };

@@ -6,7 +6,7 @@ use std::io::Write;
 
 use crate::block::{BlockKind, BlockWriter};
 use crate::bloom::BloomWriter;
-use crate::cell::{Cell, MAX_ROW_LEN, check_family, tags_are_valid};
+use crate::cell::{Cell, MAX_ROW_LEN, check_family};
 use crate::cell_format::CellFormat;
 use crate::cell_kind::CellKind;
 use crate::codec::{Compressor, Content};
@@ -17,6 +17,7 @@ use crate::index::IndexWriter;
 use crate::key::Key;
 use crate::options::{Bloom, Compression, ZstdFraming};
 use crate::printable::Printable;
+use crate::tags;
 use crate::trailer::{self, TRAILER_LEN, Trailer};
 use crate::writer_options::WriterOptions;
 
@@ -261,7 +262,7 @@ fn check_cell(cell: &Cell, options: &WriterOptions) -> Result<()> {
         return Ok(());
     } else if !options.tags {
         "it has tags, and the file was started without them"
-    } else if !tags_are_valid(cell.tags) {
+    } else if !tags::are_valid(cell.tags) {
         "its tags are malformed or exceed 32767 bytes"
     } else {
         return Ok(());

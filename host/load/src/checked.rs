@@ -1,6 +1,6 @@
 //! Reads an HFile in full, since HBase would load damaged or unsorted cells without a word.
 
-use hbulk_base::{Error, ErrorKind, Result};
+use hbulk_base::{Command, Error, ErrorKind, Result};
 use hbulk_fs::{Entry, Location};
 use hbulk_hfile::{CellKind, Description, Printable, is_mob_pointer};
 use hbulk_store::FileCells;
@@ -47,7 +47,7 @@ pub(crate) fn check_file(dir: &Location, location: &Location) -> Result<Option<C
     }
     if has_mob_pointer {
         return Err(wrong("it is of a MOB family, and holds pointers to other files in place of its values")
-            .help("export the table and import that, or clone a snapshot of it"));
+            .advise("take a snapshot of its table, and run {}", Command::Copy.with(&["snapshot:NAME", "TABLE"])));
     }
     let file = BuiltFile::new(family.into(), String::new(), description.bytes, last.row.clone(), lone.survey);
     Ok(file.map(|file| Checked { location: location.clone(), entry, description, file, deletes_family }))

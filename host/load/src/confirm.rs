@@ -7,7 +7,9 @@ use hbulk_base::{Error, ErrorKind, KeyText, Result};
 use hbulk_hbase::{Region, Rows, Scan, TableDescriptor, TableName, open_regions, row_after};
 use hbulk_hfile::{Cell, CellKind, ttl_tag};
 use hbulk_store::TakeCell;
-use hbulk_table::{BuiltFile, CellKey, LastKey, Retention, Servers, Shadow, Step, TableCells, Witness, as_file_cell};
+use hbulk_table::{
+    BuiltFile, CellKey, Fate, LastKey, Retention, Servers, Shadow, Step, TableCells, Witness, as_file_cell,
+};
 
 use crate::host::Host;
 
@@ -123,10 +125,10 @@ impl Search<'_> {
             if order.is_ge() {
                 break;
             }
-            self.shadow.add(&held, self.retention, self.now);
+            self.shadow.judge(&held, self.retention, self.now);
             self.advance()?;
         }
-        if cell.kind == CellKind::Put && !self.shadow.add(cell, self.retention, self.now) {
+        if cell.kind == CellKind::Put && self.shadow.judge(cell, self.retention, self.now) != Fate::Seen {
             return Ok(());
         }
         let [row, family, qualifier] = [cell.row, cell.family, cell.qualifier].map(KeyText);

@@ -5,16 +5,15 @@ use std::collections::HashSet;
 use hbulk_base::{ErrorKind, Result, Stage, Watch, caught};
 use hbulk_fs::{Access, Location};
 use hbulk_hbase::{TableDescriptor, TableName};
-use hbulk_table::{Manifest, create_table, enabled_table, existing_table, hidden_versions, take_snapshot};
+use hbulk_table::{
+    Manifest, create_table, enabled_table, existing_table, hidden_versions, lists_its_files, take_snapshot,
+};
 
 use crate::handoff::Handoff;
 use crate::lease::{Lease, check_held};
 use crate::loader::{Loader, Staged};
 use crate::marks::Marks;
 use crate::rounds::Rounds;
-
-/// A table with this tracker lists its files, and a server that dies at the wrong moment leaves one off the list.
-const TRACKER: &str = "hbase.store.file-tracker.impl";
 
 /// What a load did, as far as it got.
 pub struct LoadCounts {
@@ -66,7 +65,9 @@ impl Loader<'_> {
         handoff.prepare()?;
 
         let descriptor = self.table_for(&table, counts)?;
-        handoff.keeps_copies = lists_its_files(&descriptor) && !self.staging.is_copied;
+        // A server that dies at the wrong moment leaves a file off its list.
+        let has_lists = descriptor.families.iter().any(|family| lists_its_files(&descriptor, family));
+        handoff.keeps_copies = has_lists && !self.staging.is_copied;
         if loaded.is_empty() {
             self.snapshot_if_wanted(&table, &lease.dir, counts)?;
             Marks::write_epoch(&lease.dir, &self.servers.epoch(&table)?)?;
@@ -140,10 +141,4 @@ impl Loaded {
             }
         }
     }
-}
-
-fn lists_its_files(table: &TableDescriptor) -> bool {
-    let of_families = table.families.iter().filter_map(|family| family.get(TRACKER));
-    let mut trackers = of_families.chain(table.attributes.get(TRACKER).map(String::as_str));
-    trackers.any(|tracker| !tracker.to_ascii_uppercase().contains("DEFAULT"))
 }

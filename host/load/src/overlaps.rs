@@ -4,6 +4,7 @@
 //! one call the same. So files that disagree about a cell are merged into one first.
 
 use hbulk_base::{Error, ErrorKind, KeyText, Result, Watch, excerpt};
+use hbulk_hbase::Rows;
 use hbulk_hfile::WriterOptions;
 use hbulk_store::FileCells;
 use hbulk_store::{Merged, Piece};
@@ -101,5 +102,5 @@ pub(crate) fn merge(group: &[Checked], target: &Piece) -> Result<BuiltFile> {
 
 fn merged(group: &[Checked]) -> Result<Merged> {
     let files: Vec<_> = group.iter().map(|found| found.location.clone()).collect();
-    Merged::new(&files)
+    Merged::of_files(&files, &Rows::ALL, &|_| true)
 }

@@ -92,6 +92,7 @@ impl Prebuilt {
             families: families.into_values().collect(),
             splits: gaps(ranges),
             must_exist: false,
+            inherited: None,
         };
         let groups = overlaps::groups(checked);
         let resolved = try_map(workers, &groups, |group, _| overlaps::resolve(group, watch))?;

@@ -49,7 +49,7 @@ class Engine:
         return report_of(self._native.load(os.fspath(directory), table, *_split(options)))
 
     def scan(self, source: StrPath, **selection: Unpack[Selection]) -> Scan:
-        """Every cell of an HFile or a directory of them, or what a reader of `table:NAME` sees."""
+        """What a reader of `table:NAME` or `snapshot:NAME` sees, or every cell of an HFile or a directory of them."""
         narrowed = narrowing(selection)
         return Scan(lambda: _native.Cells(self._native, os.fspath(source), narrowed))
 

@@ -40,6 +40,7 @@ class Options(TypedDict, total=False):
     staging: str | None
     mode: Literal["bulk", "put"]
     verify: bool
+    replace: bool
     snapshot: bool
     bulk_token: bool
     allow: Sequence[str]

@@ -48,6 +48,7 @@ fn set(options: &mut Options, name: &str, value: &Bound<PyAny>) -> PyResult<()> 
             }
         }
         "verify" => options.verify = value.extract()?,
+        "replace" => options.replace = value.extract()?,
         "snapshot" => options.snapshot = value.extract()?,
         "bulk_token" => options.bulk_token = value.extract()?,
         "allow" => options.allow = value.extract::<Vec<Bound<PyAny>>>()?.iter().map(parsed).collect::<PyResult<_>>()?,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hbulk::{Inert, Job};
+use hbulk::{Engine, ErrorKind, Inert, Job, SourceName};
 
 use crate::Tenant;
 use crate::error::{Kind, Result};
@@ -14,12 +14,7 @@ const SCHEMES: [&str; 3] = ["hdfs://", "s3://", "s3a://"];
 
 /// Everything but its paths.
 pub fn check_job(tenant: &Tenant, job: &Job) -> Result<()> {
-    let table = job.table();
-    let namespace = &tenant.namespace;
-    if table.split_once(':').is_none_or(|(own, _)| own != namespace) {
-        let message = format!("the table {table} is outside your namespace: name it {namespace}:TABLE");
-        return Err(Kind::Forbidden.because(message));
-    }
+    check_table(tenant, &job.table())?;
     if job.module().is_some_and(|module| module != Path::new(MODULE)) {
         return Err(Kind::Forbidden.because(format!("a job can use only its own mapper: write module = \"{MODULE}\"")));
     }
@@ -33,8 +28,53 @@ pub fn check_job(tenant: &Tenant, job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// A glob below a prefix matches only what is listed there, and hbulk follows no link on HDFS.
+fn is_own(tenant: &Tenant, table: &str) -> bool {
+    table.split_once(':').is_some_and(|(namespace, _)| namespace == tenant.namespace)
+}
+
+fn check_table(tenant: &Tenant, table: &str) -> Result<()> {
+    if is_own(tenant, table) {
+        return Ok(());
+    }
+    let message = format!("the table {} is outside your namespace: name it {}:TABLE", Inert(table), tenant.namespace);
+    Err(Kind::Forbidden.because(message))
+}
+
+/// Whose a snapshot is, only its files tell: that is left to [`check_snapshots`].
 pub fn check_path(tenant: &Tenant, path: &str) -> Result<()> {
+    match SourceName::parse(path) {
+        None => check_file(tenant, path),
+        Some(SourceName::Table(table)) => check_table(tenant, table),
+        Some(SourceName::Snapshot(_)) => Ok(()),
+        // Its files lie anywhere below its root, which is two levels up.
+        Some(SourceName::SnapshotAt(dir)) => {
+            check_file(tenant, dir)?;
+            check_file(tenant, dir.trim_end_matches('/').rsplitn(3, '/').last().unwrap_or_default())
+        }
+    }
+}
+
+/// Another's snapshot gets the same answer as one that does not exist.
+pub fn check_snapshots(tenant: &Tenant, job: &Job, engine: &Engine) -> Result<()> {
+    for path in job.paths() {
+        if matches!(SourceName::parse(path), None | Some(SourceName::Table(_))) {
+            continue;
+        }
+        match engine.table_of_snapshot(path) {
+            Ok(table) if is_own(tenant, &table) => {}
+            Err(error) if matches!(error.kind(), ErrorKind::Cluster | ErrorKind::Storage) => return Err(error.into()),
+            _ => {
+                let message =
+                    format!("{} is no snapshot of a table in your namespace, {}", Inert(path), tenant.namespace);
+                return Err(Kind::Forbidden.because(message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A glob below a prefix matches only what is listed there, and hbulk follows no link on HDFS.
+fn check_file(tenant: &Tenant, path: &str) -> Result<()> {
     let is_below = |prefix: &String| {
         let rest = path.strip_prefix(prefix).map(|rest| rest.strip_suffix('/').unwrap_or(rest));
         rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('/').is_some_and(only_descends))
@@ -86,6 +126,22 @@ mod tests {
             s3://bucket@host/x s3://bucket:1/x";
         for path in outside.split(' ') {
             assert!(check_path(&tenant, path).is_err(), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_table_must_be_ones_own_and_an_exported_snapshot_lie_whole_below_a_prefix() {
+        let inputs = ["hdfs:///data/a", "hdfs:///hbase/.hbase-snapshot"].map(|text| prefix(text).unwrap()).into();
+        let tenant = Tenant { inputs, ..Tenant::named("a") };
+        for inside in
+            ["table:a:t", "snapshot:hdfs:///data/a/.hbase-snapshot/s", "snapshot:hdfs:///data/a/b/.hbase-snapshot/s/"]
+        {
+            assert!(check_path(&tenant, inside).is_ok(), "{inside}");
+        }
+        let outside = "table:t table:b:t table:hbase:meta table:ab:t snapshot:/data/a/.hbase-snapshot/s snapshot:../s \
+            snapshot:hdfs:///hbase/.hbase-snapshot/s snapshot:hdfs:///data/a/s snapshot:hdfs:///data/a/x/../../.hbase-snapshot/s";
+        for path in outside.split(' ') {
+            assert!(check_path(&tenant, path).is_err() && check_saved_path(&tenant, path).is_err(), "{path}");
         }
     }
 

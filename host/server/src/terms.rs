@@ -24,7 +24,7 @@ impl Terms for RequestFields {
                 Some("to skip such records, allow some (max_errors); they are kept for you to download".into())
             }
             // A table's other guards are the operator's.
-            Remedy::Allow(risk @ (Risk::Replicated | Risk::TimeUnit | Risk::Empty)) => {
+            Remedy::Allow(risk @ (Risk::Replicated | Risk::TimeUnit | Risk::Empty | Risk::Shrink)) => {
                 Some(format!("to go on all the same, add \"allow\": [\"{risk}\"] to the request"))
             }
             other => usual_words(other, self),

@@ -15,23 +15,30 @@ use crate::input::Input;
 use crate::listing::{Listing, list};
 use crate::reader::{Chunk, Reader};
 use crate::spec::InputSpec;
-use crate::split::{InputFile, Spelling, Split};
+use crate::split::{InputFile, Spelling, Split, TablePart};
+use crate::tables::{self, Tables};
 use crate::text::{Cutter, open_text};
 use crate::{columnar, delimited, json, lines, sequence, stream};
 
 #[derive(Clone)]
-pub enum Source {
+pub enum Source<'s> {
     /// Those that a job's paths name.
     Files(Arc<Storage>),
     Stream(Batches),
+    Tables(Arc<dyn Tables + 's>),
 }
 
-impl Source {
+impl Source<'_> {
     pub fn list(&self, spec: &InputSpec) -> Result<Listing> {
         match self {
             Source::Files(storage) => list(spec, storage),
             Source::Stream(batches) => {
                 Ok(Listing { splits: vec![Split::of_stream(batches.name())], ..Listing::default() })
+            }
+            Source::Tables(tables) => {
+                let splits =
+                    tables.parts(spec)?.into_iter().enumerate().map(|(number, part)| Split::of_table(number, part));
+                Ok(Listing { splits: splits.collect(), ..Listing::default() })
             }
         }
     }
@@ -42,12 +49,18 @@ impl Source {
     }
 
     /// Open the first split before any other, so that its header decides how names are spelt.
-    pub fn open<'a>(&self, input: &'a Input, split: &'a Split) -> Result<Box<dyn Reader<'a> + 'a>> {
+    pub fn open<'a>(&'a self, input: &'a Input, split: &'a Split) -> Result<Box<dyn Reader<'a> + 'a>> {
         if let Some(spelling) = &split.spelling {
             input.spelling.get_or_init(|| spelling.clone());
         }
         match self {
             Source::Stream(batches) => Ok(Box::new(stream::open(input, split, batches)?)),
+            Source::Tables(tables) => {
+                let part = split
+                    .table()
+                    .ok_or_else(|| Error::job(format!("{split} is no table, and the job reads tables")))?;
+                Ok(Box::new(tables::open(input, split, part, &**tables)?))
+            }
             Source::Files(storage) => {
                 let file = InputFile::of(split, storage)?;
                 let reader = open_file(input, &file).map_err(|error| file.explain(error))?;
@@ -61,6 +74,7 @@ impl Source {
         const HEAD_BYTES: usize = 64 << 10;
         let storage = match self {
             Source::Stream(batches) => return Ok(batches.spelling()),
+            Source::Tables(_) => return Ok(None),
             Source::Files(storage) => storage,
         };
         let file = InputFile::of(split, storage)?;
@@ -89,6 +103,11 @@ impl Source {
         Ok(splits.iter().map(told).collect())
     }
 
+    /// Call it after the last record. A file is checked at its own end.
+    pub fn check_read(&self) -> Result<()> {
+        if let Source::Tables(tables) = self { tables.check_read() } else { Ok(()) }
+    }
+
     /// The change of the split's file, if there was one to cause `error`.
     pub fn explain(&self, split: &Split, error: Error) -> Error {
         match self.file_of(split) {
@@ -99,6 +118,9 @@ impl Source {
 
     /// The same for as long as the split has the same records. `None` for what can be read only once.
     pub fn identity(&self, split: &Split) -> Option<String> {
+        if let Some(TablePart { identity, start, stop, .. }) = split.table() {
+            return identity.as_ref().map(|identity| format!("{identity} {start:?} {stop:?}"));
+        }
         let file = self.file_of(split).filter(|file| !file.is_pipe())?;
         let Entry { len, modified_ms, .. } = file.stored.entry;
         Some(format!("{} {len} {modified_ms}", file.location.uri().ok()?))
@@ -118,7 +140,7 @@ impl Source {
     pub(crate) fn file_of<'a>(&self, split: &'a Split) -> Option<InputFile<'a>> {
         match self {
             Source::Files(storage) => InputFile::of(split, storage).ok(),
-            Source::Stream(_) => None,
+            Source::Stream(_) | Source::Tables(_) => None,
         }
     }
 }

@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use hbulk_base::{Error, MaxErrors, Result};
 use hbulk_expr::Type;
 use hbulk_split::{Dialect, Escapes};
+use hbulk_table::Selection;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,9 @@ pub struct InputSpec {
     pub pattern: Option<String>,
     pub unmatched: Unmatched,
     pub binary_as_string: bool,
+    /// Both are for tables and snapshots. By default a record is a row.
+    pub record: Option<Record>,
+    pub selection: Selection,
     pub max_record_size: usize,
     pub max_errors: MaxErrors,
 }
@@ -70,6 +74,16 @@ pub enum Unmatched {
     Append,
 }
 
+/// What a record of a table is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Record {
+    /// With the newest version of each column.
+    #[default]
+    Row,
+    Cell,
+}
+
 impl Default for InputSpec {
     fn default() -> InputSpec {
         InputSpec {
@@ -90,10 +104,16 @@ impl Default for InputSpec {
             pattern: None,
             unmatched: Unmatched::Reject,
             binary_as_string: false,
+            record: None,
+            selection: Selection::default(),
             max_record_size: 64 << 20,
             max_errors: MaxErrors::Count(0),
         }
     }
+}
+
+fn first_set(keys: &[(&'static str, bool)]) -> Option<&'static str> {
+    keys.iter().find(|(_, is_set)| *is_set).map(|(name, _)| *name)
 }
 
 impl InputSpec {
@@ -179,6 +199,32 @@ impl InputSpec {
             ("unmatched", self.unmatched != Unmatched::Reject, is_lines),
         ];
         keys.into_iter().find(|&(_, is_set, applies)| is_set && !applies).map(|(name, ..)| name)
+    }
+
+    /// A key that is set, and that only files have a use for.
+    pub fn key_for_files(&self) -> Option<&'static str> {
+        let of_typed_files = [
+            ("format", self.format.is_some()),
+            ("fields", self.fields.is_some()),
+            ("binary_as_string", self.binary_as_string),
+        ];
+        first_set(&of_typed_files).or(self.key_unused_by(Format::Parquet))
+    }
+
+    /// The same for tables and snapshots.
+    pub fn key_for_tables(&self) -> Option<&'static str> {
+        let selection = &self.selection;
+        first_set(&[
+            ("record", self.record.is_some()),
+            ("start", !selection.start.is_empty()),
+            ("stop", selection.stop.is_some()),
+            ("prefix", !selection.prefix.is_empty()),
+            ("columns", !selection.columns.is_empty()),
+            ("limit", selection.max_rows.is_some()),
+            ("from", selection.from.is_some()),
+            ("to", selection.to.is_some()),
+            ("versions", selection.versions.is_some()),
+        ])
     }
 
     /// Where lines are joined, `.` takes in the line ends, or it would drop what was appended.

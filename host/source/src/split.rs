@@ -12,11 +12,13 @@ use serde::{Deserialize, Serialize};
 use crate::compression::Codec;
 use crate::format::Format;
 use crate::partitions::Partitions;
+use crate::spec::Record;
 
 /// A record's origin has 24 bits for its split.
 pub const MAX_SPLITS: usize = 1 << 24;
 
-/// One file, or one stream of batches. It carries all that is needed to read it on any machine, and displays as its name.
+/// One file, one stream of batches, or a part of a table. It carries all that is needed to read it on any machine, and
+/// displays as its name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Split {
     /// Its place in the input.
@@ -34,6 +36,20 @@ pub(crate) enum Origin {
     File(Box<StoredFile>),
     /// With its name.
     Stream(String),
+    Table(Box<TablePart>),
+}
+
+/// Some rows of a table or a snapshot.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TablePart {
+    /// As the job names it.
+    pub source: String,
+    pub start: Vec<u8>,
+    /// Exclusive. Empty means the end of the table.
+    pub stop: Vec<u8>,
+    pub record: Record,
+    /// The same for the same cells. `None` for a source that may change.
+    pub identity: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,14 +71,23 @@ impl Split {
         Split { number: 0, spelling: None, origin, partitions: Partitions::default(), columns: None }
     }
 
+    pub(crate) fn of_table(number: usize, part: TablePart) -> Split {
+        let origin = Origin::Table(Box::new(part));
+        Split { number, spelling: None, origin, partitions: Partitions::default(), columns: None }
+    }
+
+    pub(crate) fn table(&self) -> Option<&TablePart> {
+        if let Origin::Table(part) = &self.origin { Some(part) } else { None }
+    }
+
     pub(crate) fn file(&self) -> Option<&StoredFile> {
         match &self.origin {
             Origin::File(file) => Some(file),
-            Origin::Stream(_) => None,
+            Origin::Stream(_) | Origin::Table(_) => None,
         }
     }
 
-    /// `None` for a stream.
+    /// `None` for all but a file.
     pub fn format(&self) -> Option<Format> {
         self.file().map(|file| file.format)
     }
@@ -78,9 +103,10 @@ impl Split {
     }
 
     /// Whether each of its records has the same fields. In JSON, a record may lack a key that another has, and a file
-    /// with a schema may lack a column that was added later.
+    /// with a schema may lack a column that was added later. The rows of a table may have any columns.
     pub fn has_fixed_fields(&self) -> bool {
-        self.format() != Some(Format::Jsonl) && self.columns.is_none()
+        let has_rows = self.table().is_some_and(|part| part.record == Record::Row);
+        self.format() != Some(Format::Jsonl) && self.columns.is_none() && !has_rows
     }
 }
 
@@ -89,6 +115,7 @@ impl fmt::Display for Split {
         match &self.origin {
             Origin::File(file) => file.address.fmt(f),
             Origin::Stream(name) => f.write_str(name),
+            Origin::Table(part) => f.write_str(&part.source),
         }
     }
 }
@@ -152,9 +179,15 @@ pub(crate) struct KnownColumns {
     pub(crate) paths: BTreeSet<String>,
 }
 
-/// The one split, or how many there are.
+/// The one split, the tables, or how many files there are.
 pub fn describe(splits: &[Split]) -> String {
-    if let [only] = splits { only.to_string() } else { counted(splits.len(), "file") }
+    let mut tables: Vec<_> = splits.iter().filter_map(|split| Some(&*split.table()?.source)).collect();
+    tables.dedup();
+    match splits {
+        [only] => only.to_string(),
+        _ if !tables.is_empty() => tables.join(", "),
+        _ => counted(splits.len(), "file"),
+    }
 }
 
 pub fn empty_input(input: &str) -> Error {

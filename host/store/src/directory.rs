@@ -66,6 +66,12 @@ impl OpenFile {
         self.writer.append(cell).map_err(|error| not_written(&self.location, error))
     }
 
+    /// As [`Survey::add_hidden`].
+    pub fn append_hidden(&mut self, cell: &Cell) -> Result<()> {
+        self.survey.add_hidden(cell, self.writer.is_in_column_of(cell));
+        self.writer.append(cell).map_err(|error| not_written(&self.location, error))
+    }
+
     /// As [`Writer::append_columns`]. There are no more than `at_most`.
     #[inline(always)]
     pub fn append_columns<'q, 'v>(

@@ -1,47 +1,50 @@
-//! Finds HFiles, and reads one with errors that name it.
+//! Reads one HFile, with errors that name it.
 
 use std::cmp::Reverse;
-use std::sync::LazyLock;
 
-use hbulk_base::{Error, ErrorKind, Result};
-use hbulk_fs::{Location, Readable};
+use hbulk_base::{Command, Error, ErrorKind, Result};
+use hbulk_fs::Location;
+use hbulk_hbase::Rows;
+use hbulk_hbase::stored::{Half, compacted_files};
 use hbulk_hfile::{Cell, Description, Reader, Verified, WriterOptions};
-use hbulk_table::Manifest;
-use regex::Regex;
 
-/// One HFile, or those below a directory.
-pub struct HFiles {
-    pub files: Vec<Location>,
-    pub is_dir: bool,
-    /// It rules, so that a missing file is noticed. Its files are in the same order.
-    pub manifest: Option<Manifest>,
+use crate::moving::Moving;
+use crate::names::Name;
+
+/// An HFile, or the half of one that a region has from its parent.
+#[derive(Clone)]
+pub struct StoreFile {
+    /// Where it may be. There is at least one.
+    pub(crate) places: Vec<Location>,
+    pub(crate) half: Option<Half>,
 }
 
-impl HFiles {
-    pub fn at(location: &Location) -> Result<HFiles> {
-        let absent = |what| Error::new(ErrorKind::Input, format!("{location} {what}"));
-        if !location.status()?.ok_or_else(|| absent("does not exist"))?.is_dir {
-            return Ok(HFiles { files: vec![location.clone()], is_dir: false, manifest: None });
-        }
-        if let Some(manifest) = Manifest::read(location)? {
-            let files = manifest.files.iter().map(|file| file.within(location)).collect();
-            return Ok(HFiles { files, is_dir: true, manifest: Some(manifest) });
-        }
-        // A region's directory has this one beside its families.
-        let is_log = |file: &Location| file.path()[location.path().len()..].contains("/recovered.edits/");
-        let files: Vec<_> =
-            location.visible_files()?.into_iter().map(|(file, _)| file).filter(|file| !is_log(file)).collect();
-        if files.is_empty() {
-            Err(absent("holds no HFile"))
-        } else {
-            Ok(HFiles { files, is_dir: true, manifest: None })
+impl StoreFile {
+    pub fn at(location: &Location) -> StoreFile {
+        StoreFile { places: vec![location.clone()], half: None }
+    }
+
+    /// Gives the whole file, also for a half.
+    pub fn open(&self) -> Result<FileCells> {
+        let file = Moving::open(&self.places)?;
+        let location = file.location().clone();
+        let reader = Reader::open(file).map_err(|error| unopened(&location, error))?;
+        let sequence = Sequence::of(location.name(), &reader, matches!(self.half, Some(Half::From(_))));
+        Ok(FileCells { location, sequence, reader })
+    }
+
+    pub(crate) fn rows(&self) -> Rows {
+        match &self.half {
+            Some(Half::Below(row)) => Rows { start: Vec::new(), stop: row.clone() },
+            Some(Half::From(row)) => Rows { start: row.clone(), stop: Vec::new() },
+            None => Rows::ALL,
         }
     }
 }
 
 pub struct FileCells {
     location: Location,
-    reader: Reader<Box<dyn Readable>>,
+    reader: Reader<Moving>,
     /// Only a file from a region's store has one.
     sequence: Option<Sequence>,
 }
@@ -49,32 +52,56 @@ pub struct FileCells {
 #[derive(Clone, Copy)]
 struct Sequence {
     id: u64,
-    /// If so, the id stands for every cell.
-    was_bulk_loaded: bool,
+    /// As in a bulk-loaded file, whose cells have none of their own.
+    stands_for_every_cell: bool,
     file_bytes: u64,
+    loaded_ms: Option<u64>,
 }
 
+/// Of cells with equal keys, a region server gives the one for which this is greatest.
+pub(crate) type Precedence<'a> = (u64, u64, Reverse<u64>, Option<u64>, &'a str);
+
 impl Sequence {
-    fn of(name: &str, reader: &Reader<Box<dyn Readable>>) -> Option<Sequence> {
+    fn of(name: &str, reader: &Reader<Moving>, is_upper_half: bool) -> Option<Sequence> {
+        let number = |key| Some(u64::from_be_bytes(reader.file_info(key)?.try_into().ok()?));
         let in_name = name.rsplit_once("SeqId_").and_then(|(_, rest)| rest.split('_').next()?.parse().ok());
-        let in_info = || Some(u64::from_be_bytes(reader.file_info("MAX_SEQ_ID_KEY")?.try_into().ok()?));
-        let id = in_name.or_else(in_info)?;
-        Some(Sequence { id, was_bulk_loaded: in_name.is_some(), file_bytes: reader.description().bytes })
+        let loaded_ms = number("BULKLOAD_TIMESTAMP");
+        let was_loaded = in_name.is_some() || loaded_ms.is_some();
+        let keeps_ids = was_loaded && reader.file_info("SKIP_RESET_SEQ_ID").is_some_and(|flag| flag != [0]);
+        let id: u64 = in_name.or_else(|| number("MAX_SEQ_ID_KEY"))?;
+        Some(Sequence {
+            id: id.saturating_add(u64::from(is_upper_half) + u64::from(keeps_ids)),
+            stands_for_every_cell: was_loaded && !keeps_ids,
+            file_bytes: reader.description().bytes,
+            loaded_ms,
+        })
     }
 }
 
 impl FileCells {
     pub fn open(location: &Location) -> Result<FileCells> {
-        let reader = Reader::open(location.open()?).map_err(|error| unopened(location, error))?;
-        Ok(FileCells { location: location.clone(), sequence: Sequence::of(location.name(), &reader), reader })
+        StoreFile::at(location).open()
     }
 
-    /// Of current cells with equal keys, a region server gives the one for which this is greatest.
-    pub(crate) fn precedence(&self) -> Option<(u64, u64, Reverse<u64>)> {
-        let Sequence { id, was_bulk_loaded, file_bytes } = self.sequence?;
-        // A compaction clears the ids of old cells.
-        let of_cell = Some(self.reader.mvcc()).filter(|&own| own > 0 && !was_bulk_loaded);
-        Some((of_cell.unwrap_or(id), id, Reverse(file_bytes)))
+    /// Where it was found.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// That of the current cell.
+    pub(crate) fn precedence(&self) -> Option<Precedence<'_>> {
+        let Sequence { id, stands_for_every_cell, file_bytes, loaded_ms } = self.sequence?;
+        let of_cell = if stands_for_every_cell { id } else { self.reader.mvcc() };
+        Some((of_cell, id, Reverse(file_bytes), loaded_ms, self.location.name()))
+    }
+
+    /// The names of the files that the compaction which wrote this one has replaced.
+    pub(crate) fn replaced_files(&self) -> Vec<String> {
+        self.reader.file_info("COMPACTION_EVENT_KEY").and_then(compacted_files).unwrap_or_default()
+    }
+
+    pub(crate) fn landmarks(&mut self, wanted: usize) -> Result<Vec<Vec<u8>>> {
+        self.reader.landmarks(wanted).map_err(|error| failed(&self.location, error))
     }
 
     pub fn for_each(mut self, take: &mut dyn FnMut(&Cell) -> Result<()>) -> Result<()> {
@@ -121,23 +148,22 @@ impl FileCells {
 
 /// A store also has small files that stand for others. HBase knows them by their names.
 fn unopened(location: &Location, error: hbulk_hfile::Error) -> Error {
-    const FILE: &str = "[0-9a-f]{32}(_SeqId_[0-9]+_)?";
-    static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = format!(r"^(?<link>.+=[0-9a-f]+-)?{FILE}(?<reference>\.[0-9a-f]+)?$");
-        Regex::new(&pattern).expect("the pattern is valid")
-    });
-    let parts = STAND_IN.captures(location.name()).filter(|_| error.kind() != hbulk_hfile::ErrorKind::Io);
-    let what = match parts {
-        Some(parts) if parts.name("reference").is_some() => {
-            "a reference to another region's file, from a split or a merge"
-        }
-        Some(parts) if parts.name("link").is_some() => "a link to another file, from a split or a snapshot",
+    const FILE_NAME_LEN: usize = 32;
+    let name = Name::parse(location.name()).filter(|name| name.file.len() >= FILE_NAME_LEN);
+    let what = match name.filter(|_| error.kind() != hbulk_hfile::ErrorKind::Io) {
+        Some(name) if name.parent.is_some() => "a reference to another region's file, from a split or a merge",
+        Some(name) if name.link.is_some() => "a link to another file, from a split or a snapshot",
         _ => return failed(location, error),
     };
     Error::new(ErrorKind::Format, format!("{location} is {what}, and holds no cell itself"))
         .help("a major compaction of the table replaces it with its cells; leaving it out would lose them")
+        .advise(
+            "or take a snapshot of the table, which {} reads whole",
+            Command::Copy.with(&["snapshot:NAME", "TABLE"]),
+        )
 }
 
+#[cold]
 fn failed(location: &Location, error: hbulk_hfile::Error) -> Error {
     let kind = if error.kind() == hbulk_hfile::ErrorKind::Io { ErrorKind::Storage } else { ErrorKind::Format };
     Error::new(kind, format!("{location}: {error}"))

@@ -7,3 +7,4 @@ pub const BLOOM_PREFIX_LEN: &str = "RowPrefixBloomFilter.prefix_length";
 pub const BLOCK_SIZE: &str = "BLOCKSIZE";
 pub const VERSIONS: &str = "VERSIONS";
 pub const TTL: &str = "TTL";
+pub const TRACKER: &str = "hbase.store.file-tracker.impl";

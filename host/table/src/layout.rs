@@ -8,7 +8,7 @@ use hbulk_hbase::{FamilyDescriptor, TableDescriptor, TableName};
 use hbulk_hfile::{Bloom, WriterOptions, ZstdFraming};
 use serde::{Deserialize, Serialize};
 
-use crate::attribute::{BLOCK_SIZE, BLOOM, BLOOM_PREFIX_LEN, COMPRESSION, ENCODING, TTL, VERSIONS};
+use crate::attribute::{BLOCK_SIZE, BLOOM, BLOOM_PREFIX_LEN, COMPRESSION, ENCODING, TRACKER, TTL, VERSIONS};
 use crate::survey::Depths;
 
 /// The attributes that a job can set, with what HBase takes when they are absent.
@@ -137,6 +137,17 @@ pub struct Layout {
     /// The job has `create = false`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub must_exist: bool,
+    /// For a table that is created like another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<Inherited>,
+}
+
+/// The settings that a new table has beyond its families' attributes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inherited {
+    pub attributes: BTreeMap<String, String>,
+    /// By family.
+    pub configurations: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 impl Layout {
@@ -168,12 +179,24 @@ impl Layout {
     }
 
     pub fn descriptor(&self) -> Result<TableDescriptor> {
+        let Inherited { attributes, configurations } = self.inherited.clone().unwrap_or_default();
         let family = |family: &Family| {
             let mut descriptor = FamilyDescriptor::new(family.name.clone().into_bytes());
             descriptor.attributes.extend(family.attributes.clone());
             descriptor.attributes.insert(VERSIONS.into(), family.get(VERSIONS).into());
+            descriptor.configuration = configurations.get(&family.name).cloned().unwrap_or_default();
             descriptor
         };
-        Ok(TableDescriptor::new(self.table_name()?, self.families.iter().map(family).collect()))
+        Ok(TableDescriptor {
+            name: self.table_name()?,
+            families: self.families.iter().map(family).collect(),
+            attributes,
+        })
     }
+}
+
+/// Whether a store of this family keeps a list of its files, so that not all in its directory count.
+pub fn lists_its_files(table: &TableDescriptor, family: &FamilyDescriptor) -> bool {
+    let tracker = family.get(TRACKER).or(table.attributes.get(TRACKER).map(String::as_str));
+    tracker.is_some_and(|tracker| !tracker.to_ascii_uppercase().contains("DEFAULT"))
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::layout::{Layout, check_family_name};
 use crate::survey::{Ages, CellKey, Depths, Survey, Witness};
 
-/// Version 2 has `must_exist`. A manifest without that is written as version 1, which an earlier hbulk can load too.
+/// Version 2 has `must_exist` and `inherited`. A manifest without them is written as version 1, which an earlier hbulk can load too.
 const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,7 +106,7 @@ impl Manifest {
 
     pub fn new(table: Layout, files: Vec<BuiltFile>, timestamp: Option<i64>) -> Manifest {
         let mut manifest = Manifest {
-            format_version: if table.must_exist { FORMAT_VERSION } else { 1 },
+            format_version: if table.must_exist || table.inherited.is_some() { FORMAT_VERSION } else { 1 },
             id: random_name(),
             staged: false,
             leaves_receipt: false,
@@ -144,7 +144,11 @@ impl Manifest {
 
     /// Whether no other load can have written any of its cells, so that one of them proves that a table has it all.
     pub fn is_unique(&self, file: &BuiltFile) -> bool {
-        self.own_timestamp && self.timestamp.is_some_and(|own| file.ages == Ages { oldest_put: Some(own), newest: own })
+        // The second is a file with nothing but the markers of a replacement.
+        let of_its_own = |own: i64| {
+            [Ages { oldest_put: Some(own), newest: own }, Ages { oldest_put: None, newest: own.saturating_sub(1) }]
+        };
+        self.own_timestamp && self.timestamp.is_some_and(|own| of_its_own(own).contains(&file.ages))
     }
 
     pub fn is_in(dir: &Location) -> Result<bool> {

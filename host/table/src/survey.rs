@@ -134,6 +134,18 @@ impl Survey {
         }
     }
 
+    /// For a put that its own source hides, and that is therefore no version which a table should keep.
+    pub fn add_hidden(&mut self, cell: &Cell, is_in_last_column: bool) {
+        if self.cells == self.next_witness {
+            self.add_witness(cell);
+        }
+        self.cells += 1;
+        self.ages.newest = self.ages.newest.max(cell.timestamp);
+        if !is_in_last_column {
+            self.close_column();
+        }
+    }
+
     /// How many later columns with the timestamp of the last put need only be counted in `cells`.
     #[inline]
     pub fn room_for_columns(&self) -> u64 {

@@ -1,14 +1,14 @@
 //! The options of `export` and `count`.
 
 use clap::Args;
-use hbulk::{Compression, Engine, Export, ExportFormat, Formulas, Shape, ValueType};
+use hbulk::{Compression, Engine, Export, ExportFormat, Formulas, Options, Risk, Shape, SourceName, ValueType};
 
 use super::{RunArgs, SelectionArgs, name_and_value};
 
 #[derive(Args)]
 pub struct ExportArgs {
-    /// A table, or a file with these options whose name ends in .toml
-    #[arg(value_name = "TABLE|FILE")]
+    /// table:NAME, snapshot:NAME or any other source of copy; or a file with these options whose name ends in .toml
+    #[arg(value_name = "SOURCE|FILE")]
     source: String,
     /// A directory on local disk, HDFS or S3, which appears whole or not at all
     #[arg(long, value_name = "DIR")]
@@ -25,6 +25,12 @@ pub struct ExportArgs {
     /// none, gzip, zstd, bzip2 (text) or snappy (Parquet) [default: snappy for Parquet, else none]
     #[arg(long, visible_alias = "compress", value_name = "CODEC")]
     compression: Option<Compression>,
+    /// Only rows, or cells, for which this is true, such as "`d:state` = 'open'" or "timestamp > 0"
+    #[arg(long = "where", value_name = "CONDITION", allow_hyphen_values = true)]
+    filter: Option<String>,
+    /// Add a field after the row key, such as "day=substr(_key, 1, 8)"
+    #[arg(long = "field", value_name = "NAME=EXPRESSION", value_parser = name_and_value)]
+    fields: Vec<(String, String)>,
     /// With --shape rows, add each column's timestamp
     #[arg(long)]
     timestamps: bool,
@@ -54,7 +60,7 @@ impl ExportArgs {
     /// Options override the file.
     pub fn export(&self, engine: &Engine) -> hbulk::Result<Export> {
         let mut export = Export::default();
-        match self.source.to_lowercase().ends_with(".toml") && !self.source.starts_with("table:") {
+        match self.source.to_lowercase().ends_with(".toml") && SourceName::parse(&self.source).is_none() {
             true => export = engine.open_export(self.source.as_ref(), &self.variables.iter().cloned().collect())?,
             false => export.table.clone_from(&self.source),
         }
@@ -65,6 +71,9 @@ impl ExportArgs {
         export.compression = self.compression.or(export.compression);
         export.bytes = self.bytes.unwrap_or(export.bytes);
         export.timezone = self.timezone.clone().or(export.timezone);
+        export.filter = self.filter.clone().or(export.filter);
+        export.fields.retain(|(name, _)| self.fields.iter().all(|(given, _)| given.trim() != name));
+        export.fields.extend(self.fields.iter().map(|(name, text)| (name.trim().into(), text.clone())));
         export.types.extend(self.types.iter().cloned());
         export.overwrite |= self.overwrite;
         export.timestamps |= self.timestamps;
@@ -75,7 +84,8 @@ impl ExportArgs {
 
 #[derive(Args)]
 pub struct CountArgs {
-    /// table:NAME
+    /// table:NAME, snapshot:NAME or any other source of copy
+    #[arg(value_name = "SOURCE")]
     pub table: String,
     /// Print each column with its number of cells, instead of the number of rows
     #[arg(long)]
@@ -86,10 +96,21 @@ pub struct CountArgs {
 
 #[derive(Args)]
 pub struct ReadingArgs {
+    /// With unflushed, read a table's directory though nothing shows that the table is disabled
+    #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
+    allow: Vec<Risk>,
     #[command(flatten)]
     pub run: RunArgs,
     #[command(flatten)]
     pub selection: SelectionArgs,
+}
+
+impl ReadingArgs {
+    pub fn options(&self) -> Options {
+        let mut options = self.run.options();
+        options.allow.clone_from(&self.allow);
+        options
+    }
 }
 
 /// A qualifier may hold `=`, and a type does not.

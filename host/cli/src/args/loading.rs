@@ -8,7 +8,13 @@ use super::{MappingArgs, RunArgs};
 #[derive(Args)]
 pub struct ImportingArgs {
     #[command(flatten)]
-    writing: WritingArgs,
+    mode: ModeArgs,
+    /// Read every cell back from the table afterwards
+    #[arg(long)]
+    verify: bool,
+    /// Leave the table showing only this run's cells
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     mapping: MappingArgs,
     #[command(flatten)]
@@ -21,7 +27,9 @@ impl ImportingArgs {
     pub fn options(&self) -> Options {
         let mut options = self.run.options();
         self.mapping.apply(&mut options);
-        self.writing.apply(&mut options);
+        self.mode.apply(&mut options);
+        options.verify = self.verify;
+        options.replace = self.replace;
         self.staging.apply(&mut options);
         options
     }
@@ -54,7 +62,7 @@ pub struct StagingArgs {
     /// Take a snapshot of the table first, and print how to go back to it
     #[arg(long)]
     snapshot: bool,
-    /// Go on in spite of a check: empty, encrypted, phoenix, replicated, readonly, expired, time-unit or low-space
+    /// Go on in spite of a check: empty, encrypted, phoenix, replicated, readonly, expired, time-unit, low-space, shrink or unflushed
     #[arg(long, value_name = "RISK,...", value_delimiter = ',')]
     allow: Vec<Risk>,
 }
@@ -69,15 +77,12 @@ impl StagingArgs {
 }
 
 #[derive(Args)]
-struct WritingArgs {
+pub struct ModeArgs {
     #[arg(long, value_enum, ignore_case = true, default_value_t = ModeName::Bulk)]
     mode: ModeName,
     /// Of puts [default: the table's]
     #[arg(long, value_enum, ignore_case = true, requires = "mode")]
     durability: Option<DurabilityName>,
-    /// Read every cell back from the table afterwards
-    #[arg(long)]
-    verify: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -107,10 +112,9 @@ enum DurabilityName {
     Fsync,
 }
 
-impl WritingArgs {
-    fn apply(&self, options: &mut Options) {
+impl ModeArgs {
+    pub fn apply(&self, options: &mut Options) {
         options.mode = self.mode.into();
-        options.verify = self.verify;
         options.durability = match self.durability {
             None => Durability::Table,
             Some(DurabilityName::Skip) => Durability::Skip,

@@ -5,6 +5,7 @@ mod exporting;
 mod init;
 mod loading;
 mod mapper;
+mod moving;
 mod selection;
 
 use std::num::{NonZeroU64, NonZeroUsize};
@@ -18,6 +19,7 @@ use hbulk::{Engine, Environment, Job, MaxErrors, Options, Overrides, Risk};
 pub use init::InitArgs;
 pub use loading::{ImportingArgs, ModeName, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
 pub use mapper::{Language, MapperCommand};
+pub use moving::{CopyArgs, DiffArgs};
 pub use selection::SelectionArgs;
 
 use crate::service;
@@ -28,7 +30,7 @@ Example:
 
 Exit status:
   0  done
-  1  failed; the table is unchanged
+  1  failed, and the table is unchanged; or diff found a difference
   2  wrong usage or job file
   3  bad records or conflicting duplicates; the table is unchanged
   4  partly loaded; the message gives the command that resumes";
@@ -117,14 +119,21 @@ pub enum Command {
     /// Take the command line of HBase's ImportTsv
     #[command(after_help = IMPORTTSV_HELP)]
     Importtsv(ImportTsvArgs),
-    /// Print the cells of an HFile, a directory of them, or a table
+    /// Copy a table, a snapshot or an Export into a table, with versions, timestamps and delete markers
+    #[command(after_help = "Examples:\n  hbulk copy snapshot:monday bank:transfers2\n  \
+        hbulk copy table:bank:transfers bank:transfers --source-zookeeper old:2181 --from 2024-01-31T18:00")]
+    Copy(CopyArgs),
+    /// Compare two sources as readers see them; exits with 1 if they differ
+    #[command(after_help = "Example:\n  hbulk diff snapshot:monday table:bank:transfers")]
+    Diff(DiffArgs),
+    /// Print the cells of a table, a snapshot, an HFile or a directory of them
     #[command(after_help = "Examples:\n  hbulk scan hfiles\n  hbulk scan table:bank:transfers --format tsv")]
     Scan(ScanArgs),
-    /// Write a table as files for Hive, with cell timestamps, and print the statement that reads them
+    /// Write a table or a snapshot as files for Hive, with cell timestamps, and print the statement that reads them
     #[command(after_help = "Examples:\n  hbulk export bank:transfers --out hdfs:///warehouse/transfers\n  \
         hbulk export films --out films --format parquet --shape rows --type cf:rate=double")]
     Export(ExportArgs),
-    /// Count a table's rows, or the cells of each column, without fetching values
+    /// Count the rows of a table or a snapshot, or the cells of each column, without fetching values
     #[command(after_help = "Example:\n  hbulk count table:log --by-column")]
     Count(CountArgs),
     /// Check HFiles in full, and show their structure and statistics
@@ -230,11 +239,11 @@ pub struct ImportTsvArgs {
 
 #[derive(Args)]
 pub struct ScanArgs {
-    /// An HFile, a directory of them, or table:NAME
+    /// table:NAME, snapshot:NAME, an HFile, or the directory of HFiles, of a table or of an Export
     pub source: String,
     #[arg(long, value_enum, ignore_case = true, default_value_t = CellFormat::Shell)]
     pub format: CellFormat,
-    /// For a table, also show delete markers and the cells that they hide, as for files
+    /// Also show delete markers and the cells that they hide, as for plain HFiles
     #[arg(long)]
     pub raw: bool,
     #[command(flatten)]
@@ -243,7 +252,7 @@ pub struct ScanArgs {
 
 #[derive(Args)]
 pub struct InspectArgs {
-    /// An HFile, or a directory of them
+    /// An HFile, a directory of them, snapshot:NAME or table:NAME
     pub source: String,
     /// Print everything as JSON
     #[arg(long)]

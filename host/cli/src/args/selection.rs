@@ -27,7 +27,7 @@ pub struct SelectionArgs {
     /// Only cells from before this time
     #[arg(long, visible_alias = "end-time", value_name = "TIME", value_parser = parse_time)]
     to: Option<i64>,
-    /// Of each column [default: all for scan, else 1]
+    /// Of each column [default: 1 for export and count, else all]
     #[arg(long, value_name = "N|all")]
     versions: Option<Versions>,
 }

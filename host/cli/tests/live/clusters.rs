@@ -88,6 +88,13 @@ fn kerberos_with_privacy_and_an_encrypted_family() {
     dir.run(&format!("{import} --table secret --mode put")).ok();
     dir.run(&format!("{import} --table secret --allow encrypted")).ok();
     assert_eq!(cluster.admin_line("scan demo + scan secret"), CELLS.repeat(2));
+    cluster.admin_line("snapshot secret secret");
+    let keytab = format!("--keytab {}", cluster.keytab().display());
+    dir.run(&format!("count snapshot:secret {keytab}")).ends(1, &["has encryption", "table:NAME"]);
+    dir.run(&format!("copy secret secret2 {keytab}")).ends(1, &["is encrypted", "--mode put"]);
+    dir.run(&format!("copy secret secret2 --mode put {keytab}")).ok();
+    let copied = cluster.admin_line("describe secret2 + scan secret2");
+    assert!(copied.contains("ENCRYPTION=AES") && copied.ends_with(CELLS), "{copied}");
     tenants_log_in_with_their_own_keytabs(&cluster);
 
     // As in a container of YARN's.

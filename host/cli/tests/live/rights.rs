@@ -207,3 +207,20 @@ fn a_new_table_takes_create_on_its_namespace_and_a_new_namespace_takes_admin() {
     user.dir.run(&import(&table, "bulk")).ok();
     assert_eq!(cluster.admin_line(&format!("scan {table}")), CELLS);
 }
+
+#[test]
+fn copying_takes_only_the_right_to_read_the_source() {
+    let cluster = Cluster::special(Special::HBase2_5);
+    let (source, target) = (new_table(&cluster, "d splits:m"), new_table(&cluster, "d,VERSIONS=5"));
+    cluster.admin_line(&format!(
+        "put {source} a d:v 1 surplus a d:v 2 seen + delete {source} z d 5 + put {target} z d:v 1 deleted"
+    ));
+    let user = User::new(&cluster);
+    let copy = format!("copy {source} {target}");
+    user.grant(&format!("C {target}"));
+    user.needs(&copy, &format!("R {source}"));
+    user.dir.run(&copy).ends(0, &["cannot see the settings"]);
+    assert_eq!(cluster.admin(&["scan", &target]), "a\td:v\t2\tPut\tseen\n");
+    user.dir.run(&format!("copy {source} {target}_new")).ends(1, &["so that a new table can be like it"]);
+    user.needs(&format!("import job.toml --table {target} --replace --allow shrink"), &format!("R {target}"));
+}

@@ -189,3 +189,43 @@ fn a_job_reaches_nothing_but_its_tenants_own() {
     service.dir.run(&format!("tenant add twin --namespace {name} --data data")).ends(2, &["another tenant"]);
     service.dir.run("tenant add local --input /srv --data data").ends(2, &["no input prefix"]);
 }
+
+#[test]
+fn a_job_reads_only_the_tables_and_snapshots_of_its_own_namespace() {
+    let (cluster, service) = (Cluster::shared(), service(""));
+    let (tenant, other) = (service.tenant("--input hdfs:///tmp/NAME"), service.tenant(""));
+    for name in [&tenant.name, &other.name] {
+        cluster.admin_line(&format!(
+            "create {name}:source d + put {name}:source {name} d:v 5 1 + snapshot {name}:source {name} \
+             + create {name}:t d + put {name}:t old d:v 5 1"
+        ));
+    }
+    let (own, others) = (&tenant.name, &other.name);
+    let job = |source: &str| {
+        format!("input.paths = '{source}'\ntable.name = 'NAME:t'\nmap.key = '_key'\nmap.cells.'d:*' = '*'\n")
+    };
+    tenant.add_version("copy", &job(&format!("table:{others}:source")), &[]).refused(403, "outside your namespace");
+    tenant.add_version("copy", &job("${source}"), &[("variables", br#"{"source": "in.csv"}"#)]).ok();
+    let request = |source: &str| json!({ "variables": { "source": source }, "timestamp": 1000 });
+    let import = |source: &str| tenant.start("copy", request(source));
+
+    tenant.ends(&import(&format!("table:{others}:source")), "failed", "outside your namespace");
+    tenant.ends(&import(&format!("snapshot:hdfs:///hbase/.hbase-snapshot/{others}")), "failed", "you may not read");
+    let refusals = [others.clone(), format!("{others}x")].map(|name| {
+        let preview =
+            tenant.send("POST /api/datasets/copy/preview", json!({ "input": request(&format!("snapshot:{name}")) }));
+        assert_eq!(preview.status, 403);
+        text(&tenant.ends(&import(&format!("snapshot:{name}")), "failed", "no snapshot")["error"]["message"])
+            .replace(&name, "NAME")
+    });
+    assert_eq!(refusals[0], refusals[1]);
+    tenant
+        .send("POST /api/datasets/copy/imports", json!({ "paths": ["table:hbase:meta"] }))
+        .refused(403, "outside your namespace");
+
+    tenant.ends(&import(&format!("table:{own}:source")), "succeeded", "");
+    let mut replacing = request(&format!("snapshot:{own}"));
+    replacing["replace"] = true.into();
+    tenant.ends(&tenant.start("copy", replacing), "succeeded", "");
+    assert_eq!(cluster.admin(&["scan", &format!("{own}:t")]), format!("{own}\td:v\t1000\tPut\t1\n"));
+}

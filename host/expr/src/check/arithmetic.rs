@@ -9,7 +9,8 @@ use crate::error::{Error, Result, Span};
 const MIN_ADJUSTED_SCALE: u8 = 6;
 
 pub(super) fn binary(checker: &mut Checker, op: Math, args: &[Arg], site: &Span) -> Result<Arg> {
-    let (a, b) = (checker.ty(&args[0]).clone(), checker.ty(&args[1]).clone());
+    let as_text = |arg: &Arg| if *checker.ty(arg) == Type::Binary { Type::Text } else { checker.ty(arg).clone() };
+    let (a, b) = (as_text(&args[0]), as_text(&args[1]));
     if let Some(sql) = with_times(op, &a, &b) {
         return checker.expand(sql, &[("a", args[0].clone()), ("b", args[1].clone())], site);
     }

@@ -82,6 +82,7 @@ impl Checker<'_> {
             Rule::FormatString => rules::format_string(self, args, site),
             Rule::Hash(op) => rules::hash(self, op, args, site),
             Rule::ToBytes => rules::to_bytes(self, args, site),
+            Rule::FromBytes => rules::from_bytes(self, args, site),
             Rule::ToBinary => rules::to_binary(self, args, site),
             Rule::Extract => rules::extract(self, args, site),
             Rule::Array => rules::array(self, args, site),

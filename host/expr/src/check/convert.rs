@@ -5,7 +5,7 @@ use hbulk_plan::{Expr, Logic, MAX_PRECISION, Node, Op, Type};
 use super::{Arg, Checker};
 use crate::error::{Error, Result, Span};
 
-/// Whether an argument of type `from` may stand where `to` is wanted.
+/// Whether an argument of type `from` may stand where `to` is wanted. Binary counts as text, which most cells hold.
 pub(super) fn converts(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Null, _) | (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp) => true,
@@ -13,7 +13,9 @@ pub(super) fn converts(from: &Type, to: &Type) -> bool {
         (Type::Map(..), Type::Map(..)) => (0..2).all(|index| converts(from.item(index), to.item(index))),
         (Type::Interval(from, _), Type::Interval(to, _)) => from.counts_months() == to.counts_months(),
         (_, Type::Text | Type::Binary) => !from.is_nested(),
-        (Type::Text | Type::Json, _) => !matches!(to, Type::Interval(..) | Type::Map(..) | Type::Struct(_)),
+        (Type::Text | Type::Json | Type::Binary, _) => {
+            !matches!(to, Type::Interval(..) | Type::Map(..) | Type::Struct(_))
+        }
         _ => from == to || from.is_numeric() && to.is_numeric(),
     }
 }
@@ -70,7 +72,7 @@ pub(super) fn common(a: &Type, b: &Type) -> Option<Type> {
         (Type::Array(_), Type::Array(_)) => Type::Array(item(0)?),
         (Type::Map(..), Type::Map(..)) => Type::Map(item(0)?, item(1)?),
         _ if a.is_nested() || b.is_nested() => return None,
-        (Type::Binary, other) | (other, Type::Binary) if other.is_text() => Type::Binary,
+        (Type::Binary, _) | (_, Type::Binary) => Type::Binary,
         _ if a.is_text() || b.is_text() => Type::Text,
         (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp) => Type::Timestamp,
         (Type::Interval(a_first, a_last), Type::Interval(b_first, b_last)) if converts(a, b) => {
@@ -92,7 +94,7 @@ pub(super) fn common(a: &Type, b: &Type) -> Option<Type> {
 /// The type in which two values are compared. Text gives way, so that `'10' > 9` holds.
 pub(super) fn comparable(a: &Type, b: &Type) -> Option<Type> {
     match (a, b) {
-        (text, other) | (other, text) if text.is_text() && !other.is_bytes() && *other != Type::Null => match other {
+        (text, other) | (other, text) if text.is_bytes() && !other.is_bytes() && *other != Type::Null => match other {
             _ if other.is_exact() => common(&Type::Number { whole: true }, other),
             Type::Float => Some(Type::Double),
             _ => converts(text, other).then(|| other.clone()),

@@ -10,6 +10,8 @@ use crate::{Field, Path, Step};
 #[derive(Clone, Copy)]
 pub(crate) struct Input<'a> {
     pub(crate) fields: &'a [Field],
+    /// By field, the type that `from_bytes` reads it as. It may be shorter than `fields`.
+    pub(crate) stored_as: &'a [Option<String>],
     pub(crate) file: &'a str,
     pub(crate) paths: &'a [Path],
 }
@@ -32,7 +34,7 @@ impl Input<'_> {
         let names = || self.fields.iter().map(|field| field.name.as_str());
         match self.find(&spell(&steps[..1], false)).map(|index| (index, &self.fields[index])) {
             Some((index, Field { ty: crate::Type::Json, .. })) => Ok((index, &steps[1..])),
-            Some((_, root @ Field { ty: crate::Type::Text, .. })) => Err(error.help(format!(
+            Some((_, root @ Field { ty: crate::Type::Text | crate::Type::Binary, .. })) => Err(error.help(format!(
                 "`{}` is text; get_json_object({}, '$.key') reaches into JSON, and split cuts it up",
                 root.name,
                 quote_name(&root.name)
@@ -55,6 +57,13 @@ impl Checker<'_> {
         let Some(input) = self.input else { return Ok(self.unknown(span)) };
         let (index, inside) = input.resolve(steps, span)?;
         let field = self.field(index, &input.fields[index], span);
+        if let Some(Some(ty)) = input.stored_as.get(index) {
+            let ty = self.constant(Type::Text, Constant::Bytes(ty.clone().into()), span);
+            return self.expand("from_bytes(x, ty)", &[("x", field), ("ty", ty)], span);
+        }
+        if input.fields[index].ty == crate::Type::Members {
+            return Err(Error::at(span, "this is a family, and only FAMILY.* takes it"));
+        }
         if inside.is_empty() {
             return Ok(field);
         }

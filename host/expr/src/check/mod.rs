@@ -49,6 +49,8 @@ pub(crate) struct Checker<'a> {
     /// Within a row key or a qualifier.
     is_in_address: bool,
     uses: Vec<TypeUse>,
+    /// Of the values in the role `Typed`.
+    types: Vec<crate::Type>,
     nodes: Vec<Node>,
     /// For each node, the most nodes that evaluating it visits.
     steps: Vec<usize>,
@@ -75,6 +77,7 @@ impl<'a> Checker<'a> {
             text_id: 0,
             is_in_address: false,
             uses: Vec::new(),
+            types: Vec::new(),
             nodes: Vec::new(),
             steps: Vec::new(),
             literals: HashSet::new(),
@@ -89,8 +92,8 @@ impl<'a> Checker<'a> {
         self.input
     }
 
-    pub(crate) fn into_uses(self) -> Vec<TypeUse> {
-        self.uses
+    pub(crate) fn into_findings(self) -> (Vec<TypeUse>, Vec<crate::Type>) {
+        (self.uses, self.types)
     }
 
     pub(crate) fn into_tools(self) -> Tools {

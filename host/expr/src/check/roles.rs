@@ -8,11 +8,13 @@ use crate::column::Piece;
 use crate::error::{Error, Result};
 use crate::syntax::Ast;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Role {
     /// A row key or a qualifier.
     Address,
     Value,
+    /// As `to_bytes` gives it, where that has a form for its type, and else as text.
+    Typed,
     /// What `.*` takes apart.
     Entries,
     Condition,
@@ -29,17 +31,20 @@ impl<'a> Checker<'a> {
         let (span, ty) = (&ast.span, self.ty(&arg).clone());
         let wrong = |wanted: &str| Error::at(span, format!("expected {wanted}, found {ty}"));
         let is_count =
-            ty.is_text() || matches!(ty, Type::Null | Type::Int(_) | Type::Number { .. } | Type::Decimal(_, 0));
+            ty.is_bytes() || matches!(ty, Type::Null | Type::Int(_) | Type::Number { .. } | Type::Decimal(_, 0));
         let mut expand = |sql| self.expand(sql, &[("x", arg.clone())], span);
         let result = match (role, &ty) {
             (Role::Address | Role::Value, _) => self.stored(&arg),
-            (Role::Entries, _) if ty.is_text() || ty == Type::Null => Ok(arg),
+            (Role::Typed, _) => self.typed(&arg),
+            (Role::Entries, _) if ty.is_bytes() || ty == Type::Null => Ok(arg),
             (Role::Entries, _) => Err(wrong("a struct, a map or a JSON object")),
-            (Role::Condition, _) if ty.is_text() => self.convert(&arg, &Type::Boolean, span),
+            (Role::Condition, _) if ty.is_bytes() => self.convert(&arg, &Type::Boolean, span),
             (Role::Condition, Type::Boolean | Type::Null) => Ok(arg),
             (Role::Condition, _) => Err(wrong("true or false").help("compare it, as in x <> 0")),
             (Role::Timestamp, Type::Timestamp | Type::Date) => expand("unix_millis(x)"),
-            (Role::Timestamp, _) if ty.is_text() => self.emit(Op::Time(Time::Milliseconds), &[arg], Type::BIGINT, span),
+            (Role::Timestamp, _) if ty.is_bytes() => {
+                self.emit(Op::Time(Time::Milliseconds), &[arg], Type::BIGINT, span)
+            }
             (Role::Ttl, Type::Interval(first, _)) if !first.counts_months() => expand("_length(x) DIV 1000"),
             (Role::Ttl, Type::Interval(..)) => Err(wrong("a fixed length of time").help("months vary, so count days")),
             (_, Type::Number { .. }) => expand("_whole(x)"),
@@ -77,6 +82,26 @@ impl<'a> Checker<'a> {
         self.is_in_address = false;
         let arg = self.field(index, field, &(0..field.name.len()));
         Ok(self.stored(&arg)?.id)
+    }
+
+    fn typed(&mut self, arg: &Arg) -> Result<Arg> {
+        use crate::Type as Out;
+        let ty = match *self.ty(arg) {
+            Type::Boolean => Out::Boolean,
+            Type::Int(8) => Out::Int8,
+            Type::Int(16) => Out::Int16,
+            Type::Int(32) => Out::Int32,
+            Type::Int(_) => Out::Int64,
+            Type::Float => Out::Float32,
+            Type::Double => Out::Float64,
+            Type::Decimal(precision, scale) => Out::Decimal { precision, scale },
+            Type::Date => Out::Date,
+            Type::Timestamp => Out::Timestamp,
+            Type::Binary => Out::Binary,
+            _ => Out::Text,
+        };
+        self.types.push(ty);
+        if ty == Out::Text { self.stored(arg) } else { self.expand("to_bytes(x)", &[("x", arg.clone())], &arg.span) }
     }
 
     fn stored(&mut self, arg: &Arg) -> Result<Arg> {

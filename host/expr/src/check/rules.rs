@@ -5,6 +5,7 @@ use hbulk_plan::{Codec, Comparison, Constant, Json, List, Logic, Op, Text, Tool,
 use super::convert::{common, comparable};
 use super::{Arg, Checker};
 use crate::error::{Error, Result, Span};
+use crate::syntax::Parser;
 use crate::tools::{FormatItem, format_items};
 
 pub(super) fn compare(checker: &mut Checker, op: Comparison, args: &[Arg], site: &Span) -> Result<Arg> {
@@ -153,6 +154,24 @@ pub(super) fn to_bytes(checker: &mut Checker, args: &[Arg], site: &Span) -> Resu
         }
         _ => checker.emit(Op::Codec(Codec::ToBytes), &[value], Type::Binary, site),
     }
+}
+
+pub(super) fn from_bytes(checker: &mut Checker, args: &[Arg], site: &Span) -> Result<Arg> {
+    let (bytes, from) = (&args[0], checker.ty(&args[0]).clone());
+    if !from.is_bytes() && from != Type::Null {
+        return Err(Error::at(&bytes.span, format!("from_bytes takes binary, not {from}")));
+    }
+    let ty = Parser::only_a_type(&checker.constant_text(&args[1], "the type")?);
+    let sql = match ty.map_err(|error| Error { span: args[1].span.clone(), ..error })? {
+        ty if ty.is_bytes() => return checker.cast(bytes, &ty, false, site),
+        Type::Timestamp => "timestamp_millis(from_bytes(x, 'bigint'))",
+        Type::Date => "cast(from_bytes(x, 'timestamp') AS date)",
+        ty if ty.is_numeric() || ty == Type::Boolean => {
+            return checker.emit(Op::Codec(Codec::FromBytes), std::slice::from_ref(bytes), ty, site);
+        }
+        ty => return Err(Error::at(&args[1].span, format!("Java's Bytes.toBytes has no form for {ty}"))),
+    };
+    checker.expand(sql, &[("x", bytes.clone())], site)
 }
 
 /// Expands the body that a constant word picks. Each choice has its spellings, with spaces between them.

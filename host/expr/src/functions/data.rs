@@ -9,6 +9,8 @@ use super::{Row, Rule};
 pub(super) const BYTES: &[Row] = &[
     ("to_bytes(x any) binary", ByRule(Rule::ToBytes),
         "What Java's `Bytes.toBytes` gives for [the type](expressions.md#what-is-stored). Not in Spark."),
+    ("from_bytes(x any, type string) any", ByRule(Rule::FromBytes),
+        "The inverse of `to_bytes`, as in `from_bytes(x, 'bigint')`. Bytes of another length are an error. Not in Spark."),
     ("hex(x any) string", ByRule(Rule::Hex),
         "Bytes or an integer in hexadecimal, in capitals. Text counts as its bytes."),
     ("unhex(s string) binary", Guest(Op::Codec(Codec::Unhex)), "The bytes that hexadecimal digits stand for."),

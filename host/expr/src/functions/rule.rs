@@ -23,6 +23,7 @@ pub(crate) enum Rule {
     FormatString,
     Hash(Codec),
     ToBytes,
+    FromBytes,
     ToBinary,
     Extract,
     Array,

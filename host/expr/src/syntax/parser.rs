@@ -71,6 +71,12 @@ impl<'a> Parser<'a> {
         parser.finish().map(|()| ast)
     }
 
+    pub(crate) fn only_a_type(text: &str) -> Result<hbulk_plan::Type> {
+        let mut parser = Parser::new(text, 0, false)?;
+        let ty = parser.type_name()?;
+        parser.finish().map(|()| ty)
+    }
+
     /// The expression after the `{` at `open`, and where the text goes on after its `}`.
     pub(crate) fn braced(text: &str, open: usize) -> Result<(Ast, usize)> {
         let mut parser = Parser::new(text, open + 1, true)?;

@@ -8,20 +8,24 @@ use hbulk_base::{Error, ErrorKind, Result, caught};
 use hbulk_fs::{FileSystem, Location, Storage, split_scheme};
 use hbulk_load::{ThisHost, Unfinished, unfinished_in};
 use hbulk_source::{Examined, Known, examine};
+use hbulk_store::snapshot_table;
 use hbulk_table::Manifest;
 
 use super::Monitor;
 use crate::connections::Connections;
+use crate::copy::TableCopy;
+use crate::diff::{Comparison, Diff};
 use crate::doctor::{Diagnosis, diagnose};
 use crate::environment::Environment;
-use crate::export::{Export, Exported};
+use crate::export::Export;
 use crate::inspect::{Inspection, inspect};
 use crate::job::{Job, Overrides};
 use crate::local::{Preview, Scheduler};
 use crate::options::Options;
 use crate::report::Report;
-use crate::scan::{Cells, Count, Selection, TableScan, count_by_column, count_rows};
+use crate::scan::{CellSource, Cells, Count, Found, Purpose, Selection, TableScan, count_by_column, count_rows, find};
 use crate::schema::Schema;
+use crate::source_name::{target_name, without_prefix};
 use crate::write::Verification;
 
 /// Runs jobs, several at once if need be, each within the threads and memory of its own [`Options`].
@@ -125,13 +129,13 @@ impl Engine {
 
     /// Loads a directory of HFiles, ours or anyone's, and leaves it whole. Or it finishes a load in a staging directory.
     pub fn load(&self, dir: &str, table: Option<&str>, options: &Options, monitor: &Monitor) -> Result<Report> {
-        self.schedule(options, monitor, |scheduler| scheduler.load(dir, table))?;
+        self.schedule(options, monitor, |scheduler| scheduler.load(dir, table.map(without_prefix)))?;
         Ok(monitor.report())
     }
 
     /// Compares the table with a directory of HFiles. What differs is part of the result.
     pub fn verify(&self, dir: &str, table: Option<&str>, options: &Options, monitor: &Monitor) -> Result<Verification> {
-        self.schedule(options, monitor, |scheduler| scheduler.verify(dir, table))
+        self.schedule(options, monitor, |scheduler| scheduler.verify(dir, table.map(without_prefix)))
     }
 
     /// The first `count` records with their cells, and the faults in a longer stretch of the input. It writes nothing.
@@ -161,16 +165,39 @@ impl Engine {
         caught(|| examine(known, &self.0.storage))
     }
 
-    /// Every cell of an HFile or a directory of them, or what a reader of `table:NAME` sees, in HBase's order.
+    /// What a reader sees of a source, in HBase's order. Of plain HFiles it gives every cell.
+    ///
+    /// A source is `table:NAME`, `snapshot:NAME`, `snapshot:ROOT/.hbase-snapshot/NAME`, or the path of a table's directory,
+    /// of HFiles or of the files of HBase's Export.
     pub fn scan(&self, source: &str, selection: &Selection) -> Result<Cells<'_>> {
-        selection.check()?;
-        caught(|| match source.strip_prefix("table:") {
-            Some(name) => Cells::of_table(self.0.cluster()?, &name.parse().map_err(Error::job)?, selection),
-            None => Cells::of_files(&self.0.locate_files(source)?, selection),
+        caught(|| Cells::open(&self.0, source, selection))
+    }
+
+    /// Puts a source's cells in a table, with their versions, timestamps, tags and delete markers.
+    pub fn copy(&self, copy: &TableCopy, options: &Options, monitor: &Monitor) -> Result<Report> {
+        self.schedule(options, monitor, |scheduler| scheduler.copy(copy))?;
+        Ok(monitor.report())
+    }
+
+    /// Compares two sources as readers see them. What differs is part of the result.
+    pub fn diff(&self, diff: &Diff, options: &Options, monitor: &Monitor) -> Result<Comparison> {
+        monitor.run(|watch, report| {
+            report.input = vec![diff.first.clone(), diff.second.clone()];
+            let other = diff.source_cluster.as_ref().map(|cluster| self.0.to_other(cluster));
+            let open = |connections, name| {
+                let source = CellSource::open(connections, name, &diff.selection, &options.allow);
+                source.map(|source| TableScan::new(source, options.threads.get(), &watch.at_rate(options.rate)))
+            };
+            let first = open(other.as_ref().unwrap_or(&self.0), &diff.first)?;
+            let comparison = diff.run(&first, &open(&self.0, &diff.second)?, watch)?;
+            report.rows = comparison.rows.total();
+            report.cells = comparison.cells.total();
+            report.comparison = Some(comparison.clone());
+            Ok(comparison)
         })
     }
 
-    /// Counts the rows of a table, and with `by_column` those that have each column. It fetches no value.
+    /// Counts the rows of a source, and with `by_column` those that have each column. It fetches no value.
     pub fn count(
         &self,
         table: &str,
@@ -181,39 +208,37 @@ impl Engine {
     ) -> Result<Count> {
         monitor.run(|watch, report| {
             let watch = &watch.at_rate(options.rate);
-            let scan = TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), watch)?;
+            let source = CellSource::open(&self.0, table, selection, &options.allow)?;
+            let scan = TableScan::new(source, options.threads.get(), watch);
             let count = if by_column { count_by_column(&scan) } else { count_rows(&scan) };
             report.add_scan(&scan);
             count
         })
     }
 
-    /// Writes a table's cells to a directory, whole or not at all. The report has the statement with which Hive reads it.
+    /// Writes a source's cells to a directory, whole or not at all. The report has the statement with which Hive reads it.
     pub fn export(&self, export: &Export, options: &Options, monitor: &Monitor) -> Result<Report> {
-        monitor.run(|watch, report| {
-            export.check()?;
-            let Export { table, selection, out, rate, .. } = export;
-            let watch = &watch.at_rate(options.rate.or(*rate));
-            let scan = TableScan::open(self.0.cluster()?, table, selection, options.threads.get(), watch)?;
-            let exported = export.run(&scan, &self.0.storage.locate(out)?, watch);
-            report.add_scan(&scan);
-            let Exported { files, bytes, statement } = exported?;
-            report.files = files;
-            report.bytes = bytes;
-            report.statement = statement;
-            Ok(())
-        })?;
+        monitor.run(|watch, report| export.run(&self.0, options, watch, report))?;
         Ok(monitor.report())
     }
 
-    /// Reads an HFile, or every one below a directory, and checks it in full. Faults in files are part of the result.
+    /// Reads an HFile, or every one of a directory, a snapshot or a table, and checks it in full. Faults in files are
+    /// part of the result.
     pub fn inspect(&self, source: &str, options: &Options) -> Result<Inspection> {
-        caught(|| inspect(&self.0.locate_files(source)?, options.threads.get()))
+        caught(|| inspect(&self.0, source, options.threads.get()))
+    }
+
+    /// The table of which a snapshot was taken, as `namespace:name`, or as `name` in the default namespace.
+    pub fn table_of_snapshot(&self, source: &str) -> Result<String> {
+        caught(|| match find(&self.0, source, Purpose::Look)? {
+            Found::Snapshot(dir) => Ok(snapshot_table(&dir)?.to_string()),
+            _ => Err(Error::job(format!("{source} is no snapshot"))),
+        })
     }
 
     /// A disabled table is an error.
     pub fn has_table(&self, table: &str) -> Result<bool> {
-        caught(|| Ok(Schema::find(&self.0.cluster()?.client, &table.parse().map_err(Error::job)?, &[])?.is_some()))
+        caught(|| Ok(Schema::find(&self.0.cluster()?.client, &target_name(table)?, &[])?.is_some()))
     }
 
     /// Whether a file or a directory is there.

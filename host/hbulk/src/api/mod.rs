@@ -32,6 +32,9 @@ mod streams;
 
 pub use engine::Engine;
 pub use monitor::Monitor;
-pub use request::{Build, Compile, CountRows, ExportTable, Import, Load, PreviewJob, Request, Resume, Verify};
+pub use request::{
+    Build, CompareSources, Compile, CopyTable, CountRows, ExportTable, Import, Load, PreviewJob, Request, Resume,
+    Verify,
+};
 pub use running::Running;
 pub use streams::Scan;

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Running;
 use super::{Engine, Monitor};
+use crate::copy::TableCopy;
+use crate::diff::{Comparison, Diff};
 use crate::export::Export;
 use crate::job::Job;
 use crate::local::Preview;
@@ -189,5 +191,39 @@ impl Request for ExportTable {
 
     fn run(&self, engine: &Engine, monitor: &Monitor) -> Result<Report> {
         engine.export(&self.export, &self.options, monitor)
+    }
+}
+
+/// As [`Engine::copy`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CopyTable {
+    pub copy: TableCopy,
+    #[serde(default)]
+    pub options: Options,
+}
+
+impl Request for CopyTable {
+    type Reply = Report;
+
+    fn run(&self, engine: &Engine, monitor: &Monitor) -> Result<Report> {
+        engine.copy(&self.copy, &self.options, monitor)
+    }
+}
+
+/// As [`Engine::diff`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompareSources {
+    pub diff: Diff,
+    #[serde(default)]
+    pub options: Options,
+}
+
+impl Request for CompareSources {
+    type Reply = Comparison;
+
+    fn run(&self, engine: &Engine, monitor: &Monitor) -> Result<Comparison> {
+        engine.diff(&self.diff, &self.options, monitor)
     }
 }

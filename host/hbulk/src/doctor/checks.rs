@@ -10,6 +10,7 @@ use hbulk_table::is_there;
 
 use crate::connections::Connections;
 use crate::options::Options;
+use crate::source_name::without_prefix;
 use crate::staging::Root;
 
 const SERVERS_AT_ONCE: usize = 16;
@@ -89,7 +90,7 @@ fn default_hdfs(connections: &Connections) -> Result<Option<String>> {
 
 /// Gives its name, if it exists and is enabled.
 fn of_table(findings: &mut Findings, client: &Client, table: &str) -> Option<TableName> {
-    let name: TableName = match table.strip_prefix("table:").unwrap_or(table).parse() {
+    let name: TableName = match without_prefix(table).parse() {
         Ok(name) => name,
         Err(error) => return findings.keep("table", Err(Error::job(error)), TableName::to_string),
     };

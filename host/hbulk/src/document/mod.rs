@@ -1,5 +1,6 @@
 //! A TOML file as a tree of values that remember where they were written, so that errors can point there.
 
+mod selection;
 mod span;
 
 use std::collections::BTreeMap;
@@ -7,9 +8,12 @@ use std::fmt::Display;
 
 use hbulk_base::{Error, Result, Setting, did_you_mean};
 use hbulk_fs::split_scheme;
+pub(crate) use selection::read_selection;
 pub(crate) use span::{Span, Spans};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+
+use crate::source_name::SourceName;
 
 #[derive(Clone, Debug)]
 enum Value {
@@ -323,6 +327,15 @@ impl<'a> Section<'a> {
     pub(crate) fn required(&self, name: &str, example: &str) -> Result<&'a Node> {
         self.get(name)
             .ok_or_else(|| self.span.error(format!("{} has no `{name}`", self.title)).help(format!("add {example}")))
+    }
+}
+
+/// As [`relative_to`], for what may also name a table or a snapshot.
+pub(crate) fn source_relative_to(base: &str, source: &str) -> String {
+    match SourceName::parse(source) {
+        Some(SourceName::SnapshotAt(path)) => format!("snapshot:{}", relative_to(base, path)),
+        Some(_) => source.into(),
+        None => relative_to(base, source),
     }
 }
 

@@ -9,9 +9,11 @@ use hbulk_hfile::{Cell, CellKind};
 use hbulk_wire::{append, is_same};
 use jiff::tz::TimeZone;
 
+use super::computed::Computed;
 use super::formulas::is_formula;
+use super::passing::Feed;
 use super::{Export, ExportFormat, Field, Formulas, Shape, Value, ValueType};
-use crate::scan::{Column, RegionCells, TableScan};
+use crate::scan::{Column, TableScan};
 
 const MAX_COLUMNS: usize = 2000;
 
@@ -23,6 +25,8 @@ pub(super) struct Lines<'a> {
     pub(super) fields: Vec<Field>,
     /// In [`Shape::Rows`], sorted.
     columns: Vec<Placed>,
+    /// How many computed fields follow `row`.
+    computed: usize,
     zone: TimeZone,
 }
 
@@ -39,28 +43,41 @@ struct Row {
     values: Vec<u8>,
     /// Each with the index of its column, its timestamp, and the place of its value.
     cells: Vec<(usize, i64, Range<usize>)>,
+    /// The places of the computed fields' values.
+    computed: Vec<Option<Range<usize>>>,
 }
 
 impl<'a> Lines<'a> {
     /// In [`Shape::Rows`] this reads the keys of every family that is wanted whole, to learn its columns.
-    pub(super) fn new(export: &'a Export, scan: &TableScan) -> Result<Lines<'a>> {
+    pub(super) fn new(export: &'a Export, scan: &TableScan, computed: Option<&Computed>) -> Result<Lines<'a>> {
         let zone = export.timezone.as_deref().map_or(Ok(TimeZone::UTC), TimeZone::get);
         let zone = zone.map_err(|error| Error::job(error).help("name a zone such as Asia/Shanghai"))?;
         let field = |name: &str, kind| Field { name: name.into(), kind };
         let declared = |name| field(name, export.types.get(name).copied().unwrap_or(export.bytes));
         let mut fields = vec![declared("row")];
+        let mut taken = HashSet::from(["row".to_owned()]);
+        if export.shape == Shape::Cells {
+            taken.extend(["family", "qualifier", "value", "timestamp"].map(String::from));
+        }
+        for ((name, _), kind) in export.fields.iter().zip(computed.iter().flat_map(|computed| &computed.types)) {
+            if name.is_empty() || identifier(name.as_bytes()) != *name || !taken.insert(name.to_lowercase()) {
+                return Err(Error::job(format!("a computed field cannot be named `{}`", excerpt(name.as_bytes())))
+                    .help("choose a name of letters, digits and _ that no other field has"));
+            }
+            fields.push(field(name, *kind));
+        }
         let mut columns = Vec::new();
         if export.shape == Shape::Cells {
+            check_types_are_used(export, computed)?;
             fields.extend([
                 field("family", ValueType::String),
                 declared("qualifier"),
                 declared("value"),
                 field("timestamp", ValueType::BigInt),
             ]);
-            return Ok(Lines { export, fields, columns, zone });
+            return Ok(Lines { export, fields, columns, computed: export.fields.len(), zone });
         }
-        let wanted = wanted_columns(export, scan)?;
-        let mut taken = HashSet::from(["row".to_owned()]);
+        let wanted = wanted_columns(export, scan, computed)?;
         for (name, kind) in &wanted {
             let is_shared = wanted.iter().any(|(other, _)| other.1 == name.1 && other.0 != name.0);
             let title =
@@ -77,30 +94,43 @@ impl<'a> Lines<'a> {
             }
         }
         columns.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(Lines { export, fields, columns, zone })
+        Ok(Lines { export, fields, columns, computed: export.fields.len(), zone })
     }
 
-    pub(super) fn read(&self, cells: &mut RegionCells, mut write: impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
+    pub(super) fn read(&self, cells: &mut impl Feed, mut write: impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
         if self.export.shape == Shape::Cells {
-            while let Some(cell) = cells.next()? {
-                let part = |field, bytes| self.decode(&cell, field, bytes);
-                write(&[
-                    part(0, cell.row)?,
+            while let Some((cell, calculator)) = cells.next()? {
+                let part = |field, bytes| self.decode(&cell, self.computed + field, bytes);
+                let line = [
+                    self.decode(&cell, 0, cell.row)?,
                     part(1, cell.family)?,
                     part(2, cell.qualifier)?,
                     part(3, cell.value)?,
                     Value::Integer(cell.timestamp),
-                ])?;
+                ];
+                let Some(calculator) = calculator.filter(|_| self.computed > 0) else {
+                    write(&line)?;
+                    continue;
+                };
+                let mut line = Vec::from(line);
+                line.splice(1..1, self.decode_computed(&cell, calculator.values())?);
+                write(&line)?;
             }
             return Ok(());
         }
         let mut row = Row::default();
-        while let Some(cell) = cells.next()? {
+        while let Some((cell, calculator)) = cells.next()? {
             if !is_same(cell.row, &row.key) {
                 self.write_row(&row, &mut write)?;
                 cell.row.clone_into(&mut row.key);
                 row.values.clear();
                 row.cells.clear();
+                row.computed.clear();
+                for value in calculator.iter().flat_map(|calculator| calculator.values()) {
+                    let start = row.values.len();
+                    append(&mut row.values, value.unwrap_or_default());
+                    row.computed.push(value.map(|_| start..row.values.len()));
+                }
             }
             let column = self.column_of(&cell, row.cells.last().map_or(0, |(last, ..)| last + 1))?;
             let start = row.values.len();
@@ -134,6 +164,8 @@ impl<'a> Lines<'a> {
             let cell = Cell { row: &row.key, family, qualifier, timestamp, kind: CellKind::Put, value, tags: b"" };
             if index == 0 {
                 line[0] = self.decode(&cell, 0, &row.key)?;
+                let computed = row.computed.iter().map(|place| place.clone().map(|place| &row.values[place]));
+                line.splice(1..=self.computed, self.decode_computed(&cell, computed)?);
             }
             if !is_seen.load(Ordering::Relaxed) {
                 is_seen.store(true, Ordering::Relaxed);
@@ -144,6 +176,17 @@ impl<'a> Lines<'a> {
             }
         }
         write(&line)
+    }
+
+    fn decode_computed<'c>(
+        &self,
+        cell: &Cell,
+        values: impl Iterator<Item = Option<&'c [u8]>>,
+    ) -> Result<Vec<Value<'c>>> {
+        let decode = |(field, bytes): (usize, Option<&'c [u8]>)| {
+            bytes.map_or(Ok(Value::Null), |bytes| self.decode(cell, field, bytes))
+        };
+        (1..).zip(values).map(decode).collect()
     }
 
     #[inline(always)]
@@ -168,7 +211,7 @@ impl<'a> Lines<'a> {
     }
 
     fn is_column(&self, field: usize) -> bool {
-        self.export.shape == Shape::Rows && field > 0
+        self.export.shape == Shape::Rows && field > self.computed
     }
 
     #[cold]
@@ -204,9 +247,21 @@ fn place(cell: &Cell) -> String {
     format!("row {row}, column {family}:{qualifier}, timestamp {}", cell.timestamp)
 }
 
+/// With a line for each cell, a column's type is of use to the expressions alone.
+fn check_types_are_used(export: &Export, computed: Option<&Computed>) -> Result<()> {
+    let is_unused =
+        |text: &&String| text.contains(':') && !computed.is_some_and(|computed| computed.names(&Column::parse(text)));
+    match export.types.keys().find(is_unused) {
+        Some(text) => Err(Error::job(format!("{text} has a type, and no expression names it"))
+            .advise("for a field of that type, use {}", Setting::Shape.to("rows"))),
+        None => Ok(()),
+    }
+}
+
 /// Those that are named come first, in that order.
-fn wanted_columns(export: &Export, scan: &TableScan) -> Result<Vec<(Name, ValueType)>> {
-    let selected = &scan.selection.columns;
+fn wanted_columns(export: &Export, scan: &TableScan, computed: Option<&Computed>) -> Result<Vec<(Name, ValueType)>> {
+    let selected = &export.selection.columns;
+    let is_selected = |name: &Name| export.selection.qualifiers_of(&name.0).is_none_or(|named| named.contains(&name.1));
     let name_of = |column: &Column| Some((column.family.clone(), column.qualifier.clone()?));
     let mut others = BTreeMap::new();
     if selected.is_empty() || selected.iter().any(|column| column.qualifier.is_none()) {
@@ -216,17 +271,18 @@ fn wanted_columns(export: &Export, scan: &TableScan) -> Result<Vec<(Name, ValueT
         ];
         let found = scan.columns(Stage::Check, MAX_COLUMNS, &advice)?;
         others.extend(found.into_iter().map(|column| ((column.family, column.qualifier), export.bytes)));
+        others.retain(|name, _| is_selected(name));
     }
     others.extend(selected.iter().filter_map(name_of).map(|name| (name, export.bytes)));
     for (text, kind) in &export.types {
-        let Some(name) = name_of(&Column::parse(text)) else { continue };
-        let covers =
-            |column: &Column| column.family == name.0 && column.qualifier.as_ref().is_none_or(|own| *own == name.1);
-        if !selected.is_empty() && !selected.iter().any(covers) {
+        let column = Column::parse(text);
+        let Some(name) = name_of(&column) else { continue };
+        if is_selected(&name) {
+            others.insert(name, *kind);
+        } else if !computed.is_some_and(|computed| computed.names(&column)) {
             return Err(Error::job(format!("{text} has a type, but is not among the columns"))
                 .help("add it to them, or mend its name"));
         }
-        others.insert(name, *kind);
     }
     let named: Vec<_> = selected.iter().filter_map(|column| others.remove_entry(&name_of(column)?)).collect();
     Ok(named.into_iter().chain(others).collect())

@@ -5,14 +5,13 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::str::FromStr;
 
-use hbulk_base::parse_key;
 use hbulk_base::{Command, Error, Result, Setting, by_name};
-use hbulk_table::parse_time;
+use hbulk_hbase::TableName;
 use serde::{Deserialize, Serialize};
 
 use super::{Formulas, ValueType};
-use crate::document::{Node, relative_to};
-use crate::scan::{Column, Selection, Versions};
+use crate::document::{Node, read_selection, relative_to, source_relative_to};
+use crate::scan::{Selection, Versions};
 
 const KEYS: &[&str] = &[
     "table",
@@ -30,6 +29,8 @@ const KEYS: &[&str] = &[
     "from",
     "to",
     "versions",
+    "where",
+    "fields",
     "timestamps",
     "types",
     "bytes",
@@ -42,16 +43,23 @@ const KEYS: &[&str] = &[
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Export {
+    /// A table, or any other source.
     pub table: String,
     pub out: String,
     pub selection: Selection,
+    /// `where`: a condition on a row, or on a cell.
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
+    /// Names and their expressions. They follow `row`.
+    pub fields: Vec<(String, String)>,
     pub format: ExportFormat,
     pub shape: Shape,
     /// By default Snappy for Parquet, and none for text.
     pub compression: Option<Compression>,
     /// In [`Shape::Rows`], adds each column's timestamp.
     pub timestamps: bool,
-    /// By `row`, and by `qualifier` and `value` or, in [`Shape::Rows`], by `family:qualifier`.
+    /// By `row`, and by `qualifier` and `value` or, in [`Shape::Rows`], by `family:qualifier`. Also by the name of a
+    /// computed field that gives bytes.
     pub types: BTreeMap<String, ValueType>,
     /// The type of all that `types` leaves out.
     pub bytes: ValueType,
@@ -144,27 +152,20 @@ impl Export {
         let mut root = Node::parse(&path.to_string_lossy(), text)?;
         root.fill(variables)?;
         let file = root.section("the export", KEYS)?;
-        let key = |name| file.optional(name, |node| node.string().map(parse_key));
+        let mut selection = Selection::default();
+        read_selection(&file, &mut selection)?;
         let flag = |name| file.optional(name, Node::boolean).map(Option::unwrap_or_default);
-        let columns =
-            file.get("columns").map_or(&[][..], Node::items).iter().map(|column| column.string().map(Column::parse));
         let types = file.optional("types", Node::entries)?.unwrap_or_default().iter();
         let guard = flag("guard_formulas")?.then_some(Formulas::Guard);
         let base = path.parent().unwrap_or(Path::new("")).to_string_lossy();
+        let source = file.required("table", "table = \"NAME\"")?.string()?;
+        let fields = file.optional("fields", Node::entries)?.unwrap_or_default().iter();
         Ok(Export {
-            table: file.required("table", "table = \"NAME\"")?.string()?.into(),
+            table: if source.parse::<TableName>().is_ok() { source.into() } else { source_relative_to(&base, source) },
             out: file.optional("out", Node::string)?.map(|out| relative_to(&base, out)).unwrap_or_default(),
-            selection: Selection {
-                start: key("start")?.unwrap_or_default(),
-                stop: key("stop")?.filter(|stop| !stop.is_empty()),
-                prefix: key("prefix")?.unwrap_or_default(),
-                columns: columns.collect::<Result<_>>()?,
-                max_rows: file.optional("limit", |node| node.read(str::parse))?,
-                from: file.optional("from", |node| node.read(parse_time))?,
-                to: file.optional("to", |node| node.read(parse_time))?,
-                versions: file.optional("versions", |node| node.read(str::parse))?,
-                raw: false,
-            },
+            selection,
+            filter: file.optional("where", Node::owned_string)?,
+            fields: fields.map(|(name, text)| Ok((name.name.clone(), text.owned_string()?))).collect::<Result<_>>()?,
             format: file.optional("format", |node| node.read(str::parse))?.unwrap_or_default(),
             shape: file.optional("shape", |node| node.read(str::parse))?.unwrap_or_default(),
             compression: file.optional("compression", |node| node.read(str::parse))?,
@@ -199,6 +200,10 @@ impl Export {
             return Err(Error::job("formulas are guarded in CSV only").advise("pass {}", Setting::Format.to("csv")));
         }
         let is_field = |name: &str| match self.shape {
+            _ if self.fields.iter().any(|(computed, _)| computed == name) => true,
+            Shape::Cells if self.filter.is_some() || !self.fields.is_empty() => {
+                ["row", "qualifier", "value"].contains(&name) || name.contains(':')
+            }
             Shape::Cells => ["row", "qualifier", "value"].contains(&name),
             Shape::Rows => name == "row" || name.contains(':'),
         };

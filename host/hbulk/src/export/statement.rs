@@ -1,7 +1,5 @@
 //! The statement with which Hive reads an export.
 
-use hbulk_hbase::TableName;
-
 use super::shape::identifier;
 use super::{ExportFormat, Field, ValueType};
 
@@ -14,7 +12,7 @@ WITH SERDEPROPERTIES ('escapeChar' = '\u0000')
 STORED AS TEXTFILE";
 const JSON: &str = "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\nSTORED AS TEXTFILE";
 
-pub(super) fn create_table(table: &TableName, fields: &[Field], format: ExportFormat, uri: &str) -> String {
+pub(super) fn create_table(table: &str, fields: &[Field], format: ExportFormat, uri: &str) -> String {
     let columns: Vec<_> =
         fields.iter().map(|field| format!("  `{}` {}", field.name, hive_type(field.kind, format))).collect();
     let (storage, properties) = match format {
@@ -24,7 +22,7 @@ pub(super) fn create_table(table: &TableName, fields: &[Field], format: ExportFo
         ExportFormat::Parquet => ("STORED AS PARQUET", ""),
     };
     let uri = uri.strip_prefix("s3://").map_or(uri.into(), |rest| format!("s3a://{rest}"));
-    let name = identifier(table.to_string().as_bytes());
+    let name = identifier(table.as_bytes());
     let columns = columns.join(",\n");
     format!("CREATE EXTERNAL TABLE `{name}` (\n{columns}\n)\n{storage}\nLOCATION {}{properties};", literal(&uri))
 }

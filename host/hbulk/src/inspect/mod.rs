@@ -2,14 +2,18 @@
 
 mod statistics;
 
-use hbulk_base::{Error, ErrorKind, Result, try_map};
+use hbulk_base::{Command, Error, ErrorKind, Result, try_map};
 use hbulk_fs::Location;
+use hbulk_hbase::TableName;
 use hbulk_hfile::{Bloom, BloomDescription, Compression, Description};
-use hbulk_store::{FileCells, HFiles};
-use hbulk_table::{BuiltFile, Framing, RegionBytes, gaps, region_bytes};
+use hbulk_store::{HFiles, StoreFile, read_snapshot, read_table_dir};
+use hbulk_table::{BuiltFile, Framing, Manifest, RegionBytes, gaps, region_bytes};
 use serde::Serialize;
 use statistics::Counter;
 pub use statistics::{LargeCell, LargeRow, Statistics};
+
+use crate::connections::Connections;
+use crate::scan::{Found, Purpose, find, root_dir};
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -20,7 +24,7 @@ pub struct Inspection {
     pub faults: Vec<String>,
     /// Of `files`. A row counts once for each file that it is in.
     pub total: Statistics,
-    /// For a directory: the regions of its manifest, or else each stretch of rows in which files overlap.
+    /// For a directory: the regions of its table or its manifest, or else each stretch of rows in which files overlap.
     pub regions: Option<Vec<RegionBytes>>,
 }
 
@@ -53,27 +57,57 @@ pub struct BloomFacts {
     pub hashes: u32,
 }
 
-pub(crate) fn inspect(location: &Location, threads: usize) -> Result<Inspection> {
-    let HFiles { files, is_dir, manifest } = HFiles::at(location)?;
-    let listed = |index: usize| manifest.as_ref().map(|manifest| &manifest.files[index]);
+pub(crate) fn inspect(connections: &Connections, name: &str, threads: usize) -> Result<Inspection> {
+    let table = match find(connections, name, Purpose::Look)? {
+        Found::HFiles(location) => {
+            let HFiles { files, is_dir, manifest } = HFiles::at(&location)?;
+            let files: Vec<_> = files.iter().map(StoreFile::at).collect();
+            let splits = manifest.as_ref().map(|manifest| manifest.table.splits.clone());
+            return inspect_files(&files, manifest.as_ref(), is_dir.then_some(splits), threads);
+        }
+        Found::Snapshot(dir) => read_snapshot(&dir)?.0,
+        Found::TableDir(dir) => read_table_dir(&dir.resolved())?,
+        Found::Table(table) => read_table_dir(&dir_of(connections, &table)?)?,
+        Found::Exported(location) => {
+            let message = format!("{location} holds the SequenceFiles of an Export, and only HFiles can be inspected");
+            return Err(Error::new(ErrorKind::Input, message).advise("to see its cells, use {}", Command::Scan));
+        }
+    };
+    inspect_files(&table.files(), None, Some(Some(table.splits())), threads)
+}
+
+fn dir_of(connections: &Connections, table: &TableName) -> Result<Location> {
+    // This fails for a table that is not there.
+    let is_enabled = connections.cluster()?.client.is_enabled(table)?;
+    let root = root_dir(connections, is_enabled.then_some(table))?;
+    Ok(root.join("data").join(table.namespace()).join(table.qualifier()))
+}
+
+/// `regions` is `None` for a lone file. Otherwise it has the splits, if they are known.
+fn inspect_files(
+    files: &[StoreFile],
+    manifest: Option<&Manifest>,
+    regions: Option<Option<Vec<Vec<u8>>>>,
+    threads: usize,
+) -> Result<Inspection> {
+    let listed = |index: usize| manifest.map(|manifest| &manifest.files[index]);
     let files: Vec<_> = files.iter().enumerate().collect();
     let checked = try_map(threads, &files, |&(index, file), _| Ok(inspect_file(file, listed(index))))?;
     let faults = checked.iter().filter_map(|file| Some(file.as_ref().err()?.message().to_owned())).collect();
     let files: Vec<_> = checked.into_iter().flatten().collect();
     let total = files.iter().fold(Statistics::default(), |total, file| total.merged(&file.statistics));
-    let regions = is_dir.then(|| {
+    let regions = regions.map(|splits| {
         let ranges: Vec<_> = files.iter().map(|file| &file.statistics).filter(|file| file.cells > 0).collect();
-        let splits = manifest.map_or_else(
-            || gaps(ranges.iter().map(|file| (&*file.first_row, &*file.last_row)).collect()),
-            |manifest| manifest.table.splits,
-        );
+        let splits =
+            splits.unwrap_or_else(|| gaps(ranges.iter().map(|file| (&*file.first_row, &*file.last_row)).collect()));
         region_bytes(&splits, ranges.iter().map(|file| (&*file.first_row, file.bytes)))
     });
     Ok(Inspection { files, faults, total, regions })
 }
 
-fn inspect_file(location: &Location, listed: Option<&BuiltFile>) -> Result<FileFacts> {
-    let mut cells = FileCells::open(location)?;
+fn inspect_file(file: &StoreFile, listed: Option<&BuiltFile>) -> Result<FileFacts> {
+    let mut cells = file.open()?;
+    let location = cells.location().clone();
     let mut counter = Counter::default();
     let verified = cells.verify(|cell| counter.add(cell))?;
     let Description {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use hbulk_base::{Result, STACK_BYTES};
 use hbulk_hfile::Printable;
 use hbulk_sandbox::Limits;
-use hbulk_source::{InputSpec, Quote};
-use hbulk_table::{Family, check_family_name};
+use hbulk_source::{InputSpec, Quote, Record};
+use hbulk_table::{Family, Versions, check_family_name};
 use hbulk_wire::MAX_KEY_LEN;
 
 use super::{Splits, TableSpec};
@@ -39,6 +39,12 @@ pub(super) fn input(spec: &InputSpec, spans: &Spans) -> Result<()> {
         if separator.bytes().any(|byte| Some(byte) == quote || Some(byte) == spec.escape) {
             return Err(spans.error("input.separator", "the separator holds the quote or the escape character"));
         }
+    }
+    spec.selection.check().map_err(|error| spans.locate("input", error))?;
+    if spec.record != Some(Record::Cell) && spec.selection.versions.is_some_and(|versions| versions != Versions::NEWEST)
+    {
+        let error = spans.error("input.versions", "a row has room for one version of each column");
+        return Err(error.help("for more, set record = \"cell\""));
     }
     spec.compile_pattern().map_err(|error| spans.locate("input.pattern", error))?;
     size("input.max_record_size", spec.max_record_size, LARGEST_RECORD, spans)

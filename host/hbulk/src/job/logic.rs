@@ -45,7 +45,7 @@ impl Logic {
     }
 
     pub(crate) fn may_write_any_family(&self) -> bool {
-        self.mapping().is_none_or(Mapping::deletes_rows)
+        self.mapping().is_none_or(|mapping| mapping.deletes_rows() || mapping.computes_families())
     }
 
     /// Puts `error` at a part of the expression with this id.

@@ -18,6 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use spec::{Expressions, MapSpec, MapperSpec, Module, Splits, TableSpec};
 
 use crate::document::{Node, Spans};
+use crate::source_name::SourceName;
 
 /// What the caller changes about a job file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -86,7 +87,12 @@ impl Job {
         root.fill(variables)?;
         let base = path.parent().unwrap_or(Path::new("")).to_string_lossy();
         let mut job = read::whole(&root, &base, table.as_deref())?;
-        job.input.usual_format = job.input.paths.iter().find_map(|path| Format::of_name(path));
+        job.input.usual_format = job
+            .input
+            .paths
+            .iter()
+            .filter(|path| SourceName::parse(path).is_none())
+            .find_map(|path| Format::of_name(path));
         if !inputs.is_empty() {
             job.input.paths.clone_from(inputs);
         }

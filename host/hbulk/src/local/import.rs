@@ -1,8 +1,8 @@
 //! An import: the cells go into their table, as files or as puts.
 
-use hbulk_base::{ErrorKind, Result, fingerprint};
+use hbulk_base::{Error, ErrorKind, Result, fingerprint};
 use hbulk_fs::{Access, Location};
-use hbulk_hbase::{Right, Rows, TableName};
+use hbulk_hbase::{Right, Rows, TableDescriptor, TableName};
 use hbulk_load::{Originals, Supply};
 use hbulk_sort::KeyRange;
 use hbulk_table::{Manifest, splits_of};
@@ -13,11 +13,14 @@ use crate::commit;
 use crate::job::Job;
 use crate::options::Mode;
 use crate::report::Report;
-use crate::write::FEW_CELLS;
+use crate::write::{FEW_CELLS, check_may_replace};
 
 impl Scheduler<'_> {
     pub(crate) fn import(&mut self, job: &Job) -> Result<()> {
         let name = job.table_name()?;
+        if self.options.replace && self.options.mode == Mode::Put {
+            return Err(Error::job("puts cannot switch a region at once, so only files can replace a table's cells"));
+        }
         let find_table = |scheduler: &Scheduler| scheduler.find_table(job, scheduler.options.mode);
         let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), find_table)?;
         let cluster = self.connections.cluster()?;
@@ -30,18 +33,21 @@ impl Scheduler<'_> {
         if existing.is_some() && self.options.verify {
             cluster.client.require(&name, Right::Read, &[])?;
         }
+        if let Some(table) = existing.as_ref().filter(|_| self.options.replace) {
+            check_may_replace(&cluster.client, &table.descriptor, &guards)?;
+        }
         pipeline.check_spill_dir()?;
         match self.options.mode {
-            Mode::Bulk => self.import_files(job, pipeline, existing.is_some()),
+            Mode::Bulk => self.import_files(job, pipeline, existing.as_ref().map(|table| &table.descriptor)),
             Mode::Put => self.import_puts(pipeline, existing.is_some().then_some(&name)),
         }
     }
 
     /// An unfinished load of the same job and input is taken up. Its input is then mapped again only if the table must
     /// be compared with it, or has lost what was loaded.
-    fn import_files(&mut self, job: &Job, mut pipeline: Pipeline, table_exists: bool) -> Result<()> {
+    fn import_files(&mut self, job: &Job, mut pipeline: Pipeline, existing: Option<&TableDescriptor>) -> Result<()> {
         let name = job.table_name()?;
-        let loader = self.loader(self.options.staging.as_deref(), table_exists.then_some(&name))?;
+        let loader = self.loader(self.options.staging.as_deref(), existing.map(|_| &name))?;
         let id = match &self.options.id {
             Some(given) => fingerprint([given]),
             None => pipeline.identity(job)?,
@@ -50,7 +56,8 @@ impl Scheduler<'_> {
         if let Some(earlier) = begun.timestamp() {
             pipeline.plan.timestamp = earlier;
         }
-        let staged = loader.stage(begun, &mut FromInput { pipeline: &mut pipeline, report: self.report })?;
+        let replaced = existing.filter(|_| self.options.replace);
+        let staged = loader.stage(begun, &mut FromInput { pipeline: &mut pipeline, report: self.report, replaced })?;
         if !self.options.verify {
             pipeline.drop_cells();
         }
@@ -97,16 +104,24 @@ impl Scheduler<'_> {
 struct FromInput<'p, 'a> {
     pipeline: &'p mut Pipeline<'a>,
     report: &'p mut Report,
+    replaced: Option<&'p TableDescriptor>,
 }
 
 impl Supply for FromInput<'_, '_> {
     fn write(&mut self, dir: &Location) -> Result<Manifest> {
-        let mut manifest = self.pipeline.write_files(dir, Access::Private, self.report)?;
+        let mut manifest = match self.replaced {
+            Some(table) => self.pipeline.write_replacement(table, dir, self.report)?,
+            None => self.pipeline.write_files(dir, Access::Private, self.report)?,
+        };
         commit::record_import(&mut manifest, &self.pipeline.plan, self.report);
         Ok(manifest)
     }
 
     fn originals(&mut self) -> Result<Originals<'_>> {
+        if self.replaced.is_some() {
+            // The markers were made of the table as it was, and can only be made anew.
+            return Err(Error::new(ErrorKind::Mismatch, "the table may lack some of its delete markers"));
+        }
         self.pipeline.map_once(self.report)?;
         let cells = self.pipeline.cells()?;
         Ok(Box::new(move |file, take| {

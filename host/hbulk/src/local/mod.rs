@@ -1,9 +1,10 @@
 //! The scheduler for one machine: a pool of threads, with the runs in memory.
 //!
 //! `pipeline` takes a plan through map and write. `import`, `build` and `preview` each choose a sink and a commit for
-//! it. `load` commits files that are already there.
+//! it. `load` commits files that are already there, and `copy` those that it writes from a table or a snapshot.
 
 mod build;
+mod copy;
 mod import;
 mod load;
 mod pipeline;

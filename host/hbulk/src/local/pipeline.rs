@@ -5,6 +5,7 @@ use std::path::Path;
 use hbulk_base::random_name;
 use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch, fingerprint};
 use hbulk_fs::{Access, Location};
+use hbulk_hbase::TableDescriptor;
 use hbulk_sort::{Sorted, Sorter};
 use hbulk_source::{Rejects, Source, describe};
 use hbulk_table::Manifest;
@@ -15,15 +16,16 @@ use crate::connections::Connections;
 use crate::job::Job;
 use crate::map::{Bindings, MapTask, Onlooker, Tally};
 use crate::options::{Options, PlanOptions};
-use crate::plan::{Plan, list_splits};
+use crate::plan::{Plan, list_splits, with_input_families};
 use crate::report::Report;
 use crate::resources::Resources;
-use crate::write::{SortedCells, Written, survey, write_files};
+use crate::scan::{source_of, with_table_hint};
+use crate::write::{Replacement, SortedCells, Written, survey, write_files};
 
 pub(super) struct Pipeline<'a> {
     pub(super) plan: Plan,
     pub(super) resources: Resources,
-    source: Source,
+    source: Source<'a>,
     connections: &'a Connections,
     options: &'a Options,
     watch: &'a Watch,
@@ -43,14 +45,16 @@ impl<'a> Pipeline<'a> {
         let Scheduler { connections, options, watch, .. } = *scheduler;
         scheduler.report.add_job(job);
         scheduler.report.timestamp = plan_options.timestamp;
-        let source = connections.source_of(job);
-        let splits = list_splits(&source, &job.input, &job.spans, &plan_options.allowed, watch)?;
+        let source = source_of(connections, &job.input, job.batches.as_ref());
+        let splits = list_splits(&source, &job.input, &job.spans, &plan_options.allowed, watch);
+        let splits = splits.map_err(|error| with_table_hint(error, connections, &job.input))?;
         if job.batches.is_some() {
             scheduler.report.input = vec![describe(&splits)];
         }
         let existing = find_table(scheduler)?;
         let layout = existing.as_ref().map(|table| &table.layout);
         let site = connections.environment.site().ok();
+        let job = &with_input_families(job, existing.is_some(), connections)?;
         let plan = Plan::new(job, splits, layout, site.as_ref(), plan_options, watch)?;
         scheduler.report.add_plan(&plan, plan.output()?);
         let resources = options.resources();
@@ -73,6 +77,7 @@ impl<'a> Pipeline<'a> {
         let module = self.connections.compiler.wasm_of(self.plan.output()?, &self.plan.spans).unwrap_or_default();
         let Options { timestamp, max_errors, .. } = self.options;
         let mut parts = vec![format!("{} {timestamp:?} {max_errors:?}", job.identity(module))];
+        parts.extend(self.options.replace.then(|| "replace".into()));
         for split in &self.plan.splits {
             parts.push(self.source.identity(split).unwrap_or_else(random_name));
         }
@@ -135,6 +140,34 @@ impl<'a> Pipeline<'a> {
         let written = write_files(self.sorted()?, self.plan.output()?, dir, access, &self.resources, self.watch)?;
         let manifest = self.judge_written(written, report)?;
         report.add_new_files(&manifest);
+        Ok(manifest)
+    }
+
+    /// As [`Pipeline::write_files`], for a table that is to show these cells alone.
+    pub(super) fn write_replacement(
+        &mut self,
+        table: &TableDescriptor,
+        dir: &Location,
+        report: &mut Report,
+    ) -> Result<Manifest> {
+        self.map_once(report)?;
+        let oldest_put = match self.plan.output()?.computes_timestamps() {
+            true => self.survey(report)?.ages().and_then(|ages| ages.oldest_put),
+            false => None,
+        };
+        let replacement = Replacement {
+            client: &self.connections.cluster()?.client,
+            table,
+            sorted: self.sorted()?,
+            output: self.plan.output()?,
+            oldest_put: oldest_put.unwrap_or(self.plan.timestamp),
+        };
+        let (written, old) = replacement.write(dir, &self.resources, self.watch)?;
+        let mut manifest = self.judge_written(written, report)?;
+        old.judge(&manifest.table.name, &self.plan.allowed)?;
+        manifest.empty_input = false;
+        report.add_new_files(&manifest);
+        report.removed_rows = Some(old.all - old.kept);
         Ok(manifest)
     }
 

@@ -44,7 +44,7 @@ impl<'a> OpenPart<'a> {
 }
 
 pub(super) struct Feed<'a> {
-    source: &'a Source,
+    source: &'a Source<'a>,
     input: &'a Input<'a>,
     splits: &'a [Split],
     max_open: usize,
@@ -68,7 +68,7 @@ struct State<'a> {
 type Unmapped<'a> = Cut<Box<dyn Chunk + 'a>>;
 
 impl<'a> Feed<'a> {
-    pub(super) fn new(source: &'a Source, input: &'a Input<'a>, splits: &'a [Split], max_open: usize) -> Feed<'a> {
+    pub(super) fn new(source: &'a Source<'a>, input: &'a Input<'a>, splits: &'a [Split], max_open: usize) -> Feed<'a> {
         let state = State {
             idle: BTreeMap::new(),
             busy: BTreeSet::new(),

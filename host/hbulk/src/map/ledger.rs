@@ -25,7 +25,7 @@ pub(super) struct ChunkTally {
 type Entry = Result<Cut<ChunkTally>>;
 
 pub(super) struct Ledger<'a> {
-    source: &'a Source,
+    source: &'a Source<'a>,
     splits: &'a [Split],
     max_errors: MaxErrors,
     watch: &'a Watch,
@@ -43,7 +43,7 @@ struct State<'a> {
 
 impl<'a> Ledger<'a> {
     pub(super) fn new(
-        source: &'a Source,
+        source: &'a Source<'a>,
         splits: &'a [Split],
         max_errors: MaxErrors,
         rejects: Option<Rejects<'a>>,

@@ -28,7 +28,7 @@ use crate::resources::Resources;
 pub(crate) struct MapTask<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) bindings: Bindings<'a>,
-    pub(crate) source: &'a Source,
+    pub(crate) source: &'a Source<'a>,
     pub(crate) splits: &'a [Split],
     /// The task stops at a bad record past this count. The other verdicts are left to [`Tally::judge`].
     pub(crate) max_errors: MaxErrors,
@@ -102,7 +102,8 @@ impl<'a> MapTask<'a> {
         tally.types = bindings.types_met();
         tally.read_seconds = feed.seconds_spent();
         tally.is_cut_short = is_cut_short.into_inner();
-        ledger.close(tally)
+        ledger.close(tally)?;
+        source.check_read()
     }
 }
 

@@ -93,6 +93,10 @@ impl Output {
         guards.check_table(table, self.written_families(spans)?.into_iter().map(|family| family.name.as_str()))
     }
 
+    pub(crate) fn computes_timestamps(&self) -> bool {
+        !matches!(&self.map.mapper, MapperSpec::Expressions(expressions) if expressions.timestamp.is_none())
+    }
+
     /// The delete markers that another run of this job may have written.
     pub(crate) fn markers(&self) -> Vec<CellKind> {
         let MapperSpec::Expressions(expressions) = &self.map.mapper else {
@@ -120,7 +124,7 @@ fn new_table(spec: &TableSpec, logic: &Logic) -> Layout {
     families.sort_by(|a, b| a.name.cmp(&b.name));
     let mut splits = if let Splits::At(keys) = &spec.splits { keys.clone() } else { Vec::new() };
     splits.sort();
-    Layout { name: spec.name.clone(), families, splits, must_exist: !spec.create }
+    Layout { name: spec.name.clone(), families, splits, must_exist: !spec.create, inherited: None }
 }
 
 fn check_has_families(layout: &Layout, exists: bool, logic: &Logic, spans: &Spans) -> Result<()> {

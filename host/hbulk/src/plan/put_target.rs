@@ -28,6 +28,9 @@ pub(crate) fn find_for_puts(
     if schema.is_hidden() {
         match logic.mapping() {
             Some(mapping) if mapping.deletes_rows() => schema.require_every_family()?,
+            Some(mapping) if mapping.computes_families() && job.table.families.is_empty() => {
+                schema.require_for("list its families, as the job's [table] names none")?
+            }
             None if families.is_empty() => schema.require_for("list its families, as the job's [table] names none")?,
             _ => {}
         }

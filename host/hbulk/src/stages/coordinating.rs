@@ -94,6 +94,9 @@ impl Stages<'_> {
             let Stages { options, .. } = *self;
             let connections = self.connections();
             report.job.clone_from(&job.file);
+            if options.replace {
+                return Err(Error::job("only an import on one machine can replace a table's cells"));
+            }
             let cluster = connections.cluster()?;
             let name = job.table_name()?;
             let guards = options.guards(options.mode, &cluster.site);
@@ -102,6 +105,7 @@ impl Stages<'_> {
                 Mode::Put => plan::find_for_puts(cluster, job, true, &guards, watch)?,
             };
             let layout = existing.as_ref().map(|table| &table.layout);
+            let job = &plan::with_input_families(job, existing.is_some(), connections)?;
             let inner = plan::Plan::new(job, Vec::new(), layout, Some(&cluster.site), &options.for_plan(), watch)?;
             let output = inner.output()?;
             report.add_plan(&inner, output);

@@ -7,6 +7,7 @@ use hbulk_source::{Batches, Source, Split, lies_within};
 use super::{Plan, Stages};
 use crate::map::Bindings;
 use crate::plan::list_splits;
+use crate::scan::source_of;
 
 /// A part of an import's input.
 #[non_exhaustive]
@@ -28,7 +29,7 @@ impl Stages<'_> {
         if let Some(known) = plan.splits.get() {
             return Ok(known);
         }
-        let source = Source::Files(self.connections().storage.clone());
+        let source = source_of(self.connections(), &plan.inner.input, None);
         let listed = list_splits(&source, &plan.inner.input, &plan.inner.spans, &plan.inner.allowed, watch)?;
         let bindings = plan.bindings(self.connections(), watch)?;
         let mut splits = source.share_columns(&listed, &plan.inner.input, &bindings, watch)?.into_owned();
@@ -45,10 +46,10 @@ impl Stages<'_> {
         Ok(plan.splits.get_or_init(|| splits))
     }
 
-    pub(super) fn split_of(&self, plan: &Plan, part: Part, watch: &Watch) -> Result<(Source, Split)> {
+    pub(super) fn split_of(&self, plan: &Plan, part: Part, watch: &Watch) -> Result<(Source<'_>, Split)> {
         let files = Source::Files(self.connections().storage.clone());
         match part {
-            Part::Split(split) => Ok((files, split)),
+            Part::Split(split) => Ok((source_of(self.connections(), &plan.inner.input, None), split)),
             Part::Batches(batches) => {
                 let stream = Source::Stream(batches);
                 let split = stream.splits(&plan.inner.input)?.remove(0);

@@ -5,7 +5,7 @@ use hbulk_fs::Location;
 use hbulk_hbase::{ListedRegion, Rows};
 use hbulk_hfile::{Cell, CellKind, ttl_tag};
 use hbulk_sort::{CellSink, KeyRange, Sorted, for_workers};
-use hbulk_store::read_rows;
+use hbulk_store::{TakeCell, read_rows};
 use hbulk_table::{Layout, Manifest, rows_of};
 use hbulk_wire::run::{Op, Place};
 
@@ -27,6 +27,12 @@ pub(crate) enum SortedCells<'a> {
         rows: Rows,
         cells: u64,
     },
+    /// From a source, which has cut its own `parts`. They come by row, and perhaps in more than one round.
+    Read {
+        read: &'a (dyn Fn(&Rows, TakeCell) -> Result<()> + Sync),
+        parts: Vec<Rows>,
+        cells: u64,
+    },
 }
 
 impl SortedCells<'_> {
@@ -39,13 +45,13 @@ impl SortedCells<'_> {
     pub(crate) fn count(&self) -> u64 {
         match self {
             SortedCells::Runs { sorted, .. } => sorted.cells,
-            SortedCells::Files { cells, .. } => *cells,
+            SortedCells::Files { cells, .. } | SortedCells::Read { cells, .. } => *cells,
         }
     }
 
     /// The rows whose regions are needed, in key order: each row if they are few, or else one range.
     pub(crate) fn rows(&self) -> Result<Vec<Rows>> {
-        if (1..=FEW_CELLS).contains(&self.count()) {
+        if (1..=FEW_CELLS).contains(&self.count()) && !matches!(self, SortedCells::Read { .. }) {
             let mut rows = Vec::new();
             self.read(KeyRange::ALL, |cell| {
                 rows.push(Rows::only(cell.row));
@@ -55,7 +61,7 @@ impl SortedCells<'_> {
             return Ok(rows);
         }
         Ok(match self {
-            SortedCells::Runs { .. } => vec![Rows::ALL],
+            SortedCells::Runs { .. } | SortedCells::Read { .. } => vec![Rows::ALL],
             SortedCells::Files { rows, .. } => vec![rows.clone()],
         })
     }
@@ -69,6 +75,10 @@ impl SortedCells<'_> {
     ) -> Vec<KeyRange<'s>> {
         let ranges = match self {
             SortedCells::Runs { sorted, output } => ranges_of(sorted, output, workers, resources),
+            SortedCells::Read { parts, .. } => {
+                let end = |rows: &'s Rows| Some(&rows.stop[..]).filter(|stop| !stop.is_empty());
+                return parts.iter().map(|rows| KeyRange { start: &rows.start, end: end(rows) }).collect();
+            }
             SortedCells::Files { .. } => {
                 let step = regions.len().div_ceil(4 * workers).max(1);
                 KeyRange::between(regions.iter().skip(step).step_by(step).map(|region| &region.rows.start[..]))
@@ -87,6 +97,9 @@ impl SortedCells<'_> {
                 sorted.read(range, output.map.duplicates, &mut sink_of(&output.layout, take)).map(drop)
             }
             SortedCells::Files { files, .. } => read_rows(files, range.start, range.end, &mut take),
+            SortedCells::Read { read, .. } => {
+                read(&Rows { start: range.start.into(), stop: range.end.unwrap_or_default().into() }, &mut take)
+            }
         }
     }
 }

@@ -32,6 +32,9 @@ pub struct ImportRequest {
     /// The most bytes to write in a second: a number, or a size such as "20MiB".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<Value>,
+    /// Leaves the table showing only this import's cells.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replace: bool,
     /// Checks to go on in spite of.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allow: Vec<Allowance>,
@@ -44,6 +47,7 @@ pub enum Allowance {
     Replicated,
     TimeUnit,
     Empty,
+    Shrink,
 }
 
 impl ImportRequest {
@@ -52,6 +56,7 @@ impl ImportRequest {
             Allowance::Replicated => Risk::Replicated,
             Allowance::TimeUnit => Risk::TimeUnit,
             Allowance::Empty => Risk::Empty,
+            Allowance::Shrink => Risk::Shrink,
         };
         self.allow.iter().map(risk).collect()
     }

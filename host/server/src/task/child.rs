@@ -90,12 +90,16 @@ fn work(order: &Order, monitor: &Monitor) -> Result<Outcome> {
         job => job?,
     };
     let engine = engine_for(order, &job);
+    if matches!(order.work, Work::Preview { .. } | Work::Import { .. }) {
+        confine::check_snapshots(&order.tenant, &job, &engine)?;
+    }
     let mut options = Options::default();
     options.threads = order.threads;
     options.memory = order.tenant.memory_bytes as usize / 4;
     options.timestamp = order.request.timestamp;
     options.max_errors = order.request.max_errors()?;
     options.allow = order.request.risks();
+    options.replace = order.request.replace;
     match &order.work {
         Work::Check => {
             let checked = Outcome::Checked { table: job.table(), has_mapper: job.module().is_some() };

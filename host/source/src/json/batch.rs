@@ -254,7 +254,7 @@ impl<'a> Splitter<'a> {
             for &(slot, span) in values {
                 by_slot[slot] = self.within_batch(span);
                 if spreads && let Some(id) = slot.checked_sub(paths.len()) {
-                    members::push(&mut spread, &keys[id].name, by_slot[slot].get(&data));
+                    members::push(&mut spread, keys[id].name.as_bytes(), by_slot[slot].get(&data));
                 }
             }
             by_slot[spread_slot] = Span::between(data.len(), data.len() + spread.len());

@@ -28,7 +28,7 @@ pub struct Rejects<'a> {
     target: Location,
     /// A directory of this run's own, if the target is remote.
     spool: &'a Path,
-    source: &'a Source,
+    source: &'a Source<'a>,
     inputs: &'a [Split],
     is_dir: bool,
     /// The directory that the files will be copied to.
@@ -62,7 +62,12 @@ enum Out<'a> {
 
 impl<'a> Rejects<'a> {
     /// Rejects for a remote `target` wait in the directory `spool`.
-    pub fn create(target: Location, spool: &'a Path, source: &'a Source, inputs: &'a [Split]) -> Result<Rejects<'a>> {
+    pub fn create(
+        target: Location,
+        spool: &'a Path,
+        source: &'a Source<'a>,
+        inputs: &'a [Split],
+    ) -> Result<Rejects<'a>> {
         let is_partitioned = inputs.iter().any(|input| !input.partition_path().is_empty());
         let was_partitioned = inputs.is_empty() && target.status()?.is_some_and(|entry| entry.is_dir);
         Rejects::open(target, spool, source, inputs, is_partitioned || was_partitioned)
@@ -71,7 +76,7 @@ impl<'a> Rejects<'a> {
     fn open(
         target: Location,
         spool: &'a Path,
-        source: &'a Source,
+        source: &'a Source<'a>,
         inputs: &'a [Split],
         is_dir: bool,
     ) -> Result<Rejects<'a>> {
@@ -114,13 +119,19 @@ impl<'a> Rejects<'a> {
     }
 
     /// One local file, whatever the partition folders, that will be copied into the directory `dir`.
-    pub fn for_directory(path: &'a Path, source: &'a Source, inputs: &'a [Split], dir: String) -> Result<Rejects<'a>> {
+    pub fn for_directory(
+        path: &'a Path,
+        source: &'a Source<'a>,
+        inputs: &'a [Split],
+        dir: String,
+    ) -> Result<Rejects<'a>> {
         Ok(Rejects { destination: Some(dir), ..Rejects::open(Location::on_disk(path)?, path, source, inputs, false)? })
     }
 
     /// Within a directory of rejects.
     pub fn name_of_part(number: usize, input: &Split) -> String {
-        let format = input.format().map_or(Format::Parquet, Format::of_rejects);
+        let of_others = if input.table().is_some() { Format::Lines } else { Format::Parquet };
+        let format = input.format().map_or(of_others, Format::of_rejects);
         format!("part-{number}.{}", format.extension())
     }
 

@@ -3,17 +3,20 @@
 //! The reader only cuts, and workers decompress.
 
 mod layout;
+mod pairs;
 mod shape;
+mod values;
 mod writable;
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::ops::Range;
+use std::io::{self, BufRead};
 use std::sync::Arc;
 
 use hbulk_base::{Error, ErrorKind, Result};
-use layout::{Header, Unit, append, damaged, vint};
+use layout::{Header, Unit};
+use pairs::Pairs;
 use shape::{Filling, Shape};
-use writable::codec_named;
+pub use values::SequenceValues;
+use writable::codec_of;
 
 use crate::compression::Codec;
 use crate::input::Input;
@@ -40,13 +43,7 @@ pub(crate) fn open<'a>(input: &'a Input, file: &InputFile<'a>) -> Result<Sequenc
     let split = file.split;
     let mut source = Box::new(open_stream(input.watch, file)?);
     let header = Header::read(&mut source).map_err(|error| unreadable(split, error))?;
-    let codec = match &header.codec_class {
-        Some(class) => codec_named(class).ok_or_else(|| {
-            unreadable(split, format!("it is compressed with {class}"))
-                .help("write it again with Hadoop's default codec, gzip, bzip2, Snappy, LZ4 or ZStandard")
-        })?,
-        None => Codec::None,
-    };
+    let codec = codec_of(&header, split)?;
     let shape = Arc::new(Shape::new(input, split, &header)?);
     Ok(SequenceReader { source, header, codec, shape, records_read: 0 })
 }
@@ -98,7 +95,8 @@ impl Chunk for SequenceChunk<'_> {
         let mut filling = Filling::new(&self.shape);
         let mut number = self.first;
         for unit in &self.units {
-            let mut pairs = self.pairs_of(unit).map_err(|error| failed(input, split, number, error))?;
+            let mut pairs =
+                Pairs::of(unit, &self.bytes, self.codec).map_err(|error| failed(input, split, number, error))?;
             for _ in 0..unit.records() {
                 let added = filling.add(number, |data| pairs.next(limit, data));
                 added.map_err(|error| failed(input, split, number, error))?;
@@ -110,60 +108,5 @@ impl Chunk for SequenceChunk<'_> {
             pairs.check_end().map_err(|error| failed(input, split, number - 1, error))?;
         }
         take(filling.finish())
-    }
-}
-
-type Part<'a> = Box<dyn Read + Send + 'a>;
-
-/// The keys and values of a unit.
-enum Pairs<'a> {
-    One { key: &'a [u8], value: Part<'a> },
-    Many { key_lengths: Part<'a>, keys: Part<'a>, value_lengths: Part<'a>, values: Part<'a> },
-}
-
-impl SequenceChunk<'_> {
-    fn pairs_of(&self, unit: &Unit) -> io::Result<Pairs<'_>> {
-        let unpacked = |range: &Range<usize>| self.codec.decompress(&self.bytes[range.clone()]);
-        let buffered = |range| unpacked(range).map(|part| Box::new(BufReader::new(part)) as Part);
-        Ok(match unit {
-            Unit::Record { key, value } => Pairs::One { key: &self.bytes[key.clone()], value: unpacked(value)? },
-            Unit::Block { key_lengths, keys, value_lengths, values, .. } => Pairs::Many {
-                key_lengths: buffered(key_lengths)?,
-                keys: buffered(keys)?,
-                value_lengths: buffered(value_lengths)?,
-                values: buffered(values)?,
-            },
-        })
-    }
-}
-
-impl Pairs<'_> {
-    /// Appends a key and its value to `data`, and says where the value starts.
-    fn next(&mut self, limit: usize, data: &mut Vec<u8>) -> io::Result<usize> {
-        match self {
-            Pairs::One { key, value } => {
-                data.extend_from_slice(key);
-                let start = data.len();
-                if key.len().max(value.take(limit as u64 + 1).read_to_end(data)?) > limit {
-                    return Err(io::ErrorKind::FileTooLarge.into());
-                }
-                Ok(start)
-            }
-            Pairs::Many { key_lengths, keys, value_lengths, values } => {
-                append(keys, vint(key_lengths)?, limit, data)?;
-                Ok(append(values, vint(value_lengths)?, limit, data)?.start)
-            }
-        }
-    }
-
-    /// More than the count says would be records lost. Codecs also check their sums only at the end.
-    fn check_end(self) -> io::Result<()> {
-        let Pairs::Many { key_lengths, keys, value_lengths, values } = self else { return Ok(()) };
-        for mut part in [key_lengths, keys, value_lengths, values] {
-            if part.read(&mut [0])? > 0 {
-                return Err(damaged());
-            }
-        }
-        Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! The classes of keys, values and codecs that need no JVM.
 
+use std::fmt::Display;
 use std::ops::Range;
 
+use hbulk_base::{Error, ErrorKind, Result};
 use hbulk_expr::Type;
 
-use super::layout::{integer, vint};
+use super::layout::{Header, integer, vint};
 use crate::compression::Codec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +54,15 @@ impl Writable {
     }
 }
 
-pub(super) fn codec_named(class: &str) -> Option<Codec> {
+pub(super) fn codec_of(header: &Header, file: impl Display) -> Result<Codec> {
+    let Some(class) = &header.codec_class else { return Ok(Codec::None) };
+    codec_named(class).ok_or_else(|| {
+        Error::new(ErrorKind::Input, format!("cannot read {file}: it is compressed with {class}"))
+            .help("write it again with Hadoop's default codec, gzip, bzip2, Snappy, LZ4 or ZStandard")
+    })
+}
+
+fn codec_named(class: &str) -> Option<Codec> {
     match class.strip_prefix("org.apache.hadoop.io.compress.")? {
         "DefaultCodec" | "DeflateCodec" => Some(Codec::Deflate),
         "GzipCodec" => Some(Codec::Gzip),

@@ -1,4 +1,4 @@
-//! A mapper that misbehaves as its config says. It needs the fields `id` and `v`, and the family `d`.
+//! A mapper that misbehaves as its config says. Most deeds need the fields `id` and `v`, and the family `d`.
 
 use std::collections::HashMap;
 use std::hint::black_box;
@@ -30,6 +30,13 @@ impl Mapper for Unruly {
     }
 
     fn map(&mut self, record: &Record, out: &mut Output) -> Result<(), Reject> {
+        if self.deed == "list the fields" {
+            let mut row = out.row(record.bytes("_key"))?;
+            for (name, field) in record.fields() {
+                record.bytes(field).into_iter().for_each(|value| row.put(("d", name), value));
+            }
+            return Ok(());
+        }
         let mut row = out.row(record.bytes("id"))?;
         let value: &str = record.require("v")?;
         let answer = match &*self.deed {

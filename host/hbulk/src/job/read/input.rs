@@ -1,9 +1,9 @@
 //! `[input]`.
 
 use hbulk_base::Result;
-use hbulk_source::{Codec, Format, InputSpec, Quote, TextDialect, Unmatched};
+use hbulk_source::{Codec, Format, InputSpec, Quote, Record, TextDialect, Unmatched};
 
-use crate::document::{Node, relative_to};
+use crate::document::{Node, read_selection, source_relative_to};
 use crate::job::check::{EXPECTED_MARK, EXPECTED_NAMES};
 
 const KEYS: &[&str] = &[
@@ -23,6 +23,15 @@ const KEYS: &[&str] = &[
     "pattern",
     "unmatched",
     "binary_as_string",
+    "record",
+    "columns",
+    "start",
+    "stop",
+    "prefix",
+    "limit",
+    "from",
+    "to",
+    "versions",
     "max_record_size",
     "max_errors",
 ];
@@ -48,12 +57,15 @@ pub(super) fn read(spec: &mut InputSpec, node: &Node, base: &str) -> Result<()> 
     section.set_some("pattern", &mut spec.pattern, Node::owned_string)?;
     section.set("unmatched", &mut spec.unmatched, |node| node.choice(UNMATCHED))?;
     section.set("binary_as_string", &mut spec.binary_as_string, Node::boolean)?;
+    section
+        .set_some("record", &mut spec.record, |node| node.choice(&[("row", Record::Row), ("cell", Record::Cell)]))?;
+    read_selection(&section, &mut spec.selection)?;
     section.set("max_record_size", &mut spec.max_record_size, Node::size)?;
     section.set("max_errors", &mut spec.max_errors, |node| node.read(str::parse))
 }
 
 fn paths(node: &Node, base: &str) -> Result<Vec<String>> {
-    node.items().iter().map(|path| Ok(relative_to(base, path.string()?))).collect()
+    node.items().iter().map(|path| Ok(source_relative_to(base, path.string()?))).collect()
 }
 
 fn field_names(node: &Node) -> Result<Vec<String>> {

@@ -9,6 +9,7 @@ use hbulk_source::InputSpec;
 
 use super::{Job, MapSpec, TableSpec};
 use crate::document::{Node, Span};
+use crate::source_name::without_prefix;
 
 const SECTIONS: &[&str] = &["input", "table", "map"];
 
@@ -20,7 +21,7 @@ pub(super) fn whole(root: &Node, base: &str, table: Option<&str>) -> Result<Job>
     onto(&mut job, root, base)?;
     match table {
         Some(name) => {
-            job.table.name = name.into();
+            job.table.name = without_prefix(name).into();
             job.spans.add("table.name".into(), &Span::of_setting(Setting::Table, name));
         }
         None if job.table.name.is_empty() => {

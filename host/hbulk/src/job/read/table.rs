@@ -8,6 +8,7 @@ use hbulk_wire::MAX_KEY_LEN;
 
 use crate::document::Node;
 use crate::job::{Splits, TableSpec};
+use crate::source_name::without_prefix;
 
 const KEYS: &[&str] = &["name", "create", "splits", "families", "max_cell_size", "zstd_framing"];
 const FRAMINGS: &[(&str, Framing)] = &[("hadoop", Framing::Hadoop), ("hbase", Framing::HBase)];
@@ -26,7 +27,7 @@ const BLOOMS: &[(&str, &str)] = &[
 
 pub(super) fn read(spec: &mut TableSpec, node: &Node) -> Result<()> {
     let section = node.section("[table]", KEYS)?;
-    section.set("name", &mut spec.name, Node::owned_string)?;
+    section.set("name", &mut spec.name, |node| Ok(without_prefix(node.string()?).into()))?;
     section.set("create", &mut spec.create, Node::boolean)?;
     section.set("splits", &mut spec.splits, splits)?;
     section.set("max_cell_size", &mut spec.max_cell_size, Node::size)?;

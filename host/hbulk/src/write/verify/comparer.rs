@@ -5,7 +5,7 @@ use std::cmp::{Ordering, Reverse};
 use hbulk_base::{KeyText, Result, Watch, excerpt, now_ms};
 use hbulk_hbase::{Client, Scan};
 use hbulk_hfile::Cell;
-use hbulk_table::{Retention, Shadow, family_of};
+use hbulk_table::{Fate, Retention, Shadow, family_of};
 use hbulk_wire::is_same;
 
 use super::markers::{Marker, Markers};
@@ -99,8 +99,9 @@ impl<'a> Comparer<'a> {
             Some(known) if is_in_step && is_same(cell.row, &self.row) && is_same(cell.family, &self.family) => known,
             _ => self.move_to(cell)?,
         };
-        if !self.shadow.add(cell, retention, self.now) {
-            self.found.hidden_versions += u64::from(self.shadow.is_surplus());
+        let fate = self.shadow.judge(cell, retention, self.now);
+        if fate != Fate::Seen {
+            self.found.hidden_versions += u64::from(fate == Fate::Surplus);
             return Ok(());
         }
         let fault = match self.reader.peek().filter(|held| is_in_step || has_key_of(held, cell)) {

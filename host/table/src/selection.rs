@@ -1,5 +1,6 @@
 //! Which cells a scan gives.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::Range;
@@ -7,11 +8,11 @@ use std::str::FromStr;
 
 use hbulk_base::{Error, KeyText, Result, parse_key};
 use hbulk_hbase::{Rows, Scan};
-use hbulk_hfile::{Cell, CellKind};
+use hbulk_hfile::Cell;
 use serde::{Deserialize, Serialize};
 
 /// The default is every cell.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Selection {
@@ -76,7 +77,7 @@ impl fmt::Display for Column {
 
 impl Selection {
     /// A range that runs backwards is a slip, which would pass for an empty table.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if self.stop.as_ref().is_some_and(|stop| *stop < self.start) {
             return Err(Error::job("the stop row comes before the start row").help("rows are ordered by their bytes"));
         }
@@ -88,30 +89,43 @@ impl Selection {
         }
     }
 
-    fn time_range(&self) -> Option<Range<i64>> {
+    pub fn time_range(&self) -> Option<Range<i64>> {
         self.from.or(self.to).map(|_| self.from.unwrap_or(0)..self.to.unwrap_or(i64::MAX))
     }
 
     /// The first row, and the row to stop before.
-    pub(super) fn rows(&self) -> (Vec<u8>, Option<Vec<u8>>) {
+    fn rows(&self) -> (Vec<u8>, Option<Vec<u8>>) {
         let kept = self.prefix.iter().rposition(|&byte| byte != 0xFF);
         let after_prefix = kept.map(|last| [&self.prefix[..last], &[self.prefix[last] + 1]].concat());
         (self.start.clone().max(self.prefix.clone()), self.stop.clone().into_iter().chain(after_prefix).min())
     }
 
-    pub(super) fn range(&self) -> Rows {
-        let (start, stop) = self.rows();
-        Rows { start, stop: stop.unwrap_or_default() }
+    pub fn range(&self) -> Rows {
+        match self.rows() {
+            // Among `Rows`, that stop would mean the end of the table.
+            (_, Some(stop)) if stop.is_empty() => Rows { start: vec![0], stop: vec![0] },
+            (start, stop) => Rows { start, stop: stop.unwrap_or_default() },
+        }
     }
 
-    pub(super) fn takes_family(&self, family: &[u8]) -> bool {
+    pub fn takes_family(&self, family: &[u8]) -> bool {
         self.columns.is_empty() || self.columns.iter().any(|column| column.family == family)
+    }
+
+    /// Those that are chosen in this family, sorted. `None` means all.
+    pub fn qualifiers_of(&self, family: &[u8]) -> Option<Vec<Vec<u8>>> {
+        if self.columns.is_empty() {
+            return None;
+        }
+        let of_family = self.columns.iter().filter(|column| column.family == family);
+        let named: BTreeSet<_> = of_family.map(|column| column.qualifier.clone()).collect::<Option<_>>()?;
+        Some(named.into_iter().collect())
     }
 
     /// A family's delete markers bear on each of its columns, so they come with any.
     #[inline]
-    pub(super) fn takes(&self, cell: &Cell) -> bool {
-        let is_family_marker = matches!(cell.kind, CellKind::DeleteFamily | CellKind::DeleteFamilyVersion);
+    pub fn takes(&self, cell: &Cell) -> bool {
+        let is_family_marker = cell.kind.deletes_in_family();
         let matches = |Column { family, qualifier }: &Column| {
             family == cell.family && (is_family_marker || qualifier.as_ref().is_none_or(|name| name == cell.qualifier))
         };
@@ -120,7 +134,7 @@ impl Selection {
     }
 
     /// What a reader of the table sees.
-    pub(super) fn visible_scan(&self) -> Scan {
+    pub fn visible_scan(&self) -> Scan {
         let Rows { start, stop } = self.range();
         Scan {
             start,
@@ -132,7 +146,7 @@ impl Selection {
         }
     }
 
-    pub(super) fn scan_of_all_versions(&self) -> Scan {
+    pub fn scan_of_all_versions(&self) -> Scan {
         Scan { raw: self.raw, max_versions: None, ..self.visible_scan() }
     }
 }
