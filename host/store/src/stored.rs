@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use hbulk_base::{Error, ErrorKind, KeyText, Result, once, try_map};
 use hbulk_hbase::stored::{ListedFile, RegionInfo};
 use hbulk_hbase::{Rows, TableDescriptor};
-use hbulk_hfile::{Cell, check_family, is_mob_pointer};
+use hbulk_hfile::{Cell, check_family};
 
 use crate::file::StoreFile;
 use crate::listing::HFiles;
@@ -238,9 +238,9 @@ impl StoredCells {
         Ok(())
     }
 
-    /// If the current cell is a MOB pointer, this gives it its value.
+    /// The current cell is a MOB pointer, and this gives it its value.
     pub fn fetch_value(&mut self) -> Result<()> {
-        let Some(pointer) = self.merged.current().filter(|cell| is_mob_pointer(cell.tags)) else { return Ok(()) };
+        let Some(pointer) = self.merged.current() else { return Ok(()) };
         let Some(homes) = &self.table.homes else {
             let message = "these HFiles are of a MOB family, and hold pointers to other files in place of its values";
             return Err(Error::new(ErrorKind::Format, message).help("take a snapshot of their table, and read that"));

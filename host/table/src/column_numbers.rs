@@ -20,9 +20,10 @@ impl ColumnNumbers {
     /// A new column gets the next number, from 0.
     #[inline(always)]
     pub fn number_of(&mut self, family: &[u8], qualifier: &[u8]) -> usize {
-        let is_its = |name: &(Vec<u8>, Vec<u8>)| is_same(&name.1, qualifier) && is_same(&name.0, family);
-        let guess = self.successors.get(self.last).copied().filter(|&guess| is_its(&self.names[guess]));
-        self.last = guess.unwrap_or_else(|| self.look_up(family, qualifier));
+        self.last = match self.successors.get(self.last).map(|&guess| (guess, &self.names[guess])) {
+            Some((guess, name)) if is_same(&name.1, qualifier) && is_same(&name.0, family) => guess,
+            _ => self.look_up(family, qualifier),
+        };
         self.last
     }
 

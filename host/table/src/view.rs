@@ -5,7 +5,7 @@ use std::ops::Range;
 use hbulk_base::{Error, ErrorKind, KeyText, Result};
 use hbulk_hbase::{FamilyDescriptor, TableDescriptor};
 use hbulk_hfile::{Cell, CellKind};
-use hbulk_wire::{append, is_same};
+use hbulk_wire::is_same;
 
 use crate::retention::{Fate, Retention, Shadow, has_outlived_its_own_ttl};
 use crate::selection::Selection;
@@ -16,8 +16,7 @@ pub struct View {
     times: Range<i64>,
     now: i64,
     families: Vec<Rules>,
-    /// Where the last cell was.
-    row: Vec<u8>,
+    /// That of the current cell.
     family: usize,
     shadow: Shadow,
 }
@@ -42,7 +41,6 @@ impl View {
             times: selection.time_range().unwrap_or(0..i64::MAX),
             now,
             families: Vec::new(),
-            row: Vec::new(),
             family: 0,
             shadow: Shadow::default(),
         };
@@ -62,18 +60,19 @@ impl View {
         self.families.push(Rules { family: family.into(), retention, oldest, keeps_deleted_cells, qualifiers });
     }
 
-    /// Whether the last cell was in this row.
-    #[inline(always)]
-    pub fn is_in_row(&self, row: &[u8]) -> bool {
-        is_same(row, &self.row)
+    /// Call it for the first cell of each row and family, before that is judged.
+    #[inline]
+    pub fn start_family(&mut self, family: &[u8]) {
+        self.shadow.clear();
+        let known = self.families.iter().position(|rules| is_same(&rules.family, family));
+        self.family = known.unwrap_or(self.families.len());
+        if known.is_none() {
+            self.add_family(family, Retention::EVERYTHING, false);
+        }
     }
 
     #[inline(always)]
     pub fn judge(&mut self, cell: &Cell) -> Fate {
-        // No row has an empty key, so the first cell starts one.
-        if !is_same(cell.row, &self.row) || !is_same(cell.family, &self.families[self.family].family) {
-            self.start_family(cell);
-        }
         let rules = &self.families[self.family];
         if cell.timestamp < rules.oldest || !rules.takes(cell) {
             return Fate::Gone;
@@ -96,18 +95,6 @@ impl View {
             self.shadow.judge(cell, rules.retention, self.now);
         }
         Fate::Gone
-    }
-
-    #[inline(never)]
-    fn start_family(&mut self, cell: &Cell) {
-        self.row.clear();
-        append(&mut self.row, cell.row);
-        self.shadow.clear();
-        let known = self.families.iter().position(|rules| is_same(&rules.family, cell.family));
-        self.family = known.unwrap_or(self.families.len());
-        if known.is_none() {
-            self.add_family(cell.family, Retention::EVERYTHING, false);
-        }
     }
 }
 

@@ -11,7 +11,7 @@ use hbulk_table::{Ages, Fate, Versions};
 use hbulk_wire::is_same;
 
 use super::target::{Route, Target, same_name};
-use crate::scan::{Sight, TableScan};
+use crate::scan::{Sight, Starts, TableScan};
 
 /// Each part makes a file for each family, and a store with many files holds up writes until it is compacted.
 const MAX_PARTS_PER_REGION: u64 = 8;
@@ -99,12 +99,18 @@ impl<'a> Copier<'a> {
             narrowed: BTreeSet::new(),
             tags: Vec::new(),
         };
-        while let Some((cell, fate)) = cells.next_with_fate()? {
-            let deletes_one_version = || matches!(cell.kind, CellKind::Delete | CellKind::DeleteFamilyVersion);
-            if !part.is_for_markers || (fate == Fate::Marker && (cell.timestamp >= from || deletes_one_version())) {
-                passing.pass(&cell, fate)?;
-            }
-        }
+        let mut starts = Starts::Column;
+        cells.each(
+            #[inline(always)]
+            |cell, fate, own_start| {
+                starts = starts.max(own_start);
+                let deletes_one_version = || matches!(cell.kind, CellKind::Delete | CellKind::DeleteFamilyVersion);
+                if part.is_for_markers && !(fate == Fate::Marker && (cell.timestamp >= from || deletes_one_version())) {
+                    return Ok(());
+                }
+                passing.pass(cell, fate, std::mem::replace(&mut starts, Starts::Column))
+            },
+        )?;
         passing.pass_narrowed(None)?;
         cells.finish()?;
         Ok(if part.is_for_markers { 0 } else { passing.rows })
@@ -140,9 +146,9 @@ struct Passing<'p, 'a, S> {
 
 impl<S: CopySink> Passing<'_, '_, S> {
     #[inline(always)]
-    fn pass(&mut self, cell: &Cell, fate: Fate) -> Result<()> {
-        if !is_same(cell.row, &self.row) || !is_same(cell.family, &self.routes[self.last].from) {
-            self.start_family(cell)?;
+    fn pass(&mut self, cell: &Cell, fate: Fate, starts: Starts) -> Result<()> {
+        if starts > Starts::Column {
+            self.start_family(cell, starts)?;
         }
         let route = &self.routes[self.last];
         if fate == Fate::Seen && cell.tags.is_empty() && self.narrowed.is_empty() {
@@ -152,9 +158,9 @@ impl<S: CopySink> Passing<'_, '_, S> {
     }
 
     #[inline(never)]
-    fn start_family(&mut self, cell: &Cell) -> Result<()> {
+    fn start_family(&mut self, cell: &Cell, starts: Starts) -> Result<()> {
         self.pass_narrowed(None)?;
-        if !is_same(cell.row, &self.row) {
+        if starts == Starts::Row {
             cell.row.clone_into(&mut self.row);
             self.rows += 1;
         }

@@ -3,6 +3,7 @@
 //! `passing` applies what `computed` works out. `shape` turns cells into lines of typed values, and `text` or `parquet`
 //! turns those into bytes.
 
+mod cell_text;
 mod computed;
 mod formulas;
 mod parquet;
@@ -16,6 +17,7 @@ mod value;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use cell_text::CellText;
 use computed::Computed;
 pub use formulas::Formulas;
 use hbulk_base::{Error, Result, Stage, Watch, caught};
@@ -31,7 +33,7 @@ pub use value::ValueType;
 use crate::connections::Connections;
 use crate::options::Options;
 use crate::report::Report;
-use crate::scan::{CellSource, PartCells, TableScan};
+use crate::scan::{CellSource, PartCells, Starts, TableScan};
 
 /// A column of the output.
 struct Field {
@@ -105,6 +107,9 @@ impl Export {
         let create = |number| Part::create(self, &lines.fields, output, number, out);
         let (passed_rows, passed_cells) = (AtomicU64::new(0), AtomicU64::new(0));
         let write_part = |number, cells: &mut PartCells| {
+            if self.shape == Shape::Cells && self.format != ExportFormat::Parquet && computed.is_none() {
+                return write_cells_as_text(cells, &lines, || create(number))?.map(Part::finish).transpose();
+            }
             let mut part = None;
             let write = |line: &[Value]| match &mut part {
                 Some(part) => Part::write(part, line),
@@ -152,4 +157,26 @@ impl Export {
         };
         Ok(Exported { files: parts.len() as u64, bytes: parts.iter().map(|part| part.bytes).sum(), passed, statement })
     }
+}
+
+/// The usual export, in less time than its lines would take one by one. `None` if there is no cell.
+fn write_cells_as_text<'a>(
+    cells: &mut PartCells,
+    lines: &Lines,
+    create: impl Fn() -> Result<Part<'a>>,
+) -> Result<Option<Part<'a>>> {
+    let mut part = None;
+    let mut text = CellText::default();
+    cells.each(
+        #[inline(always)]
+        |cell, _, starts| {
+            let part = match &mut part {
+                Some(part) => part,
+                None => part.insert(create()?),
+            };
+            let decode = |field, bytes| lines.decode(cell, field, bytes);
+            part.write_text(|writer| text.write(cell, starts > Starts::Column, decode, writer))
+        },
+    )?;
+    Ok(part)
 }

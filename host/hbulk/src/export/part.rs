@@ -64,6 +64,14 @@ impl<'a> Part<'a> {
         self.out.attempt("write to", written)
     }
 
+    /// `spell` writes the fields of one line. The part is one of text.
+    #[inline(always)]
+    pub(super) fn write_text(&mut self, spell: impl FnOnce(&mut TextWriter) -> Result<()>) -> Result<()> {
+        let Writer::Text(writer, file) = &mut self.writer else { unreachable!("the caller knows the format") };
+        spell(writer)?;
+        writer.end_line(file.as_write()).map_err(|error| self.out.failed_by("write to", &error))
+    }
+
     /// Returns once the file is durable.
     pub(super) fn finish(self) -> Result<Finished> {
         let misleads_hive = matches!(&self.writer, Writer::Text(writer, _) if writer.has_line_end());

@@ -9,17 +9,17 @@ use hbulk_table::Selection;
 use hbulk_wire::{append, is_same};
 
 use super::computed::{Calculator, Computed};
-use crate::scan::PartCells;
+use crate::scan::{PartCells, Starts};
 
 pub(super) trait Feed {
-    /// The calculator has the values for this cell, if there is one.
-    fn next(&mut self) -> Result<Option<(Cell<'_>, Option<&Calculator<'_>>)>>;
+    /// Gives `take` each cell, whether it starts a row, and the calculator that has its values, if there is one.
+    fn each(&mut self, take: impl FnMut(&Cell, bool, Option<&Calculator>) -> Result<()>) -> Result<()>;
 }
 
 impl Feed for PartCells<'_, '_> {
     #[inline(always)]
-    fn next(&mut self) -> Result<Option<(Cell<'_>, Option<&Calculator<'_>>)>> {
-        Ok(PartCells::next(self)?.map(|cell| (cell, None)))
+    fn each(&mut self, mut take: impl FnMut(&Cell, bool, Option<&Calculator>) -> Result<()>) -> Result<()> {
+        PartCells::each(self, |cell, _, starts| take(cell, starts == Starts::Row, None))
     }
 }
 
@@ -32,10 +32,8 @@ pub(super) struct Passing<'p, 's, 'a> {
     exported: &'p Selection,
     /// How many more rows may pass.
     max_rows: u64,
-    /// A whole row if that is needed, or else one cell. `next` is the first that has not been given.
+    /// A whole row if that is needed, or else one cell.
     held: Held,
-    next: usize,
-    has_begun: bool,
     row_passes: bool,
     row_is_counted: bool,
     pub(super) rows: u64,
@@ -88,8 +86,6 @@ impl<'p, 's, 'a> Passing<'p, 's, 'a> {
             exported,
             max_rows: exported.max_rows.map_or(u64::MAX, |limit| limit - passed.load(Ordering::Relaxed)),
             held: Held::default(),
-            next: 0,
-            has_begun: false,
             row_passes: false,
             row_is_counted: false,
             rows: 0,
@@ -97,17 +93,9 @@ impl<'p, 's, 'a> Passing<'p, 's, 'a> {
         })
     }
 
-    /// Returns false at the end.
+    /// Takes the current cell, and the rest of its row if that is needed. Returns false at the end.
     fn hold_more(&mut self) -> Result<bool> {
-        if self.max_rows == 0 {
-            return Ok(false);
-        }
-        let first = if std::mem::replace(&mut self.has_begun, true) {
-            self.cells.current()
-        } else {
-            PartCells::next(self.cells)?
-        };
-        let Some(first) = first else { return Ok(false) };
+        let Some(first) = self.cells.current() else { return Ok(false) };
         let starts_row = !is_same(first.row, &self.held.row);
         if starts_row && self.rows == self.max_rows {
             return Ok(false);
@@ -116,12 +104,10 @@ impl<'p, 's, 'a> Passing<'p, 's, 'a> {
             first.row.clone_into(&mut self.held.row);
             self.row_is_counted = false;
         }
-        self.next = 0;
         self.held.data.clear();
         self.held.cells.clear();
         self.held.add(&first);
-        while let Some(cell) =
-            PartCells::next(self.cells)?.filter(|cell| self.needs_the_row && is_same(cell.row, &self.held.row))
+        while let Some(cell) = self.cells.next()?.filter(|cell| self.needs_the_row && is_same(cell.row, &self.held.row))
         {
             self.held.add(&cell);
         }
@@ -133,22 +119,21 @@ impl<'p, 's, 'a> Passing<'p, 's, 'a> {
 }
 
 impl Feed for Passing<'_, '_, '_> {
-    fn next(&mut self) -> Result<Option<(Cell<'_>, Option<&Calculator<'_>>)>> {
-        loop {
-            if (self.next == self.held.cells.len() || !self.row_passes) && !self.hold_more()? {
-                return Ok(None);
-            }
-            let cell = self.held.cell(self.next);
-            self.next += 1;
-            if self.row_passes
-                && self.exported.takes(&cell)
-                && (!self.is_for_each_cell || self.calculator.passes(&cell, self.held.all())?)
-            {
-                break;
+    fn each(&mut self, mut take: impl FnMut(&Cell, bool, Option<&Calculator>) -> Result<()>) -> Result<()> {
+        if self.max_rows > 0 {
+            self.cells.next()?;
+        }
+        while self.max_rows > 0 && self.hold_more()? {
+            for cell in self.held.all().filter(|cell| self.row_passes && self.exported.takes(cell)) {
+                if self.is_for_each_cell && !self.calculator.passes(&cell, self.held.all())? {
+                    continue;
+                }
+                let starts_row = !std::mem::replace(&mut self.row_is_counted, true);
+                self.rows += u64::from(starts_row);
+                self.cells_given += 1;
+                take(&cell, starts_row, Some(&self.calculator))?;
             }
         }
-        self.rows += u64::from(!std::mem::replace(&mut self.row_is_counted, true));
-        self.cells_given += 1;
-        Ok(Some((self.held.cell(self.next - 1), Some(&self.calculator))))
+        Ok(())
     }
 }

@@ -99,28 +99,24 @@ impl<'a> Lines<'a> {
 
     pub(super) fn read(&self, cells: &mut impl Feed, mut write: impl FnMut(&[Value]) -> Result<()>) -> Result<()> {
         if self.export.shape == Shape::Cells {
-            while let Some((cell, calculator)) = cells.next()? {
-                let part = |field, bytes| self.decode(&cell, self.computed + field, bytes);
+            return cells.each(|cell, _, calculator| {
+                let part = |field, bytes| self.decode(cell, self.computed + field, bytes);
                 let line = [
-                    self.decode(&cell, 0, cell.row)?,
+                    self.decode(cell, 0, cell.row)?,
                     part(1, cell.family)?,
                     part(2, cell.qualifier)?,
                     part(3, cell.value)?,
                     Value::Integer(cell.timestamp),
                 ];
-                let Some(calculator) = calculator.filter(|_| self.computed > 0) else {
-                    write(&line)?;
-                    continue;
-                };
+                let Some(calculator) = calculator.filter(|_| self.computed > 0) else { return write(&line) };
                 let mut line = Vec::from(line);
-                line.splice(1..1, self.decode_computed(&cell, calculator.values())?);
-                write(&line)?;
-            }
-            return Ok(());
+                line.splice(1..1, self.decode_computed(cell, calculator.values())?);
+                write(&line)
+            });
         }
         let mut row = Row::default();
-        while let Some((cell, calculator)) = cells.next()? {
-            if !is_same(cell.row, &row.key) {
+        cells.each(|cell, starts_row, calculator| {
+            if starts_row {
                 self.write_row(&row, &mut write)?;
                 cell.row.clone_into(&mut row.key);
                 row.values.clear();
@@ -132,11 +128,12 @@ impl<'a> Lines<'a> {
                     row.computed.push(value.map(|_| start..row.values.len()));
                 }
             }
-            let column = self.column_of(&cell, row.cells.last().map_or(0, |(last, ..)| last + 1))?;
+            let column = self.column_of(cell, row.cells.last().map_or(0, |(last, ..)| last + 1))?;
             let start = row.values.len();
             append(&mut row.values, cell.value);
             row.cells.push((column, cell.timestamp, start..row.values.len()));
-        }
+            Ok(())
+        })?;
         self.write_row(&row, &mut write)
     }
 
@@ -190,7 +187,7 @@ impl<'a> Lines<'a> {
     }
 
     #[inline(always)]
-    fn decode<'c>(&self, cell: &Cell, field: usize, bytes: &'c [u8]) -> Result<Value<'c>> {
+    pub(super) fn decode<'c>(&self, cell: &Cell, field: usize, bytes: &'c [u8]) -> Result<Value<'c>> {
         let kind = self.fields[field].kind;
         let value = kind.decode(bytes, &self.zone).map_err(|why| self.unfit(cell, field, bytes, &why))?;
         let stops_at_formulas = self.export.format == ExportFormat::Csv && self.export.formulas == Formulas::Stop;

@@ -7,11 +7,10 @@ use hbulk_hbase::{Detail, Rows, TableName, open_regions};
 use hbulk_hfile::{Cell, CellKind};
 use hbulk_store::{HFiles, Merged};
 use hbulk_table::{Selection, Versions};
-use hbulk_wire::is_same;
 
 use super::find::{Found, Purpose, find};
 use super::source::CellSource;
-use super::stream::{Origin, Sight, Stream};
+use super::stream::{Origin, Sight, Starts, Stream};
 use crate::connections::Connections;
 use crate::steady::Steady;
 
@@ -21,9 +20,9 @@ pub struct Cells<'a> {
     /// Of a table that is read through its servers.
     steady: Option<Arc<Steady<'a>>>,
     selection: Selection,
-    /// How many rows have been started, and the last of them.
+    /// How many rows have been started, and whether the next cell that is given starts one.
     rows: u64,
-    row: Vec<u8>,
+    starts_row: bool,
     /// The family and qualifier of the row's last put, and how many it has had.
     column: (Vec<u8>, Vec<u8>),
     puts: u64,
@@ -68,7 +67,7 @@ impl<'a> Cells<'a> {
             steady,
             selection: selection.clone(),
             rows: 0,
-            row: Vec::new(),
+            starts_row: false,
             column: Default::default(),
             puts: 0,
             is_over: false,
@@ -79,9 +78,9 @@ impl<'a> Cells<'a> {
     #[inline]
     pub fn next_cell(&mut self) -> Result<Option<Cell<'_>>> {
         while !self.is_over {
-            self.stream.advance()?;
-            let Some(cell) = self.stream.current() else { break };
-            let starts_row = self.rows == 0 || !is_same(cell.row, &self.row);
+            let Some((starts, cell)) = self.stream.advance()?.zip(self.stream.current()) else { break };
+            self.starts_row |= starts == Starts::Row;
+            let starts_row = self.starts_row;
             if starts_row && self.selection.max_rows == Some(self.rows) {
                 break;
             }
@@ -89,7 +88,7 @@ impl<'a> Cells<'a> {
                 continue;
             }
             if starts_row {
-                cell.row.clone_into(&mut self.row);
+                self.starts_row = false;
                 self.rows += 1;
                 self.puts = 0;
             }

@@ -32,10 +32,7 @@ pub struct ColumnCount {
 }
 
 pub(crate) fn count_rows(scan: &TableScan) -> Result<Count> {
-    scan.each_part(Stage::Scan, Detail::Rows, |_, cells| {
-        while cells.next()?.is_some() {}
-        Ok(())
-    })?;
+    scan.each_part(Stage::Scan, Detail::Rows, |_, cells| cells.each(|_, _, _| Ok(())))?;
     Ok(Count { rows: scan.counts().rows, columns: Vec::new() })
 }
 
@@ -56,14 +53,15 @@ impl TableScan<'_> {
         self.each_part(stage, Detail::Keys, |_, cells| {
             let mut numbers = ColumnNumbers::default();
             let mut counts: Vec<u64> = Vec::new();
-            while let Some(cell) = cells.next()? {
+            cells.each(|cell, _, _| {
                 let number = numbers.number_of(cell.family, cell.qualifier);
                 match counts.get_mut(number) {
                     Some(count) => *count += 1,
                     None if number == limit => return Err(too_many()),
                     None => counts.push(1),
                 }
-            }
+                Ok(())
+            })?;
             let mut total = lock(&total);
             for (name, cells) in numbers.names().iter().zip(counts) {
                 *total.entry(name.clone()).or_default() += cells;

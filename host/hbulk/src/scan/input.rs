@@ -8,11 +8,10 @@ use hbulk_fs::split_scheme;
 use hbulk_hbase::{Detail, FamilyDescriptor, Rows, TableDescriptor};
 use hbulk_source::{Batches, CellChunk, CellFeed, InputSpec, Record, Source, TablePart, Tables};
 use hbulk_table::{Family, Versions, likeness};
-use hbulk_wire::is_same;
 
 use super::find::is_table;
 use super::source::CellSource;
-use super::stream::{Sight, Stream};
+use super::stream::{Sight, Starts, Stream};
 use crate::connections::Connections;
 use crate::source_name::SourceName;
 
@@ -138,8 +137,8 @@ impl Tables for TableInput<'_> {
         // The rate spares the servers.
         let watch = if source.schema().is_some() { watch.clone() } else { watch.at_rate(None) };
         let stream = source.stream(&rows, &source.selection, Sight::Reader(Detail::Values), WORKERS, &watch);
-        let rows_left = source.selection.max_rows;
-        Ok(Box::new(Feed { stream, watch, is_on_a_new_cell: false, is_over: false, rows_left, row: Vec::new() }))
+        let rows_left = source.selection.max_rows.unwrap_or(u64::MAX);
+        Ok(Box::new(Feed { stream, watch, is_over: false, starts_row: true, rows_left }))
     }
 
     fn check_read(&self) -> Result<()> {
@@ -150,32 +149,30 @@ impl Tables for TableInput<'_> {
 struct Feed<'a> {
     stream: Stream<'a>,
     watch: Watch,
-    /// The last chunk had no room for the stream's current cell.
-    is_on_a_new_cell: bool,
+    /// If not, the stream is before its first cell, or on one that the last chunk had no room for.
     is_over: bool,
-    /// With a limit: how many more rows may start, and the last that did.
-    rows_left: Option<u64>,
-    row: Vec<u8>,
+    starts_row: bool,
+    rows_left: u64,
 }
 
 impl CellFeed for Feed<'_> {
     fn fill(&mut self, chunk: &mut CellChunk) -> Result<()> {
-        while !self.is_over {
-            if !std::mem::take(&mut self.is_on_a_new_cell) {
-                self.stream.advance()?;
-            }
-            let Some(cell) = self.stream.current() else { break };
-            if let Some(left) = self.rows_left.as_mut().filter(|_| !is_same(cell.row, &self.row)) {
-                let Some(fewer) = left.checked_sub(1) else { break };
-                *left = fewer;
-                cell.row.clone_into(&mut self.row);
-            }
-            if !chunk.add(&cell)? {
-                self.is_on_a_new_cell = true;
-                break;
-            }
+        if self.is_over {
+            return Ok(());
         }
-        self.is_over = !self.is_on_a_new_cell;
+        if let Some(cell) = self.stream.current() {
+            chunk.add(&cell, self.starts_row)?;
+        }
+        self.is_over = true;
+        self.stream.each(|cell, _, starts| {
+            self.starts_row = starts == Starts::Row;
+            if self.starts_row && self.rows_left == 0 {
+                return Ok(false);
+            }
+            self.rows_left -= u64::from(self.starts_row);
+            self.is_over = chunk.add(cell, self.starts_row)?;
+            Ok(self.is_over)
+        })?;
         self.watch.pay(chunk.bytes() as u64, || Ok(()))
     }
 }

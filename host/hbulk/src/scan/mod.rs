@@ -22,4 +22,4 @@ pub use hbulk_table::{Column, Selection, Versions};
 pub(crate) use input::{input_families, source_of, with_table_hint};
 pub(crate) use pass::{PartCells, TableScan};
 pub(crate) use source::CellSource;
-pub(crate) use stream::Sight;
+pub(crate) use stream::{Sight, Starts};

@@ -8,10 +8,9 @@ use hbulk_fs::Rewrites;
 use hbulk_hbase::{Detail, Rows};
 use hbulk_hfile::Cell;
 use hbulk_table::{Fate, Selection};
-use hbulk_wire::{append, is_same};
 
 use super::source::CellSource;
-use super::stream::{Sight, Stream};
+use super::stream::{Sight, Starts, Stream};
 
 /// How much is read between looks at the watch.
 const BYTES_PER_CHECK: u64 = 64 << 10;
@@ -78,10 +77,10 @@ impl<'a> TableScan<'a> {
         self.cells.store(0, Ordering::Relaxed);
         let read_once = |(number, rows): &(usize, Rows), go_on: &dyn Fn() -> Result<()>| {
             let mut cells = self.cells(rows, selection, Sight::Reader(detail), go_on);
-            cells.max_rows -= self.counts_so_far().0.min(cells.max_rows);
+            cells.meter.max_rows -= self.counts_so_far().0.min(cells.meter.max_rows);
             let found = read(*number, &mut cells);
             if found.as_ref().is_err_and(Error::is_passing) {
-                self.cells.fetch_sub(cells.reported, Ordering::Relaxed);
+                self.cells.fetch_sub(cells.meter.reported, Ordering::Relaxed);
             }
             let found = found?;
             cells.finish()?;
@@ -102,16 +101,11 @@ impl<'a> TableScan<'a> {
         sight: Sight,
         go_on: &'s (dyn Fn() -> Result<()> + 's),
     ) -> PartCells<'s, 'a> {
+        let max_rows = selection.max_rows.unwrap_or(u64::MAX);
         PartCells {
-            scan: self,
-            go_on,
             stream: self.source.stream(rows, selection, sight, self.workers, &self.watch),
             is_over: rows.is_empty(),
-            row: Vec::new(),
-            rows: 0,
-            max_rows: selection.max_rows.unwrap_or(u64::MAX),
-            unreported: (0, 0),
-            reported: 0,
+            meter: Meter { scan: self, go_on, rows: 0, max_rows, unreported: (0, 0), reported: 0 },
         }
     }
 
@@ -128,12 +122,14 @@ impl<'a> TableScan<'a> {
 }
 
 pub(crate) struct PartCells<'s, 'a> {
-    scan: &'s TableScan<'a>,
-    go_on: &'s dyn Fn() -> Result<()>,
     stream: Stream<'a>,
     is_over: bool,
-    /// That of the last cell. No row has an empty key.
-    row: Vec<u8>,
+    meter: Meter<'s, 'a>,
+}
+
+struct Meter<'s, 'a> {
+    scan: &'s TableScan<'a>,
+    go_on: &'s dyn Fn() -> Result<()>,
     rows: u64,
     max_rows: u64,
     /// Cells and their bytes.
@@ -142,49 +138,66 @@ pub(crate) struct PartCells<'s, 'a> {
 }
 
 impl PartCells<'_, '_> {
+    /// Gives `take` all that are left.
     #[inline(always)]
-    pub(crate) fn next(&mut self) -> Result<Option<Cell<'_>>> {
-        Ok(self.next_with_fate()?.map(|(cell, _)| cell))
+    pub(crate) fn each(&mut self, mut take: impl FnMut(&Cell, Fate, Starts) -> Result<()>) -> Result<()> {
+        self.each_while(|cell, fate, starts| take(cell, fate, starts).map(|()| true))
     }
 
     #[inline(always)]
-    pub(crate) fn next_with_fate(&mut self) -> Result<Option<(Cell<'_>, Fate)>> {
-        if self.unreported.1 >= BYTES_PER_CHECK {
-            self.check_in()?;
+    fn each_while(&mut self, mut take: impl FnMut(&Cell, Fate, Starts) -> Result<bool>) -> Result<()> {
+        if std::mem::replace(&mut self.is_over, true) || self.meter.max_rows == 0 {
+            return Ok(());
         }
-        if self.is_over || self.max_rows == 0 {
-            return Ok(None);
-        }
-        self.stream.advance()?;
-        let Some(cell) = self.stream.current() else {
-            self.is_over = true;
-            return Ok(None);
-        };
-        if !is_same(cell.row, &self.row) {
-            if self.rows == self.max_rows {
-                self.is_over = true;
-                return Ok(None);
-            }
-            self.row.clear();
-            append(&mut self.row, cell.row);
-            self.rows += 1;
-        }
-        self.unreported.0 += 1;
-        self.unreported.1 +=
-            (CELL_OVERHEAD + cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len()) as u64;
-        Ok(Some((cell, self.stream.fate())))
+        self.stream.each(
+            #[inline(always)]
+            |cell, fate, starts| {
+                if !self.meter.admits(cell, starts)? {
+                    return Ok(false);
+                }
+                let goes_on = take(cell, fate, starts)?;
+                self.is_over = goes_on;
+                Ok(goes_on)
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> Result<Option<Cell<'_>>> {
+        self.each_while(|_, _, _| Ok(false))?;
+        Ok(self.current())
     }
 
     /// The cell that was given last.
     #[inline(always)]
     pub(crate) fn current(&self) -> Option<Cell<'_>> {
-        if self.is_over || self.max_rows == 0 { None } else { self.stream.current() }
+        if self.is_over { None } else { self.stream.current() }
     }
 
     /// Adds its counts to those of the scan.
     pub(crate) fn finish(mut self) -> Result<()> {
-        self.scan.rows.fetch_add(self.rows, Ordering::Relaxed);
-        self.check_in()
+        self.meter.scan.rows.fetch_add(self.meter.rows, Ordering::Relaxed);
+        self.meter.check_in()
+    }
+}
+
+impl Meter<'_, '_> {
+    /// Counts the cell, unless it is past the limit.
+    #[inline(always)]
+    fn admits(&mut self, cell: &Cell, starts: Starts) -> Result<bool> {
+        if starts == Starts::Row {
+            if self.rows == self.max_rows {
+                return Ok(false);
+            }
+            self.rows += 1;
+        }
+        let bytes = CELL_OVERHEAD + cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len();
+        self.unreported.0 += 1;
+        self.unreported.1 += bytes as u64;
+        if self.unreported.1 >= BYTES_PER_CHECK {
+            self.check_in()?;
+        }
+        Ok(true)
     }
 
     #[cold]

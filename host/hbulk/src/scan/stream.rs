@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use hbulk_base::{Error, ErrorKind, KeyText, Result, Watch};
 use hbulk_hbase::{Detail, Scanner};
-use hbulk_hfile::{Cell, has_visibility_label};
+use hbulk_hfile::{Cell, has_visibility_label, is_mob_pointer};
 use hbulk_store::{Merged, StoredCells};
 use hbulk_table::{Fate, View, as_file_cell};
+use hbulk_wire::{append, is_same};
 
 use super::exported::ExportedCells;
 use crate::steady::{Shown, Steady};
 
-const CELLS_PER_CHECK: u32 = 1 << 16;
+const CELLS_PER_CHECK: u64 = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sight {
@@ -19,6 +20,15 @@ pub(crate) enum Sight {
     Reader(Detail),
     /// Also delete markers, and the cells that are stored and hidden.
     Stored(Detail),
+}
+
+/// The first part of a cell's key that differs from that of the cell which was given before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Starts {
+    /// Or only a version.
+    Column,
+    Family,
+    Row,
 }
 
 pub(super) enum Origin<'a> {
@@ -41,7 +51,9 @@ pub(super) struct Stream<'a> {
     sight: Sight,
     /// Labels decide who sees a cell and which markers hide it. Only the servers know how.
     refuses_labels: bool,
-    fate: Fate,
+    /// Those of the origin's last cell. No row has an empty key.
+    row: Vec<u8>,
+    family: Vec<u8>,
     /// A long stretch may have nothing to give, so the caller cannot be the only one to look at it.
     watch: Watch,
 }
@@ -69,6 +81,15 @@ impl<'a> Origin<'a> {
         }
     }
 
+    /// The current cell, which is a MOB pointer. Servers and Export give the value in any case.
+    #[cold]
+    fn with_its_value(&mut self) -> Result<Option<Cell<'_>>> {
+        if let Origin::Stored(cells) = self {
+            cells.fetch_value()?;
+        }
+        Ok(self.current())
+    }
+
     #[inline(always)]
     fn current(&self) -> Option<Cell<'_>> {
         match self {
@@ -82,62 +103,96 @@ impl<'a> Origin<'a> {
 
 impl<'a> Stream<'a> {
     pub(super) fn unjudged(origin: Origin<'a>, refuses_labels: bool) -> Stream<'a> {
+        let sight = Sight::Reader(Detail::Values);
         Stream {
             origin,
             view: None,
-            sight: Sight::Reader(Detail::Values),
+            sight,
             refuses_labels,
-            fate: Fate::Seen,
+            row: Vec::new(),
+            family: Vec::new(),
             watch: Watch::default(),
         }
     }
 
     pub(super) fn judged(origin: Origin<'a>, view: View, sight: Sight, watch: &Watch) -> Stream<'a> {
-        Stream { origin, view: Some(view), sight, refuses_labels: true, fate: Fate::Gone, watch: watch.clone() }
+        Stream { view: Some(view), sight, watch: watch.clone(), ..Stream::unjudged(origin, true) }
     }
 
+    /// Gives `take` each next cell until it returns false. That cell is then the current one.
+    ///
+    /// This is faster than asking for the cells one by one.
     #[inline(always)]
-    pub(super) fn advance(&mut self) -> Result<()> {
-        let mut passed = 0_u32;
+    pub(super) fn each(&mut self, mut take: impl FnMut(&Cell, Fate, Starts) -> Result<bool>) -> Result<()> {
+        let (Sight::Reader(detail) | Sight::Stored(detail)) = self.sight;
+        let takes_hidden = matches!(self.sight, Sight::Stored(_));
+        // Both are about the cells since the last that was given.
+        let mut starts = Starts::Column;
+        let mut passed = 0;
         loop {
             passed += 1;
-            if passed == CELLS_PER_CHECK {
-                passed = 0;
+            if passed % CELLS_PER_CHECK == 0 {
                 self.watch.check_cancelled()?;
             }
             self.origin.advance()?;
-            let Some(cell) = self.origin.current() else { return Ok(()) };
+            let Some(cell) = &self.origin.current() else { return Ok(()) };
             let has_tags = !cell.tags.is_empty();
             if has_tags && self.refuses_labels && has_visibility_label(cell.tags) {
-                return Err(labelled(&cell));
+                return Err(labelled(cell));
             }
-            let Some(view) = &mut self.view else { return Ok(()) };
-            if self.sight == Sight::Reader(Detail::Rows) && self.fate == Fate::Seen && view.is_in_row(cell.row) {
+            let starts_row = !is_same(cell.row, &self.row);
+            if starts_row {
+                replace(&mut self.row, cell.row);
+                starts = Starts::Row;
+            } else if detail == Detail::Rows && starts < Starts::Row {
                 continue;
             }
-            self.fate = view.judge(&cell);
-            let detail = match (self.sight, self.fate) {
-                (Sight::Reader(detail), Fate::Seen) => detail,
-                (Sight::Reader(_), _) | (_, Fate::Gone) => continue,
-                (Sight::Stored(detail), _) => detail,
-            };
-            if let (true, Detail::Values, Origin::Stored(cells)) = (has_tags, detail, &mut self.origin) {
-                cells.fetch_value()?;
+            if starts_row || !is_same(cell.family, &self.family) {
+                replace(&mut self.family, cell.family);
+                starts = starts.max(Starts::Family);
+                self.view.iter_mut().for_each(|view| view.start_family(cell.family));
             }
-            return Ok(());
+            let fate = self.view.as_mut().map_or(Fate::Seen, |view| view.judge(cell));
+            if fate != Fate::Seen && (fate == Fate::Gone || !takes_hidden) {
+                continue;
+            }
+            let filled;
+            let cell = match has_tags && detail == Detail::Values && is_mob_pointer(cell.tags) {
+                true => {
+                    filled = self.origin.with_its_value()?;
+                    let Some(cell) = &filled else { return Ok(()) };
+                    cell
+                }
+                false => cell,
+            };
+            if !take(cell, fate, std::mem::replace(&mut starts, Starts::Column))? {
+                return Ok(());
+            }
+            passed = 0_u64;
         }
+    }
+
+    /// `None` at the end.
+    #[inline(always)]
+    pub(super) fn advance(&mut self) -> Result<Option<Starts>> {
+        let mut found = None;
+        self.each(|_, _, starts| {
+            found = Some(starts);
+            Ok(false)
+        })?;
+        Ok(found)
     }
 
     #[inline(always)]
     pub(super) fn current(&self) -> Option<Cell<'_>> {
         self.origin.current()
     }
+}
 
-    /// That of the current cell.
-    #[inline(always)]
-    pub(super) fn fate(&self) -> Fate {
-        self.fate
-    }
+#[inline(always)]
+fn replace(kept: &mut Vec<u8>, bytes: &[u8]) {
+    kept.clear();
+    append(kept, bytes);
 }
 
 #[cold]

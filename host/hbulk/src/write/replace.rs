@@ -183,6 +183,7 @@ impl<'a> Region<'a> {
                 old.row.clone_into(&mut self.row);
                 old.family.clone_into(&mut self.family);
                 self.shadow.clear();
+                self.view.start_family(old.family);
                 self.is_marker_due = self.cut > 0;
                 continue;
             }

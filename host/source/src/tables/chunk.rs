@@ -3,8 +3,8 @@
 use hbulk_base::{Error, ErrorKind, KeyText, Result};
 use hbulk_hfile::{Cell, Printable, ttl_of};
 use hbulk_table::ColumnNumbers;
+use hbulk_wire::append;
 use hbulk_wire::batch::Span;
-use hbulk_wire::{append, is_same};
 
 use crate::demand::MAX_BATCH_VALUES;
 use crate::spec::Record;
@@ -57,9 +57,7 @@ impl CellChunk {
 
     /// Returns false, and does not take the cell, if that belongs to the next chunk.
     #[inline]
-    pub fn add(&mut self, cell: &Cell) -> Result<bool> {
-        let starts_row =
-            self.rows.last().and_then(|row| row.key.get(&self.data)).is_none_or(|key| !is_same(key, cell.row));
+    pub fn add(&mut self, cell: &Cell, starts_row: bool) -> Result<bool> {
         if starts_row || self.record == Record::Cell {
             if self.is_full() {
                 return Ok(false);
@@ -70,7 +68,7 @@ impl CellChunk {
         if self.bytes - self.record_start > self.max_record_bytes {
             return Err(self.too_large(cell));
         }
-        if starts_row {
+        if starts_row || self.rows.is_empty() {
             self.start_row(cell.row);
         }
         let column = self.columns.number_of(cell.family, cell.qualifier);
