@@ -168,7 +168,7 @@ mod with_java {
         ];
         for (out, format, compression) in kinds_of_export {
             let mut export = Export::default();
-            export.table = table.clone();
+            export.table = format!("table:{table}");
             export.out = out.into();
             export.format = format;
             export.compression = compression;

@@ -45,7 +45,8 @@ pub(crate) fn find(connections: &Connections, text: &str, purpose: Purpose) -> R
 
 fn find_bare(connections: &Connections, text: &str, table: TableName, purpose: Purpose) -> Result<Found> {
     let is_look = matches!(purpose, Purpose::Look);
-    // Only to look is a name taken as Hadoop would take it. Reading a table must not depend on HDFS.
+    // Only to look is a name taken as Hadoop would take it. Reading a table must not depend on HDFS,
+    // nor on the right to see the working directory.
     let location = if is_look { connections.locate_files(text).ok() } else { Some(connections.storage.local(text)) };
     let data = location.and_then(|location| data_at(&location).ok().flatten());
     let has_cluster = connections.environment.names_a_cluster();
