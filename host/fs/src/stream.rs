@@ -14,8 +14,18 @@ use crate::system::Readable;
 
 pub(crate) type Packets = BoxStream<'static, io::Result<Bytes>>;
 
+/// When a client fetches what has been requested.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Fetching {
+    AsRead,
+    /// By megabytes, unless the request is shorter.
+    Ahead,
+}
+
 pub(crate) struct StreamSource<F> {
     request: F,
+    fetching: Fetching,
+    max_request: u64,
     len: u64,
     position: u64,
     download: Option<Download>,
@@ -25,8 +35,17 @@ pub(crate) struct StreamSource<F> {
 }
 
 impl<F: FnMut(Range<u64>) -> Packets + Send + 'static> StreamSource<F> {
-    pub(crate) fn boxed(len: u64, runtime: Arc<Runtime>, request: F) -> Box<dyn Readable> {
-        Box::new(StreamSource { request, len, position: 0, download: None, packet: Bytes::new(), runtime })
+    pub(crate) fn boxed(len: u64, fetching: Fetching, runtime: Arc<Runtime>, request: F) -> Box<dyn Readable> {
+        Box::new(StreamSource {
+            request,
+            fetching,
+            max_request: u64::MAX,
+            len,
+            position: 0,
+            download: None,
+            packet: Bytes::new(),
+            runtime,
+        })
     }
 }
 
@@ -64,7 +83,9 @@ impl Download {
 impl<F: FnMut(Range<u64>) -> Packets> Read for StreamSource<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.packet.is_empty() && self.position < self.len {
-            let download = self.download.get_or_insert_with(|| Download::of(self.position..self.len));
+            self.download.take_if(|download| download.rest.is_empty());
+            let end = self.position.saturating_add(self.max_request).min(self.len);
+            let download = self.download.get_or_insert_with(|| Download::of(self.position..end));
             self.packet = download.next_packet(&self.runtime, &mut self.request)?;
         }
         let len = buffer.len().min(self.packet.len());
@@ -100,5 +121,37 @@ impl<F: FnMut(Range<u64>) -> Packets + Send> Readable for StreamSource<F> {
             bytes.extend_from_slice(&download.next_packet(&self.runtime, &mut self.request)?);
         }
         Ok(bytes.into())
+    }
+
+    fn limit_read_ahead(&mut self, bytes: u64) {
+        if self.fetching == Fetching::Ahead {
+            self.max_request = bytes.max(1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_client_that_fetches_ahead_is_asked_for_little_at_a_time() {
+        for (fetching, expected) in
+            [(Fetching::Ahead, [(2, 6), (6, 10), (10, 11)].as_slice()), (Fetching::AsRead, &[(2, 11)])]
+        {
+            let (note, requests) = mpsc::channel();
+            let mut file = StreamSource::boxed(11, fetching, Runtime::start().unwrap(), move |range| {
+                note.send((range.start, range.end)).unwrap();
+                futures::stream::iter(range.map(|byte| Ok(vec![byte as u8].into()))).boxed()
+            });
+            file.limit_read_ahead(4);
+            file.seek(SeekFrom::Start(2)).unwrap();
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).unwrap();
+            assert_eq!(bytes, Vec::from_iter(2..11));
+            assert_eq!(Vec::from_iter(requests.try_iter()), expected);
+        }
     }
 }

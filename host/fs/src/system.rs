@@ -92,6 +92,9 @@ pub trait Readable: Read + Seek + Send {
         let mut bytes = vec![0; len];
         self.seek(SeekFrom::Start(offset)).and_then(|_| self.read_exact(&mut bytes)).map(|()| bytes.into())
     }
+
+    /// From now on it holds about this much at most that has not been read. That may slow it down.
+    fn limit_read_ahead(&mut self, _bytes: u64) {}
 }
 
 impl Readable for std::fs::File {}

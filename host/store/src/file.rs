@@ -11,6 +11,9 @@ use hbulk_hfile::{Cell, Description, Reader, Verified, WriterOptions};
 use crate::moving::Moving;
 use crate::names::Name;
 
+const SHARED_READ_AHEAD: u64 = 2 << 20;
+const MIN_READ_AHEAD: u64 = 512 << 10;
+
 /// An HFile, or the half of one that a region has from its parent.
 #[derive(Clone)]
 pub struct StoreFile {
@@ -26,7 +29,13 @@ impl StoreFile {
 
     /// Gives the whole file, also for a half.
     pub fn open(&self) -> Result<FileCells> {
-        let file = Moving::open(&self.places)?;
+        self.open_beside(0)
+    }
+
+    /// The more `others` are open, the less it reads ahead.
+    pub(crate) fn open_beside(&self, others: usize) -> Result<FileCells> {
+        let read_ahead = SHARED_READ_AHEAD.checked_div(others as u64).unwrap_or(u64::MAX).max(MIN_READ_AHEAD);
+        let file = Moving::open(&self.places, read_ahead)?;
         let location = file.location().clone();
         let reader = Reader::open(file).map_err(|error| unopened(&location, error))?;
         let sequence = Sequence::of(location.name(), &reader, matches!(self.half, Some(Half::From(_))));

@@ -136,8 +136,8 @@ impl Merged {
             let lowest = self.top.as_ref().and_then(|top| top.cells.current());
             lowest.is_none_or(|lowest| compare(next.first_row(), lowest.row).is_le())
         }) {
-            self.others.extend(due.open()?);
             self.others.extend(self.top.take());
+            self.others.extend(due.open(self.others.len())?);
             self.top = self.others.pop();
         }
         let Some(top) = &self.top else { return Ok(false) };
@@ -165,9 +165,9 @@ impl Unopened {
     }
 
     /// `None` if it has no cell in its rows.
-    fn open(self) -> Result<Option<Box<Open>>> {
+    fn open(self, others: usize) -> Result<Option<Box<Open>>> {
         let Unopened { known, rows, position } = self;
-        let mut cells = known.file.open()?;
+        let mut cells = known.file.open_beside(others)?;
         if known.first_row < rows.start {
             cells.seek_row(&rows.start)?;
         }

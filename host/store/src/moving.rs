@@ -11,13 +11,15 @@ pub(crate) struct Moving {
     place: usize,
     file: Box<dyn Readable>,
     position: u64,
+    read_ahead: u64,
 }
 
 impl Moving {
     /// `places` are where the file may be, in the order in which it would pass them. There is at least one.
-    pub(crate) fn open(places: &[Location]) -> Result<Moving> {
-        let (place, file) = find(places)?;
-        Ok(Moving { places: places.into(), place, file, position: 0 })
+    pub(crate) fn open(places: &[Location], read_ahead: u64) -> Result<Moving> {
+        let (place, mut file) = find(places)?;
+        file.limit_read_ahead(read_ahead);
+        Ok(Moving { places: places.into(), place, file, position: 0, read_ahead })
     }
 
     pub(crate) fn location(&self) -> &Location {
@@ -28,6 +30,7 @@ impl Moving {
     fn follow(&mut self, fault: io::Error) -> io::Result<()> {
         match find(&self.places) {
             Ok((place, mut file)) if place != self.place => {
+                file.limit_read_ahead(self.read_ahead);
                 file.seek(SeekFrom::Start(self.position))?;
                 (self.place, self.file) = (place, file);
                 Ok(())

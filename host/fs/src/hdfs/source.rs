@@ -17,7 +17,7 @@ use hdfs_native::{Client, HdfsError};
 
 use super::errors::{Patience, may_pass, persist, to_io};
 use crate::runtime::Runtime;
-use crate::stream::{Packets, StreamSource};
+use crate::stream::{Fetching, Packets, StreamSource};
 use crate::system::Readable;
 
 /// Enough for a DataNode to restart.
@@ -32,7 +32,9 @@ struct Opened {
 pub(super) fn source(client: Client, path: &str, file: FileReader, runtime: Arc<Runtime>) -> Box<dyn Readable> {
     let len = file.file_length() as u64;
     let opened = Arc::new(Opened { client, path: path.into(), file: Mutex::new(file) });
-    StreamSource::boxed(len, runtime, move |range| stream::once(opened.clone().request(range)).try_flatten().boxed())
+    StreamSource::boxed(len, Fetching::Ahead, runtime, move |range| {
+        stream::once(opened.clone().request(range)).try_flatten().boxed()
+    })
 }
 
 impl Opened {

@@ -20,7 +20,7 @@ use crate::location::Location;
 use crate::runtime::Runtime;
 use crate::settings::AwsVariables;
 use crate::site::Site;
-use crate::stream::StreamSource;
+use crate::stream::{Fetching, StreamSource};
 use crate::system::{Entry, FileSystem, Objects, Output, Readable};
 
 #[derive(Clone)]
@@ -80,7 +80,7 @@ impl S3 {
         let store = self.store.clone();
         let key = key(path)?;
         let tag = (!seen.stamp.is_empty()).then(|| format!("\"{}\"", seen.stamp));
-        Ok(StreamSource::boxed(seen.len, self.runtime.clone(), move |range| {
+        Ok(StreamSource::boxed(seen.len, Fetching::AsRead, self.runtime.clone(), move |range| {
             let options = GetOptions { range: Some(range.into()), if_match: tag.clone(), ..GetOptions::default() };
             let store = store.clone();
             let key = key.clone();
