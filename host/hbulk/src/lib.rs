@@ -30,6 +30,7 @@ mod doctor;
 mod document;
 mod environment;
 mod export;
+mod inherited;
 mod inspect;
 mod job;
 mod local;

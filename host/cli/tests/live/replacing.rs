@@ -40,8 +40,9 @@ fn only_this_runs_cells_are_left_whatever_the_table_had() {
 
 #[test]
 fn timestamps_of_the_data_may_lie_among_the_old_ones() {
+    // A compaction of the servers' own would drop the markers too soon.
     let (dir, table) = plain(
-        "d,VERSIONS=5",
+        "d,VERSIONS=5 table:hbase.hstore.compaction.min=10",
         "a d:v 10 old a d:v 20 old a d:v 30 old a d:w 25 old b d:v 5 old b d:v 40 old c d:v 22 old",
     );
     let map = "key = 'id'\ntimestamp = 'at'\ncells.'d:v' = 'v'";

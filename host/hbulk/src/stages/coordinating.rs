@@ -11,6 +11,7 @@ use hbulk_sort::{Sample, for_workers};
 use super::plan::VERSION;
 use super::shared::Shared;
 use super::{Plan, Stages};
+use crate::inherited::with_input_families;
 use crate::job::Job;
 use crate::options::{Mode, Options};
 use crate::plan;
@@ -105,7 +106,7 @@ impl Stages<'_> {
                 Mode::Put => plan::find_for_puts(cluster, job, true, &guards, watch)?,
             };
             let layout = existing.as_ref().map(|table| &table.layout);
-            let job = &plan::with_input_families(job, existing.is_some(), connections)?;
+            let job = &with_input_families(job, existing.is_some(), connections)?;
             let inner = plan::Plan::new(job, Vec::new(), layout, Some(&cluster.site), &options.for_plan(), watch)?;
             let output = inner.output()?;
             report.add_plan(&inner, output);
