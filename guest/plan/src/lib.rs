@@ -23,6 +23,8 @@ pub struct Plan {
     /// How many different numbers [`Call::shared`] has.
     pub shared_values: usize,
     pub zone: Zone,
+    /// With it, all that follows is computed for each item.
+    pub explode: Option<Explode>,
     /// A boolean.
     pub filter: Option<Id>,
     /// Bytes.
@@ -37,6 +39,29 @@ pub struct Plan {
     /// Fixed columns come first and in HBase's order, so that rows need no sorting.
     pub cells: Vec<Cell>,
     pub spreads: Vec<Spread>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Explode {
+    /// An array, a map, or the text of either as JSON.
+    pub of: Id,
+    /// How the job spells that.
+    pub written: String,
+    pub is_map: bool,
+    /// Whether a record with no item gets one, whose parts are all NULL.
+    pub is_outer: bool,
+    /// Places within an item that is JSON. They are all found in one pass over it.
+    pub members: Vec<Vec<JsonStep>>,
+}
+
+/// A part of the current item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Item {
+    Position,
+    Key,
+    Value,
+    /// An index into [`Explode::members`].
+    Member(usize),
 }
 
 /// A cell for each key that a record turns out to have.
@@ -92,6 +117,7 @@ pub enum Expr {
     Constant(Constant),
     /// An index into the input's fields, whose bytes are read as the node's type.
     Field(usize),
+    Item(Item),
     Call(Call),
 }
 

@@ -77,7 +77,7 @@ fn not_a(wanted: &str, text: Value, args: &Args) -> hbulk_sdk::Reject {
 type Visit<'v, 'a> = &'v mut dyn FnMut(&'a str, &'a str) -> Result<()>;
 
 /// Visits the keys and values of an object, or the items of an array, each as JSON.
-fn members<'a>(json: &'a str, visit: Visit<'_, 'a>) -> Result<()> {
+pub(crate) fn members<'a>(json: &'a str, visit: Visit<'_, 'a>) -> Result<()> {
     struct Members<'v, 'a>(Visit<'v, 'a>);
 
     impl<'a> Visitor<'a> for Members<'_, 'a> {
@@ -121,9 +121,7 @@ fn member<'a>(json: &'a str, wanted: &str, any_case: bool, memory: &'a Memory) -
             let key = to_value(key, memory)?;
             if key.bytes() == wanted.as_bytes() {
                 exact.get_or_insert(value);
-            } else if any_case
-                && key.text()?.chars().flat_map(char::to_lowercase).eq(wanted.chars().flat_map(char::to_lowercase))
-            {
+            } else if any_case && is_alike(key.text()?, wanted) {
                 similar.get_or_insert(value);
             }
             Ok(())
@@ -132,7 +130,21 @@ fn member<'a>(json: &'a str, wanted: &str, any_case: bool, memory: &'a Memory) -
     Ok(exact.or(similar))
 }
 
-fn follow<'a>(mut json: &'a str, path: &[JsonStep], any_case: bool, memory: &'a Memory) -> Result<Option<&'a str>> {
+/// In any letter case.
+#[inline]
+pub(crate) fn is_alike(a: &str, b: &str) -> bool {
+    if a.is_ascii() && b.is_ascii() {
+        return a.eq_ignore_ascii_case(b);
+    }
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+pub(crate) fn follow<'a>(
+    mut json: &'a str,
+    path: &[JsonStep],
+    any_case: bool,
+    memory: &'a Memory,
+) -> Result<Option<&'a str>> {
     for step in path {
         let mut found = None;
         match step {
@@ -180,7 +192,7 @@ fn every<'a>(json: &'a str, before: &[JsonStep], after: &[JsonStep], memory: &'a
 }
 
 /// A string gives its text, and an object or an array its JSON.
-fn to_value<'a>(json: &'a str, memory: &'a Memory) -> Result<Value<'a>> {
+pub(crate) fn to_value<'a>(json: &'a str, memory: &'a Memory) -> Result<Value<'a>> {
     struct Unescaped<'a>(&'a Memory);
 
     impl<'a> Visitor<'_> for Unescaped<'a> {

@@ -3,12 +3,14 @@
 mod args;
 mod calendar;
 mod cast;
+mod cells;
 mod codec;
 mod compare;
 mod decimal;
 mod error;
 mod eval;
 mod excerpt;
+mod explode;
 mod hash;
 mod json;
 mod list;

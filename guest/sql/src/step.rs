@@ -1,6 +1,6 @@
 //! The nodes of a plan, with their fields looked up and their regular expressions compiled.
 
-use hbulk_plan::{Call, Constant, Expr, Node, Op, Part, Time, Tool, Type};
+use hbulk_plan::{Call, Constant, Expr, Item, Node, Op, Part, Time, Tool, Type};
 use hbulk_sdk::Field;
 
 use crate::calendar::Layout;
@@ -14,6 +14,8 @@ use crate::value::Value;
 pub(crate) struct Step {
     pub(crate) ty: Type,
     pub(crate) action: Action,
+    /// Whether its value can differ between the items of one record.
+    pub(crate) is_of_item: bool,
 }
 
 #[derive(Debug)]
@@ -27,6 +29,7 @@ pub(crate) enum Action {
     /// A field whose bytes are its value.
     Copy(Field),
     Decode(Field),
+    Item(Item),
     Call(Call),
     /// A call that parses a time from this field. Text that fits the layout needs no more of the call.
     Parse(Call, Field, Layout),
@@ -42,7 +45,13 @@ impl Step {
     }
 
     fn new(Node { ty, expr }: Node, earlier: &[Step], field: &mut dyn FnMut(usize) -> Opened<Field>) -> Opened<Step> {
+        let is_of_item = match &expr {
+            Expr::Item(_) => true,
+            Expr::Call(call) => call.args.iter().any(|&arg| earlier[arg].is_of_item),
+            Expr::Constant(_) | Expr::Field(_) => false,
+        };
         let action = match expr {
+            Expr::Item(part) => Action::Item(part),
             Expr::Field(index) if ty.is_bytes() => Action::Copy(field(index)?),
             Expr::Field(index) => Action::Decode(field(index)?),
             Expr::Call(Call { op: Op::Cast, args, .. })
@@ -75,7 +84,7 @@ impl Step {
                 Constant::Tool(tool) => Action::Tool(tool),
             },
         };
-        Ok(Step { ty, action })
+        Ok(Step { ty, action, is_of_item })
     }
 
     /// A field that comes as the text that a cast would make of it.

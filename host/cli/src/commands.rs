@@ -107,7 +107,8 @@ pub fn status(engine: &Engine, args: &StatusArgs) -> Result<()> {
         });
         let since = jiff::Timestamp::from_second(load.last_active_ms / 1000)?;
         let state = load.running.as_ref().map_or(format!("stopped at {since}"), |run| format!("running as {run}"));
-        writeln!(out, "{}: {progress}; {}", Inert(&load.table), Inert(&state))?;
+        let tables = [std::slice::from_ref(&load.table), &load.other_tables].concat().join(", ");
+        writeln!(out, "{}: {progress}; {}", Inert(&tables), Inert(&state))?;
         if load.running.is_none() {
             writeln!(
                 out,

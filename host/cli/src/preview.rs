@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use hbulk::api::PreviewJob;
-use hbulk::{Engine, Inert, KeyText, Monitor, Options, Outcome, Preview, PreviewedRecord};
+use hbulk::{Engine, Inert, KeyText, Monitor, Options, Outcome, Preview, PreviewedRecord, Report};
 use indicatif::HumanCount;
 
 use crate::args::PreviewArgs;
@@ -24,7 +24,7 @@ pub fn preview(engine: &Engine, args: &PreviewArgs) -> Result<()> {
     let Preview { records, examined, is_complete, rejected, filtered, mut faults, would_fail, .. } = tried?;
     let report = monitor.report();
     let mut out = io::stdout().lock();
-    records.iter().try_for_each(|record| show(&mut out, record, report.timestamp))?;
+    records.iter().try_for_each(|record| show(&mut out, record, &report))?;
 
     let extent = if is_complete { "all" } else { "the first" };
     say(format_args!(
@@ -41,19 +41,20 @@ pub fn preview(engine: &Engine, args: &PreviewArgs) -> Result<()> {
     last.map_or(Ok(()), |fault| Err(fault.into()))
 }
 
-fn show(out: &mut impl Write, record: &PreviewedRecord, usual_timestamp: Option<i64>) -> io::Result<()> {
+fn show(out: &mut impl Write, record: &PreviewedRecord, report: &Report) -> io::Result<()> {
     writeln!(out, "{}:{}  {}", Inert(&record.file), record.line, Inert(&record.text))?;
     match &record.outcome {
         Outcome::Filtered => writeln!(out, "  filtered")?,
         Outcome::Rejected(reason) => writeln!(out, "  rejected: {}", Inert(reason))?,
         Outcome::Cells(cells) => {
-            for row in cells.chunk_by(|a, b| a.row == b.row) {
+            for row in cells.chunk_by(|a, b| (&a.table, &a.row) == (&b.table, &b.row)) {
                 let columns: Vec<_> =
                     row.iter().map(|cell| format!("{}:{}", cell.family, KeyText(&cell.qualifier))).collect();
                 let width = columns.iter().map(|column| column.chars().count().min(40)).max().unwrap_or(0);
-                writeln!(out, "  row {}", KeyText(&row[0].row))?;
+                let table = if report.tables.len() > 1 { format!("{} ", row[0].table) } else { String::new() };
+                writeln!(out, "  {table}row {}", KeyText(&row[0].row))?;
                 for (column, cell) in columns.iter().zip(row) {
-                    writeln!(out, "    {column:width$}  {}", cell.content(usual_timestamp))?;
+                    writeln!(out, "    {column:width$}  {}", cell.content(report.timestamp))?;
                 }
             }
         }

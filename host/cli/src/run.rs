@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use hbulk::api::Request;
-use hbulk::{Engine, Inert, Monitor, Options, Report};
+use hbulk::{Engine, Inert, Monitor, Options, Report, TableReport};
 
 use crate::args::RunArgs;
 use crate::chart::RegionChart;
@@ -71,7 +71,7 @@ impl Run {
             say(format_args!("warning: cannot write the report: {error:#}"));
         }
         say_notes(&report);
-        say_advice(&report);
+        report.tables.iter().for_each(say_advice);
         match &outcome {
             _ if self.is_quiet => {}
             Ok(_) => say(Summary { report: &report, elapsed, goal }),
@@ -81,16 +81,18 @@ impl Run {
     }
 }
 
-fn say_advice(report: &Report) {
+fn say_advice(report: &TableReport) {
+    let table = &report.table;
     if let Some(regions) = &report.crowded_regions {
-        say("warning: the keys crowd into few regions, whose servers will take most of the load");
+        say(format_args!(
+            "warning: the keys crowd into few regions of {table}, whose servers will take most of the load"
+        ));
         say(RegionChart(regions));
         say(
             "  = for a new table, use splits = \"auto\"; else start the key with a hash, such as substr(md5(id), 1, 4)",
         );
     }
     if let Some(snapshot) = &report.snapshot {
-        let table = &report.table;
         say(format_args!(
             "to go back to the table as it was, run in the HBase shell:\n  disable '{table}'; restore_snapshot '{snapshot}'; enable '{table}'"
         ));

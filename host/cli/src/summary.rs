@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use hbulk::{ErrorKind, Inert, Report, Stage, instant};
+use hbulk::{ErrorKind, Inert, Report, Stage, StageTime, TableReport, instant};
 use indicatif::HumanCount;
 
 pub struct Summary<'a> {
@@ -34,9 +34,14 @@ impl fmt::Display for Summary<'_> {
             0 => String::new(),
             cells => format!("; {} lost to newer ones", counted(cells, "late cell")),
         };
+        let (tables, s) = (names_of(report), if report.tables.len() > 1 { "" } else { "s" });
         match goal {
             Goal::Table if report.empty_input => {
-                write!(f, "the input is empty, so {} is left as it was", report.table)?;
+                write!(
+                    f,
+                    "the input is empty, so {tables} {}",
+                    if s.is_empty() { "are left as they were" } else { "is left as it was" }
+                )?;
                 return Subject(report).fmt(f);
             }
             Goal::Check if report.hidden_versions > 0 => {
@@ -44,13 +49,17 @@ impl fmt::Display for Summary<'_> {
                 let hidden = HumanCount(report.hidden_versions);
                 return write!(
                     f,
-                    "{} holds the {held} that it can keep; {hidden} older ones are hidden{lost}",
-                    report.table
+                    "{tables} hold{s} the {held} that {} can keep; {hidden} older ones are hidden{lost}",
+                    if s.is_empty() { "they" } else { "it" }
                 );
             }
-            Goal::Check => return write!(f, "{} holds all {}{lost}", report.table, verified.unwrap_or_default()),
+            Goal::Check => return write!(f, "{tables} hold{s} all {}{lost}", verified.unwrap_or_default()),
             Goal::Table if report.already_loaded => {
-                write!(f, "{} already has these files; nothing was done", report.table)?;
+                write!(
+                    f,
+                    "{tables} already {} these files; nothing was done",
+                    if s.is_empty() { "have" } else { "has" }
+                )?;
                 return Subject(report).fmt(f);
             }
             Goal::Count => {
@@ -67,11 +76,13 @@ impl fmt::Display for Summary<'_> {
                 return write!(f, "{verdict}; {} compared in {seconds:.2} s", counted(report.cells, "cell"));
             }
             Goal::Export(out) => write!(f, "exported {} to {}", Inert(&report.table), Inert(out))?,
-            Goal::Trial => write!(f, "a dry run for {}: nothing was kept", report.table)?,
-            Goal::Files(out) => write!(f, "built {} for {}", Inert(out), report.table)?,
-            Goal::Table => {
-                write!(f, "loaded {}{}", report.table, if report.table_created { ", a new table" } else { "" })?
-            }
+            Goal::Trial => write!(f, "a dry run for {tables}: nothing was kept")?,
+            Goal::Files(out) => write!(f, "built {} for {tables}", Inert(out))?,
+            Goal::Table => write!(
+                f,
+                "loaded {tables}{}",
+                if report.table_created && report.tables.len() == 1 { ", a new table" } else { "" }
+            )?,
         }
         writeln!(f, "{}", Subject(report))?;
         if report.records > 0 {
@@ -92,6 +103,9 @@ impl fmt::Display for Summary<'_> {
             true => writeln!(f, "\n  sent     as puts, to {regions}")?,
             false => writeln!(f, "\n  files    {files} for {regions}, {}", ByteSize(report.bytes))?,
         }
+        for own in report.tables.iter().filter(|_| report.tables.len() > 1) {
+            writeln!(f, "  table    {}", OneTable(own))?;
+        }
         if report.hidden_versions > 0 {
             writeln!(
                 f,
@@ -106,8 +120,9 @@ impl fmt::Display for Summary<'_> {
         if report.spills > 0 {
             writeln!(f, "  spilled  {}", ByteSize(report.spilled_bytes))?;
         }
-        let stages: Vec<_> =
-            report.stages.iter().map(|time| format!("{} {:.2}", name(time.stage), time.seconds)).collect();
+        let spent = |times: &[StageTime]| times.iter().map(|time| time.seconds).sum::<f64>();
+        let alike = report.stages.chunk_by(|a, b| a.stage == b.stage);
+        let stages: Vec<_> = alike.map(|times| format!("{} {:.2}", name(times[0].stage), spent(times))).collect();
         write!(f, "  time     {seconds:.2} s ({})", stages.join(", "))?;
         let per_second = |amount: u64| (amount as f64 / seconds) as u64;
         match report.records {
@@ -133,7 +148,32 @@ impl fmt::Display for Failure<'_> {
         let Failure { report, elapsed, kind } = *self;
         let kind = serde_json::to_value(kind).unwrap_or_default();
         write!(f, "failed after {:.2} s, with an error of the kind {kind}{}", elapsed.as_secs_f64(), Subject(report))?;
-        if report.table.is_empty() { Ok(()) } else { write!(f, "\n  table    {}", Inert(&report.table)) }
+        if report.table.is_empty() { Ok(()) } else { write!(f, "\n  table    {}", Inert(&names_of(report))) }
+    }
+}
+
+fn names_of(report: &Report) -> String {
+    let names: Vec<_> = report.tables.iter().map(|own| own.table.as_str()).collect();
+    match names.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => report.table.clone(),
+    }
+}
+
+/// One of several.
+struct OneTable<'a>(&'a TableReport);
+
+impl fmt::Display for OneTable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let TableReport { table, table_created, cells, rows, accepted, .. } = self.0;
+        write!(f, "{table}{}: {}", if *table_created { " (new)" } else { "" }, counted(*cells, "cell"))?;
+        if *rows > 0 {
+            write!(f, " in {}", counted(*rows, "row"))?;
+        }
+        if *accepted > 0 {
+            write!(f, ", from {}", counted(*accepted, "record"))?;
+        }
+        Ok(())
     }
 }
 

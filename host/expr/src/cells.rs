@@ -7,6 +7,7 @@ use hbulk_plan::{Cell, Id, Qualifier, Spread, SpreadOf};
 use crate::check::{Checker, Input, Role};
 use crate::column::{self, Piece};
 use crate::error::{Error, Result};
+use crate::paths::Paths;
 use crate::syntax::{Ast, Kind, Parser, quote_name, spell};
 use crate::{Text, Type};
 
@@ -78,6 +79,22 @@ impl CellMapping {
         Ok(CellMapping { column: column.clone(), family: family.into(), computed_family, source })
     }
 
+    pub(crate) fn add_paths(&self, paths: &mut Paths) {
+        self.computed_family.iter().for_each(|ast| paths.add(&self.column, ast, false));
+        match &self.source {
+            Source::Entries { of, .. } => paths.add(&of.text, &of.ast, true),
+            Source::Star { text, except } => except.iter().for_each(|ast| paths.add(text, ast, false)),
+            Source::One { qualifier, value } => {
+                for piece in qualifier {
+                    if let Piece::Computed(ast) = piece {
+                        paths.add(&self.column, ast, false);
+                    }
+                }
+                paths.add(&value.text, &value.ast, false);
+            }
+        }
+    }
+
     /// `role` is that of a single value.
     pub(crate) fn add_to<'a>(&'a self, columns: &mut Columns<'a>, checker: &mut Checker<'a>, role: Role) -> Result<()> {
         match &self.source {
@@ -96,7 +113,8 @@ impl CellMapping {
                 }
             }
             Source::Entries { of, except } => {
-                let spread = match checker.input().and_then(|input| family_named(&of.ast, input)) {
+                let input = checker.input().filter(|_| !checker.names_an_item(&of.ast));
+                let spread = match input.and_then(|input| family_named(&of.ast, input)) {
                     Some((index, name)) => self.of_a_family(index, name, except, &of.text)?,
                     None => {
                         let written = of.text.text[of.ast.span.clone()].into();

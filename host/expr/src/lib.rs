@@ -18,8 +18,10 @@ mod cells;
 mod check;
 mod column;
 mod error;
+mod explode;
 mod functions;
 mod mapping;
+mod paths;
 mod share;
 mod syntax;
 mod tools;
@@ -45,6 +47,7 @@ pub struct Text {
 /// A job's `[map]` section.
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
+    pub explode: Option<Text>,
     pub key: Text,
     /// `where`.
     pub filter: Option<Text>,
@@ -99,8 +102,16 @@ pub struct Path {
     pub steps: Vec<Step>,
     /// Whether `.*` makes cells of its entries.
     pub is_spread: bool,
+    /// If it is exploded, the places that are named within its items. Their steps start at an item.
+    pub within_items: Vec<Path>,
     pub id: usize,
     pub span: Range<usize>,
+}
+
+impl Path {
+    pub fn with_those_in_items(&self) -> impl Iterator<Item = &Path> {
+        [self].into_iter().chain(&self.within_items)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,16 +7,17 @@ use jiff::tz::TimeZone;
 
 use crate::cells::{CellMapping, Columns, Parsed, Source};
 use crate::check::{Checker, Input, Role, TypeUse};
-use crate::column::Piece;
 use crate::error::{Error, Result};
+use crate::explode::Generator;
+use crate::paths::Paths;
 use crate::share::share_repeated_calls;
-use crate::syntax::{Ast, spell};
 use crate::tools::{self, Tools};
-use crate::{Field, Path, Spec, Step, Text, Type};
+use crate::{Field, Path, Spec, Text, Type};
 
 /// A mapping that is right as far as can be told without the fields.
 #[derive(Debug)]
 pub struct Mapping {
+    explode: Option<(Text, Generator)>,
     filter: Option<Parsed>,
     key: Parsed,
     timestamp: Option<Parsed>,
@@ -56,7 +57,10 @@ impl Mapping {
         let zone = spec.timezone.as_ref().map_or(Ok(TimeZone::UTC), |name| {
             tools::zone_named(&name.text).map_err(|error| Error { id: name.id, span: 0..name.text.len(), ..error })
         })?;
+        let generator =
+            |text: &Text| Ok((text.clone(), Generator::parse(&text.text).map_err(|error| error.within(text))?));
         let mut mapping = Mapping {
+            explode: spec.explode.as_ref().map(generator).transpose()?,
             filter: optional(&spec.filter)?,
             key: Parsed::new(&spec.key)?,
             timestamp: optional(&spec.timestamp)?,
@@ -87,6 +91,14 @@ impl Mapping {
 
     pub fn computes_families(&self) -> bool {
         self.cells.iter().any(|cell| cell.computed_family.is_some())
+    }
+
+    pub fn computes_timestamps(&self) -> bool {
+        self.timestamp.is_some()
+    }
+
+    pub fn explodes(&self) -> bool {
+        self.explode.is_some()
     }
 
     pub fn deletes_rows(&self) -> bool {
@@ -126,49 +138,25 @@ impl Mapping {
     }
 
     fn find_paths(&self) -> Vec<Path> {
+        let mut paths = Paths::default();
+        if let Some((text, generator)) = &self.explode {
+            paths.add_generator(text, generator);
+        }
         let settings =
             [self.filter.as_ref(), Some(&self.key), self.timestamp.as_ref(), self.delete.as_ref(), self.ttl.as_ref()];
-        let mut all: Vec<(&Text, &Ast)> =
-            settings.into_iter().flatten().map(|parsed| (&parsed.text, &parsed.ast)).collect();
-        let mut spread = Vec::new();
+        for setting in settings.into_iter().flatten() {
+            paths.add(&setting.text, &setting.ast, false);
+        }
         for cell in &self.cells {
-            all.extend(cell.computed_family.iter().map(|ast| (&cell.column, ast)));
-            match &cell.source {
-                Source::Entries { of, .. } => {
-                    all.push((&of.text, &of.ast));
-                    of.ast.visit_paths(&mut |steps, _| spread.push(steps.to_vec()));
-                }
-                Source::Star { text, except } => all.extend(except.iter().map(|ast| (text, ast))),
-                Source::One { qualifier, value } => {
-                    all.extend(qualifier.iter().filter_map(|piece| match piece {
-                        Piece::Computed(ast) => Some((&cell.column, ast)),
-                        Piece::Bytes(_) => None,
-                    }));
-                    all.push((&value.text, &value.ast));
-                }
-            }
+            cell.add_paths(&mut paths);
         }
-        let (mut paths, mut seen) = (Vec::new(), HashSet::new());
-        for (text, ast) in all {
-            ast.visit_paths(&mut |steps, span| {
-                if seen.insert(steps.to_vec()) {
-                    paths.push(Path {
-                        name: spell(steps, false),
-                        steps: steps.to_vec(),
-                        is_spread: spread.iter().any(|path| path == steps),
-                        id: text.id,
-                        span: span.clone(),
-                    });
-                }
-            });
-        }
-        for path in paths.iter_mut().filter(|path| seen.contains(&[Step::Key(path.name.clone())][..])) {
-            path.name = spell(&path.steps, true);
-        }
-        paths
+        paths.finish()
     }
 
     fn build<'a>(&'a self, checker: &mut Checker<'a>) -> Result<Plan> {
+        if let Some((text, generator)) = &self.explode {
+            checker.explode(text, generator).map_err(|error| error.within(text))?;
+        }
         let mut optional =
             |parsed: &'a Option<Parsed>, role| parsed.as_ref().map(|it| it.check(checker, role)).transpose();
         let filter = optional(&self.filter, Role::Condition)?;
@@ -187,6 +175,7 @@ impl Mapping {
             nodes,
             shared_values: 0,
             zone,
+            explode: checker.take_explode(),
             filter,
             key,
             timestamp,

@@ -45,7 +45,14 @@ fn first_of_each_kind(nodes: &[Node]) -> Vec<Id> {
 }
 
 fn roots(plan: &Plan) -> impl Iterator<Item = Id> {
-    let settings = [plan.filter, Some(plan.key), plan.timestamp, plan.delete, plan.ttl];
+    let settings = [
+        plan.explode.as_ref().map(|explode| explode.of),
+        plan.filter,
+        Some(plan.key),
+        plan.timestamp,
+        plan.delete,
+        plan.ttl,
+    ];
     let qualifiers = plan.cells.iter().map(|cell| match cell.qualifier {
         Qualifier::Computed { bytes, .. } => Some(bytes),
         Qualifier::Fixed(_) => None,

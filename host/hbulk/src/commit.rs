@@ -1,18 +1,20 @@
-//! The last stage: makes cells that have been judged part of their table. Every scheduler ends here.
+//! The last stage: makes cells that have been judged part of their tables. Every scheduler ends here.
 
 use std::collections::BTreeSet;
 
 use hbulk_base::{ErrorKind, RecordCounts, Result, Setting, Watch, caught, now_ms};
-use hbulk_hbase::{Column, Right};
+use hbulk_hbase::{Client, Column, Right, TableDescriptor};
 use hbulk_hfile::CellKind;
 use hbulk_load::{Loaded, Loader, Staged};
 use hbulk_sort::KeyRange;
-use hbulk_table::{BuiltFile, InputCounts, Manifest, create_table, existing_table, hidden_versions, take_snapshot};
+use hbulk_table::{
+    BuiltFile, Guards, InputCounts, Manifest, create_table, existing_table, hidden_versions, take_snapshot,
+};
 
 use crate::cluster::Cluster;
 use crate::options::PutOptions;
-use crate::plan::{Output, Plan};
-use crate::report::Report;
+use crate::plan::{Plan, Target};
+use crate::report::{Report, TableReport};
 use crate::resources::Resources;
 use crate::schema::Schema;
 use crate::steady::Steady;
@@ -22,16 +24,18 @@ use crate::write::{MayLose, SortedCells, send_puts, verify};
 pub(crate) type OnLoaded<'a> = &'a dyn Fn(&Report);
 
 /// Adds what the run that finishes an import must know of it.
-pub(crate) fn record_import(manifest: &mut Manifest, plan: &Plan, report: &Report) {
-    let Report { accepted, rejected, filtered, rows, duplicates, .. } = *report;
+pub(crate) fn record_import(manifest: &mut Manifest, plan: &Plan, report: &mut Report) {
+    let records = RecordCounts { accepted: report.accepted, rejected: report.rejected, filtered: report.filtered };
+    let TableReport { accepted, rows, duplicates, .. } = *report.of_table(&manifest.table.name);
+    let elsewhere = Some(records.accepted - accepted).filter(|&count| count > 0);
     manifest.own_timestamp = plan.own_timestamp;
-    manifest.counts = Some(InputCounts { records: RecordCounts { accepted, rejected, filtered }, rows, duplicates });
+    manifest.counts = Some(InputCounts { records, elsewhere, rows, duplicates });
 }
 
 /// Hands the files to the region servers. The caller closes the load, after it has verified it if it wants to.
 pub(crate) fn load(loader: &Loader, staged: Staged, on_loaded: OnLoaded, report: &mut Report) -> Result<Loaded> {
     let (counts, loaded) = loader.finish(staged);
-    report.add_load(counts);
+    counts.into_iter().for_each(|own| report.add_load(own));
     let loaded = loaded?;
     let told = caught(|| {
         on_loaded(report);
@@ -41,10 +45,9 @@ pub(crate) fn load(loader: &Loader, staged: Staged, on_loaded: OnLoaded, report:
     Ok(loaded)
 }
 
-/// Sends the cells that `manifest` describes as ordinary writes. They are all checked before the first is sent.
+/// Sends the cells that each manifest describes as ordinary writes. All tables are checked before the first is sent.
 pub(crate) fn put(
-    cells: &SortedCells,
-    manifest: &Manifest,
+    parts: &[(&SortedCells, &Manifest)],
     cluster: &Cluster,
     options: &PutOptions,
     resources: &Resources,
@@ -52,43 +55,80 @@ pub(crate) fn put(
     report: &mut Report,
 ) -> Result<()> {
     let client = &cluster.client;
-    let name = manifest.table.table_name()?;
-    report.add_cells(manifest);
-    report.regions = manifest.table.splits.len() as u64 + 1;
-    if manifest.empty_input {
+    for (_, manifest) in parts {
+        report.add_cells(manifest);
+        report.of_table(&manifest.table.name).regions = manifest.table.splits.len() as u64 + 1;
+    }
+    if report.empty_input {
         return Ok(());
     }
+    let checked = parts.iter().map(|(_, manifest)| check_for_puts(manifest, client, &options.guards, watch));
+    let existing: Vec<_> = checked.collect::<Result<_>>()?;
+    for ((_, manifest), table) in parts.iter().zip(existing) {
+        make_ready_for_puts(manifest, table, client, options, watch, report.of_table(&manifest.table.name))?;
+    }
 
+    for (number, (cells, manifest)) in parts.iter().enumerate() {
+        let mut send = || {
+            let steady = Steady::watch(client, &manifest.table.table_name()?, cells.rows()?)?;
+            report.of_table(&manifest.table.name).regions = steady.regions.len() as u64;
+            send_puts(cells, &steady, options.durability, resources, watch)
+        };
+        let Err(error) = send() else { continue };
+        let error = if number > 0 { error.with_kind(ErrorKind::PartlyLoaded) } else { error };
+        let Some(timestamp) = manifest.timestamp.filter(|_| error.kind() == ErrorKind::PartlyLoaded) else {
+            return Err(error);
+        };
+        let advice = "to write the rest without adding versions, run the same command with {}";
+        return Err(error.advise(advice, Setting::Timestamp.to(timestamp)));
+    }
+    Ok(())
+}
+
+/// Gives the table, if it exists.
+fn check_for_puts(
+    manifest: &Manifest,
+    client: &Client,
+    guards: &Guards,
+    watch: &Watch,
+) -> Result<Option<TableDescriptor>> {
+    let name = manifest.table.table_name()?;
     let families: Vec<_> = manifest.families().into_iter().map(str::as_bytes).collect();
     let existing = Schema::find(client, &name, &families)?;
-    let exists = existing.is_some();
     if let Some(schema) = &existing {
         families.iter().try_for_each(|family| schema.check_has(family))?;
-        schema.check_blind_puts(client, &options.guards, watch)?;
+        schema.check_blind_puts(client, guards, watch)?;
         client.require(&name, Right::Write, &first_columns(manifest))?;
     }
     let existing = existing.map(|schema| schema.descriptor);
-    let mut table = options.guards.check_cells(existing, manifest, now_ms(), watch)?;
-    if !exists {
-        report.table_created = create_table(client, &manifest.table, watch)?;
-        table = existing_table(client, &name)?;
-        // Someone else may just have made it.
-        options.guards.check_table(&table, manifest.families())?;
-    }
+    guards.check_cells(existing.clone(), manifest, now_ms(), watch)?;
+    Ok(existing)
+}
+
+fn make_ready_for_puts(
+    manifest: &Manifest,
+    existing: Option<TableDescriptor>,
+    client: &Client,
+    options: &PutOptions,
+    watch: &Watch,
+    report: &mut TableReport,
+) -> Result<()> {
+    let name = manifest.table.table_name()?;
+    let table = match existing {
+        Some(table) => table,
+        None => {
+            report.table_created = create_table(client, &manifest.table, watch)?;
+            let table = existing_table(client, &name)?;
+            // Someone else may just have made it.
+            options.guards.check_table(&table, manifest.families())?;
+            table
+        }
+    };
     if options.snapshot && !report.table_created {
         report.snapshot = Some(take_snapshot(client, &name, watch)?);
     }
     report.hidden_versions = hidden_versions(&table, manifest)?;
-
-    let steady = Steady::watch(client, &name, cells.rows()?)?;
-    report.regions = steady.regions.len() as u64;
-    match (send_puts(cells, &steady, options.durability, resources, watch), manifest.timestamp) {
-        (Err(error), Some(timestamp)) if error.kind() == ErrorKind::PartlyLoaded => {
-            let advice = "to write the rest without adding versions, run the same command with {}";
-            Err(error.advise(advice, Setting::Timestamp.to(timestamp)))
-        }
-        (sent, _) => sent,
-    }
+    Ok(())
 }
 
 /// Asking for them finds a lack of rights while the table is still untouched.
@@ -98,11 +138,11 @@ fn first_columns(manifest: &Manifest) -> Vec<Column> {
 }
 
 /// A mapper deletes a row by deleting each family that it was told of. That is wrong if the table may have others.
-pub(crate) fn check_row_deletes(cells: &SortedCells, output: &Output, cluster: &Cluster) -> Result<()> {
-    if !output.markers().contains(&CellKind::DeleteFamily) {
+pub(crate) fn check_row_deletes(cells: &SortedCells, target: &Target, cluster: &Cluster) -> Result<()> {
+    if !target.deletes_rows {
         return Ok(());
     }
-    match Schema::find(&cluster.client, &output.layout.table_name()?, &[])? {
+    match Schema::find(&cluster.client, &target.layout.table_name()?, &[])? {
         Some(schema) if schema.is_hidden() => cells.read(KeyRange::ALL, |cell| match cell.kind {
             CellKind::DeleteFamily => schema.require_every_family(),
             _ => Ok(()),
@@ -111,18 +151,20 @@ pub(crate) fn check_row_deletes(cells: &SortedCells, output: &Output, cluster: &
     }
 }
 
-/// Reads the cells back. It fails with [`ErrorKind::Mismatch`] if the table has neither them nor newer ones.
+/// Reads back the cells of each target. It fails with [`ErrorKind::Mismatch`] if a table has neither them nor newer ones.
 pub(crate) fn confirm(
-    cells: &SortedCells,
-    output: &Output,
+    cells: &[SortedCells],
+    plan: &Plan,
     cluster: &Cluster,
     resources: &Resources,
     watch: &Watch,
     report: &mut Report,
 ) -> Result<()> {
-    let table = Schema::of(&cluster.client, &output.layout.table_name()?, &[])?;
-    let may_lose = MayLose::ToNewerCells { markers: output.markers() };
-    let verification = verify(cells, &cluster.client, &table, &may_lose, resources, watch)?;
-    report.add_verification(&verification);
-    verification.outcome()
+    for (cells, target) in cells.iter().zip(&plan.targets) {
+        let table = Schema::of(&cluster.client, &target.layout.table_name()?, &[])?;
+        let may_lose = MayLose::ToNewerCells { markers: target.markers() };
+        let verification = verify(cells, &cluster.client, &table, &may_lose, resources, watch)?;
+        report.add_verification(&target.layout.name, verification);
+    }
+    report.whole_verification().unwrap_or_default().outcome()
 }

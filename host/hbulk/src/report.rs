@@ -8,13 +8,14 @@ use serde::Serialize;
 use crate::diff::Comparison;
 use crate::job::Job;
 use crate::map::{MapperUsage, Tally};
-use crate::plan::{Output, Plan};
+use crate::plan::Plan;
 use crate::scan::TableScan;
 use crate::write::{Verification, Written, is_crowded};
 
 /// What a run did. It is also filled, as far as it got, when the run fails.
 ///
-/// Always: `records` = `accepted` + `rejected` + `filtered`.
+/// Always: `records` = `accepted` + `rejected` + `filtered`. Where several tables are filled, the counts are those of
+/// all together, and `table`, `region_bytes`, `crowded_regions` and `snapshot` are the first one's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -66,6 +67,8 @@ pub struct Report {
     /// Of the table as it was before.
     pub snapshot: Option<String>,
     pub verification: Option<Verification>,
+    /// Those that cells were meant for.
+    pub tables: Vec<TableReport>,
     /// Of a diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
@@ -79,15 +82,52 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
+/// What a run did for one table. The fields mean what those of [`Report`] do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TableReport {
+    pub table: String,
+    /// The records that have cells in it.
+    pub accepted: u64,
+    pub timestamp_range: Option<[i64; 2]>,
+    pub rows: u64,
+    pub cells: u64,
+    pub duplicates: u64,
+    pub conflicts: u64,
+    pub hidden_versions: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_rows: Option<u64>,
+    pub files: u64,
+    pub bytes: u64,
+    pub regions: u64,
+    pub region_bytes: Vec<RegionBytes>,
+    pub crowded_regions: Option<Vec<RegionBytes>>,
+    pub table_created: bool,
+    pub loaded_files: u64,
+    pub snapshot: Option<String>,
+    pub verification: Option<Verification>,
+}
+
 impl Report {
+    pub(crate) fn of_table(&mut self, table: &str) -> &mut TableReport {
+        let known = self.tables.iter().position(|known| known.table == table);
+        let index = known.unwrap_or_else(|| {
+            self.tables.push(TableReport { table: table.into(), ..TableReport::default() });
+            self.tables.len() - 1
+        });
+        &mut self.tables[index]
+    }
+
     pub(crate) fn add_job(&mut self, job: &Job) {
         self.job.clone_from(&job.file);
         self.table = job.table();
         self.input = job.paths().into();
     }
 
-    pub(crate) fn add_plan(&mut self, plan: &Plan, output: &Output) {
-        self.table.clone_from(&output.layout.name);
+    pub(crate) fn add_plan(&mut self, plan: &Plan) {
+        for target in &plan.targets {
+            self.of_table(&target.layout.name);
+        }
         self.timestamp = Some(plan.timestamp);
         self.input_files = plan.splits.len() as u64;
         self.input_bytes = plan.input_bytes();
@@ -100,8 +140,12 @@ impl Report {
         self.filtered = counts.filtered;
     }
 
+    /// It comes after the plan.
     pub(crate) fn add_tally(&mut self, tally: &Tally) {
         self.set_records(tally.records);
+        for (own, &accepted) in self.tables.iter_mut().zip(&tally.accepted_by_target) {
+            own.accepted = accepted;
+        }
         self.input_files = tally.splits;
         self.input_bytes = tally.input_bytes;
         self.read_seconds = tally.read_seconds;
@@ -110,52 +154,94 @@ impl Report {
         self.spilled_bytes = tally.spills.bytes;
     }
 
-    pub(crate) fn add_written(&mut self, written: &Written) {
-        self.rows = written.settled.rows;
-        self.duplicates = written.settled.duplicates;
-        self.conflicts = written.settled.conflicts;
+    pub(crate) fn add_written(&mut self, table: &str, written: &Written) {
+        let own = self.of_table(table);
+        own.rows = written.settled.rows;
+        own.duplicates = written.settled.duplicates;
+        own.conflicts = written.settled.conflicts;
     }
 
     /// For files that this run has written from its input.
     pub(crate) fn add_new_files(&mut self, manifest: &Manifest) {
         self.add_files(manifest);
-        self.regions = self.region_bytes.len() as u64;
-        self.crowded_regions = is_crowded(manifest, self.rows).then(|| self.region_bytes.clone());
+        let own = self.of_table(&manifest.table.name);
+        own.regions = own.region_bytes.len() as u64;
+        own.crowded_regions = is_crowded(manifest, own.rows).then(|| own.region_bytes.clone());
     }
 
     pub(crate) fn add_files(&mut self, manifest: &Manifest) {
         let Manifest { table, files, .. } = manifest;
-        self.table.clone_from(&table.name);
         self.timestamp = manifest.timestamp;
-        self.region_bytes = region_bytes(&table.splits, files.iter().map(|file| (&*file.first_cell.row, file.bytes)));
-        self.files = files.len() as u64;
-        self.bytes = files.iter().map(|file| file.bytes).sum();
         self.add_cells(manifest);
+        let own = self.of_table(&table.name);
+        own.region_bytes = region_bytes(&table.splits, files.iter().map(|file| (&*file.first_cell.row, file.bytes)));
+        own.files = files.len() as u64;
+        own.bytes = files.iter().map(|file| file.bytes).sum();
         if let Some(counts) = manifest.counts {
+            own.accepted = counts.records.accepted.saturating_sub(counts.elsewhere.unwrap_or(0));
+            own.rows = counts.rows;
+            own.duplicates = counts.duplicates;
             self.set_records(counts.records);
-            self.rows = counts.rows;
-            self.duplicates = counts.duplicates;
         }
     }
 
     pub(crate) fn add_cells(&mut self, manifest: &Manifest) {
-        self.cells = manifest.cells();
         self.empty_input = manifest.empty_input;
-        self.timestamp_range = manifest.ages().map(|ages| [ages.oldest_put.unwrap_or(ages.newest), ages.newest]);
+        let own = self.of_table(&manifest.table.name);
+        own.cells = manifest.cells();
+        own.timestamp_range = manifest.ages().map(|ages| [ages.oldest_put.unwrap_or(ages.newest), ages.newest]);
     }
 
     pub(crate) fn add_load(&mut self, counts: LoadCounts) {
         self.add_files(&counts.manifest);
-        self.table_created = counts.table_created;
-        self.hidden_versions = counts.hidden_versions;
-        self.regions = counts.regions.unwrap_or(self.regions);
-        self.loaded_files = counts.loaded_files;
-        self.snapshot = counts.manifest.snapshot;
+        let own = self.of_table(&counts.manifest.table.name);
+        own.table_created = counts.table_created;
+        own.hidden_versions = counts.hidden_versions;
+        own.regions = counts.regions.unwrap_or(own.regions);
+        own.loaded_files = counts.loaded_files;
+        own.snapshot = counts.manifest.snapshot;
     }
 
-    pub(crate) fn add_verification(&mut self, verification: &Verification) {
-        self.hidden_versions = verification.hidden_versions;
-        self.verification = Some(verification.clone());
+    pub(crate) fn add_verification(&mut self, table: &str, verification: Verification) {
+        let own = self.of_table(table);
+        own.hidden_versions = verification.hidden_versions;
+        own.verification = Some(verification);
+    }
+
+    /// That of all tables together. Where there are several, each fault names its own.
+    pub(crate) fn whole_verification(&self) -> Option<Verification> {
+        let mut all: Option<Verification> = None;
+        for own in &self.tables {
+            let Some(mut found) = own.verification.clone() else { continue };
+            for fault in found.shown.iter_mut().filter(|_| self.tables.len() > 1) {
+                *fault = format!("in {}, {fault}", own.table);
+            }
+            all.get_or_insert_default().add(found);
+        }
+        all
+    }
+
+    fn sum_up(&mut self) {
+        let Some(first) = self.tables.first() else { return };
+        let sum = |count: fn(&TableReport) -> u64| self.tables.iter().map(count).sum();
+        let ranges = self.tables.iter().filter_map(|own| own.timestamp_range);
+        self.table.clone_from(&first.table);
+        self.region_bytes.clone_from(&first.region_bytes);
+        self.crowded_regions.clone_from(&first.crowded_regions);
+        self.snapshot.clone_from(&first.snapshot);
+        self.timestamp_range = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        self.rows = sum(|own| own.rows);
+        self.cells = sum(|own| own.cells);
+        self.duplicates = sum(|own| own.duplicates);
+        self.conflicts = sum(|own| own.conflicts);
+        self.hidden_versions = sum(|own| own.hidden_versions);
+        self.files = sum(|own| own.files);
+        self.bytes = sum(|own| own.bytes);
+        self.regions = sum(|own| own.regions);
+        self.loaded_files = sum(|own| own.loaded_files);
+        self.removed_rows = self.tables.iter().filter_map(|own| own.removed_rows).reduce(|a, b| a + b);
+        self.table_created = self.tables.iter().any(|own| own.table_created);
+        self.verification = self.whole_verification();
     }
 
     pub(crate) fn add_scan(&mut self, scan: &TableScan) {
@@ -168,6 +254,7 @@ impl Report {
 
     /// Adds what was written to the board beside the counts.
     pub(crate) fn with_log(mut self, mut log: Log) -> Report {
+        self.sum_up();
         if self.records == 0 {
             self.set_records(log.records);
         }

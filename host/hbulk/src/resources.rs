@@ -26,6 +26,12 @@ impl Resources {
         Resources { workers: threads.min(affordable.max(2)), batch_bytes, memory, spill_dir }
     }
 
+    /// For the cells of one record that is exploded. They are held three times over on their way to the sorter.
+    pub(crate) fn for_one_record(&self) -> usize {
+        const MOST_FOR_A_GUEST: usize = 512 << 20;
+        (self.memory / 4).min(MOST_FOR_A_GUEST)
+    }
+
     pub(crate) fn budget(&self, storage: &Storage) -> Budget {
         let for_workers = self.workers.saturating_mul(worker_bytes(self.batch_bytes));
         Budget {

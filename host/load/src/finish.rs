@@ -15,7 +15,7 @@ use crate::loader::{Loader, Staged};
 use crate::marks::Marks;
 use crate::rounds::Rounds;
 
-/// What a load did, as far as it got.
+/// What a load did to one table, as far as it got.
 pub struct LoadCounts {
     /// Its files may have been cut again.
     pub manifest: Manifest,
@@ -33,15 +33,37 @@ pub struct Loaded {
     watch: Watch,
 }
 
+/// One table's share of a load.
+struct Part<'a> {
+    table: TableName,
+    dir: &'a Location,
+    marks: Marks,
+    counts: &'a mut LoadCounts,
+}
+
+impl Part<'_> {
+    /// The names of the files that an earlier run handed over.
+    fn loaded(&self) -> HashSet<String> {
+        self.counts.manifest.files.iter().filter(|file| self.marks.has(file)).map(|file| file.name.clone()).collect()
+    }
+}
+
 impl Loader<'_> {
-    /// After a failure the files stay, for a later run to take up.
-    pub fn finish(&self, staged: Staged) -> (LoadCounts, Result<Loaded>) {
-        let Staged { lease, manifest } = staged;
-        let mut counts =
-            LoadCounts { manifest, table_created: false, hidden_versions: 0, regions: None, loaded_files: 0 };
-        // It is on record, so any of its files may be in the table.
+    /// After a failure the files stay, for a later run to take up. The counts are by table.
+    pub fn finish(&self, staged: Staged) -> (Vec<LoadCounts>, Result<Loaded>) {
+        let Staged { lease, manifests } = staged;
+        let dirs: Vec<_> = manifests.within(&lease.dir).map(|(_, dir)| dir).collect();
+        let untouched = |manifest| LoadCounts {
+            manifest,
+            table_created: false,
+            hidden_versions: 0,
+            regions: None,
+            loaded_files: 0,
+        };
+        let mut counts: Vec<_> = manifests.0.into_iter().map(untouched).collect();
+        // It is on record, so any of its files may be in a table.
         let mut is_touched = true;
-        let outcome = match caught(|| self.load_all(&lease, &mut counts, &mut is_touched)) {
+        let outcome = match caught(|| self.load_all(&lease, &dirs, &mut counts, &mut is_touched)) {
             Ok(()) => {
                 tracing::debug!("step: finished");
                 Ok(Loaded { lease, watch: self.watch.clone() })
@@ -51,43 +73,68 @@ impl Loader<'_> {
         (counts, outcome)
     }
 
-    fn load_all(&self, lease: &Lease, counts: &mut LoadCounts, is_touched: &mut bool) -> Result<()> {
-        if counts.manifest.empty_input {
-            return Ok(());
+    /// Every table is made and checked before any gets a file.
+    fn load_all(
+        &self,
+        lease: &Lease,
+        dirs: &[Location],
+        counts: &mut [LoadCounts],
+        is_touched: &mut bool,
+    ) -> Result<()> {
+        let mut parts = Vec::new();
+        for (dir, counts) in dirs.iter().zip(counts).filter(|(_, counts)| !counts.manifest.empty_input) {
+            parts.push(Part { table: counts.manifest.table.table_name()?, marks: Marks::read(dir)?, dir, counts });
         }
-        let table = counts.manifest.table.table_name()?;
-        let marks = Marks::read(&lease.dir)?;
-        *is_touched = !marks.is_empty();
-        let loaded: HashSet<String> =
-            counts.manifest.files.iter().filter(|file| marks.has(file)).map(|file| file.name.clone()).collect();
-        let mut handoff = Handoff::new(self, &table, &lease.dir);
-        *is_touched |= handoff.may_have_been_copied()?;
-        handoff.prepare()?;
-
-        let descriptor = self.table_for(&table, counts)?;
-        // A server that dies at the wrong moment leaves a file off its list.
-        let has_lists = descriptor.families.iter().any(|family| lists_its_files(&descriptor, family));
-        handoff.keeps_copies = has_lists && !self.staging.is_copied;
-        if loaded.is_empty() {
-            self.snapshot_if_wanted(&table, &lease.dir, counts)?;
-            Marks::write_epoch(&lease.dir, &self.servers.epoch(&table)?)?;
+        *is_touched = parts.iter().any(|part| !part.marks.is_empty());
+        let tables: Vec<_> = parts.iter().map(|part| part.table.clone()).collect();
+        let mut handoffs: Vec<_> =
+            parts.iter().zip(&tables).map(|(part, table)| Handoff::new(self, table, part.dir)).collect();
+        for handoff in &handoffs {
+            *is_touched |= handoff.may_have_been_copied()?;
         }
-
-        let files = counts.manifest.files.len() as u64;
-        let mut rounds = Rounds::new(self, &handoff, &mut counts.manifest, loaded);
-        let outcome = self.watch.stage(Stage::Load, files, || {
-            rounds.run()?;
-            self.check_all_are_held(&lease.dir, rounds.manifest())
-        });
-        counts.regions = rounds.regions();
-        counts.loaded_files = rounds.loaded_files();
-        *is_touched |= handoff.has_touched_the_table();
-        outcome?;
-
-        if counts.manifest.leaves_receipt {
+        for (part, handoff) in parts.iter_mut().zip(&mut handoffs) {
+            self.make_ready(part, handoff)?;
+        }
+        for (part, handoff) in parts.iter_mut().zip(&handoffs) {
+            let outcome = self.hand_over(part, handoff);
+            *is_touched |= handoff.has_touched_the_table();
+            outcome?;
+        }
+        // A table may have been truncated or restored while a later one was loaded.
+        for part in parts.iter().rev().skip(1) {
+            self.check_all_are_held(part.dir, &part.counts.manifest)?;
+        }
+        if parts.iter().any(|part| part.counts.manifest.leaves_receipt) {
             self.staging.receipt_of(&lease.load).create_dirs(Access::Private)?;
         }
         Ok(())
+    }
+
+    fn make_ready(&self, part: &mut Part, handoff: &mut Handoff) -> Result<()> {
+        handoff.prepare()?;
+        let descriptor = self.table_for(&part.table, part.counts)?;
+        // A server that dies at the wrong moment leaves a file off its list.
+        let has_lists = descriptor.families.iter().any(|family| lists_its_files(&descriptor, family));
+        handoff.keeps_copies = has_lists && !self.staging.is_copied;
+        if part.loaded().is_empty() {
+            self.snapshot_if_wanted(&part.table, part.dir, part.counts)?;
+            Marks::write_epoch(part.dir, &self.servers.epoch(&part.table)?)?;
+        }
+        Ok(())
+    }
+
+    fn hand_over(&self, part: &mut Part, handoff: &Handoff) -> Result<()> {
+        let loaded = part.loaded();
+        let Part { dir, counts, .. } = part;
+        let files = counts.manifest.files.len() as u64;
+        let mut rounds = Rounds::new(self, handoff, &mut counts.manifest, loaded);
+        let outcome = self.watch.stage(Stage::Load, files, || {
+            rounds.run()?;
+            self.check_all_are_held(dir, rounds.manifest())
+        });
+        counts.regions = rounds.regions();
+        counts.loaded_files = rounds.loaded_files();
+        outcome
     }
 
     /// Creates it if there is none. It may have been altered since the files were put on record, so it is checked again.

@@ -1,7 +1,7 @@
 //! What a load works with.
 
 use hbulk_base::Watch;
-use hbulk_table::{Guards, Manifest, Servers};
+use hbulk_table::{Guards, Manifests, Servers};
 
 use crate::host::Host;
 use crate::lease::Lease;
@@ -29,11 +29,11 @@ pub struct Loader<'a> {
 /// A load whose files are on record. Dropping it leaves them for a later run.
 pub struct Staged {
     pub(crate) lease: Lease,
-    pub(crate) manifest: Manifest,
+    pub(crate) manifests: Manifests,
 }
 
 impl Staged {
-    pub fn manifest(&self) -> &Manifest {
-        &self.manifest
+    pub fn manifests(&self) -> &Manifests {
+        &self.manifests
     }
 }

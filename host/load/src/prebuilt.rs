@@ -7,7 +7,7 @@ use hbulk_fs::{Access, Location};
 use hbulk_hbase::TableDescriptor;
 use hbulk_hfile::{Bloom, Printable};
 use hbulk_store::{Directory, HFiles, Piece, read_rows};
-use hbulk_table::{BuiltFile, Family, Layout, Manifest, attribute, gaps};
+use hbulk_table::{BuiltFile, Family, Layout, Manifest, Manifests, attribute, gaps};
 
 use crate::checked::{Checked, check_file};
 use crate::confirm::Originals;
@@ -22,9 +22,14 @@ pub struct Prebuilt {
 }
 
 impl Prebuilt {
-    /// Reads every file in full.
-    pub fn check(dir: &Location, table: Option<&str>, workers: usize, watch: &Watch) -> Result<Prebuilt> {
-        let HFiles { files, manifest, is_dir } = HFiles::at(dir)?;
+    /// Reads every file in full. Gives those of each table.
+    pub fn check(dir: &Location, table: Option<&str>, workers: usize, watch: &Watch) -> Result<Vec<Prebuilt>> {
+        let by_table = HFiles::by_table(dir, table)?;
+        by_table.into_iter().map(|files| Prebuilt::check_one(files, table, workers, watch)).collect()
+    }
+
+    fn check_one(found: HFiles, table: Option<&str>, workers: usize, watch: &Watch) -> Result<Prebuilt> {
+        let HFiles { location: ref dir, files, manifest, is_dir } = found;
         if !is_dir || manifest.as_ref().is_some_and(|manifest| manifest.staged) {
             let message = format!("{dir} is only a part of what is loaded");
             return Err(Error::job(message).help("name the directory above it"));
@@ -52,6 +57,10 @@ impl Prebuilt {
     /// Its files are the copies that are to be made, which get new names each time.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    pub fn manifests(all: &[Prebuilt]) -> Manifests {
+        Manifests(all.iter().map(|files| files.manifest.clone()).collect())
     }
 
     fn as_listed(dir: &Location, mut manifest: Manifest, checked: Vec<Option<Checked>>) -> Result<Prebuilt> {

@@ -2,7 +2,7 @@
 
 use hbulk_base::{Error, Result};
 use hbulk_fs::{Draft, Location};
-use hbulk_table::Manifest;
+use hbulk_table::Manifests;
 use serde::Serialize;
 
 use crate::host::Host;
@@ -14,7 +14,9 @@ use crate::marks::Marks;
 #[non_exhaustive]
 pub struct Unfinished {
     pub dir: String,
+    /// The first, if there are several.
     pub table: String,
+    pub other_tables: Vec<String>,
     /// The run that is working on it, if one is.
     pub running: Option<String>,
     pub last_active_ms: i64,
@@ -40,9 +42,13 @@ pub fn unfinished_in(dir: &Location, host: &dyn Host) -> Result<Vec<Unfinished>>
 pub fn unfinished(load: &Location, host: &dyn Host) -> Result<Option<Unfinished>> {
     let Some(holder) = Holder::of(load)? else { return Ok(None) };
     let dir = load.join(&holder.0.name);
-    let manifest = Manifest::read(&dir)?;
-    let marks = Marks::read(&dir)?;
-    let loaded = manifest.iter().flat_map(|manifest| &manifest.files).filter(|file| marks.has(file));
+    let manifests = Manifests::read(&dir)?;
+    let mut loaded_files = 0;
+    for (manifest, own) in manifests.iter().flat_map(|manifests| manifests.within(&dir)) {
+        let marks = Marks::read(&own)?;
+        loaded_files += manifest.files.iter().filter(|file| marks.has(file)).count() as u64;
+    }
+    let mut tables = manifests.iter().flat_map(Manifests::tables).map(String::from);
     let is_silent = host.now_ms() - holder.0.modified_ms >= SILENCE.as_millis() as i64;
     let is_running = !is_silent && !holder.is_known_to_be_gone(host);
     let uri = load.uri()?;
@@ -54,12 +60,13 @@ pub fn unfinished(load: &Location, host: &dyn Host) -> Result<Option<Unfinished>
     };
     Ok(Some(Unfinished {
         dir: uri,
-        table: manifest.as_ref().map_or_else(|| table_in_name(load), |manifest| manifest.table.name.clone()),
+        table: tables.next().unwrap_or_else(|| table_in_name(load)),
+        other_tables: tables.collect(),
         running: is_running.then(|| holder.process().to_string()),
         last_active_ms: holder.0.modified_ms,
-        files: manifest.as_ref().map(|manifest| manifest.files.len() as u64),
-        loaded_files: loaded.count() as u64,
-        finish: manifest.map(|_| format!("hbulk load {quoted}")),
+        files: manifests.as_ref().map(|all| all.0.iter().map(|manifest| manifest.files.len() as u64).sum()),
+        loaded_files,
+        finish: manifests.as_ref().map(|_| format!("hbulk load {quoted}")),
         remove,
     }))
 }

@@ -3,7 +3,7 @@
 use hbulk_base::{Error, ErrorKind, Result, Stage, caught, counted, try_map};
 use hbulk_fs::Location;
 use hbulk_hbase::{Rows, TableName};
-use hbulk_table::{BuiltFile, Manifest, rows_of};
+use hbulk_table::{BuiltFile, Manifest, Manifests, rows_of};
 
 use crate::confirm::{Originals, Present};
 use crate::handoff::Handoff;
@@ -18,12 +18,19 @@ impl Loader<'_> {
         &self,
         lease: &Lease,
         manifest: &Manifest,
+        dir: &Location,
         compare: impl FnOnce(&[BuiltFile]) -> Result<()>,
     ) -> Result<()> {
-        match caught(|| self.settle(&lease.dir, manifest, compare)) {
+        match caught(|| self.settle(dir, manifest, compare)) {
             Ok(handed_over) => {
                 let files = counted(handed_over, "file");
-                self.watch.note(format!("went on with an unfinished load, of which {files} had been handed over"));
+                let into = if dir.path() == lease.dir.path() {
+                    String::new()
+                } else {
+                    format!(" into {}", manifest.table.name)
+                };
+                self.watch
+                    .note(format!("went on with an unfinished load{into}, of which {files} had been handed over"));
                 Ok(())
             }
             Err(lack) if lack.kind() == ErrorKind::Mismatch => Err(lease.explain(lack)),
@@ -31,8 +38,11 @@ impl Loader<'_> {
         }
     }
 
-    pub(crate) fn take_up_without_input(&self, lease: &Lease, manifest: &Manifest) -> Result<()> {
-        self.take_up(lease, manifest, |_| self.rule_out_a_restore(manifest, &Marks::read(&lease.dir)?))
+    pub(crate) fn take_up_without_input(&self, lease: &Lease, manifests: &Manifests) -> Result<()> {
+        for (manifest, dir) in manifests.within(&lease.dir) {
+            self.take_up(lease, manifest, &dir, |_| self.rule_out_a_restore(manifest, &Marks::read(&dir)?))?;
+        }
+        Ok(())
     }
 
     /// Gives how many files had been handed over.

@@ -24,7 +24,7 @@ from ._errors import (
 from ._job import ArrowStream, Job
 from ._native import VERSION
 from ._scan import Cell, Scan
-from ._types import Options, Progress, Rejected, Report
+from ._types import Options, Progress, Rejected, Report, TableReport
 
 __version__ = VERSION
 
@@ -51,6 +51,7 @@ __all__ = [
     "Report",
     "Scan",
     "StorageError",
+    "TableReport",
     "build",
     "import_",
     "load",

@@ -51,9 +51,25 @@ class Options(TypedDict, total=False):
     """Called for each bad record, in input order, on some other thread."""
 
 
+class TableReport(NamedTuple):
+    """What a run did for one table."""
+
+    table: str
+    accepted: int
+    """The records that have cells in it."""
+    rows: int
+    cells: int
+    duplicates: int
+    files: int
+    bytes: int
+    regions: int
+    table_created: bool
+    snapshot: str | None
+
+
 @dataclass(frozen=True)
 class Report:
-    """What a run did. Always: records = accepted + rejected + filtered."""
+    """What a run did. Always: records = accepted + rejected + filtered. The counts are of all its tables together."""
 
     table: str
     timestamp: int | None
@@ -76,6 +92,11 @@ class Report:
     notes: list[str]
     details: Mapping[str, Any] = field(repr=False, compare=False)
     """All that the command's `--report` has."""
+
+    @property
+    def tables(self) -> dict[str, TableReport]:
+        """By name, in the job's order."""
+        return {own["table"]: TableReport(*(own[name] for name in TableReport._fields)) for own in self.details["tables"]}
 
 
 def report_of(text: str) -> Report:

@@ -45,6 +45,11 @@ mod with_java {
     }
 
     #[test]
+    fn explode_as_in_spark() {
+        pytest("test_explode.py", "", None);
+    }
+
+    #[test]
     fn spark() {
         pytest("test_spark.py", "", Some(Cluster::shared()));
     }

@@ -188,3 +188,20 @@ def test_a_custom_mapper_reaches_the_executors(spark, cluster, root, table, tmp_
     frame = spark.read.csv(f"file://{root}/examples/telecom/traffic.tsv", sep="\t", mode="DROPMALFORMED")
     bulk_load(frame, hbulk.Job(folder / "job.toml", table=table), timestamp=1000)
     assert cluster.admin("scan", table) == (folder / "expected.tsv").read_text()
+
+
+@pytest.mark.parametrize("mode", ["bulk", "put"])
+def test_a_job_with_several_outputs_fills_every_table_or_none(spark, cluster, root, table, mode):
+    orders = root / "examples/orders"
+    job = hbulk.Job(text=(orders / "job.toml").read_text().replace("shop:", f"{table}:"))
+    schema = "id int, customer string, placed string, items array<struct<sku: string, qty: int, price: decimal(6, 2)>>"
+    frame = spark.read.json(f"file://{orders}/orders.jsonl", schema).repartition(2)
+    with pytest.raises(hbulk.ConflictsError, match="orders_by_customer"):
+        bulk_load(frame, dataclasses.replace(job, settings={"output.3.map.key": "customer"}), mode=mode)
+    assert cluster.admin("exists", f"{table}:orders") == "false\n"
+
+    job = dataclasses.replace(job, settings={"output.1.table.splits": "auto:2", "output.3.table.splits": "auto:3"})
+    report = bulk_load(frame, job, timestamp=1000, mode=mode, verify=True)
+    assert [(own.accepted, own.rows, own.regions) for own in report.tables.values()] == [(3, 6, 2), (3, 3, 3)]
+    for name in ("orders", "orders_by_customer"):
+        assert cluster.admin("scan", f"{table}:{name}") == (orders / f"{name}.expected.tsv").read_text()

@@ -43,7 +43,7 @@ pub struct Mapped {
 }
 
 /// What a run is checked against.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RunRules {
     family_lens: Vec<usize>,
     columns: Arc<[PlannedColumn]>,
@@ -96,10 +96,23 @@ impl RunRules {
         }
         let mut faults: Faults = rejects.into_iter().collect();
         let mut run = self.walk(bytes, records, &mut faults)?;
-        if !faults.is_empty() && run.rows.iter().any(|row| faults.contains_key(&row.record)) {
-            run = self.walk(without_records(&run, &faults), records, &mut faults)?;
+        if !faults.is_empty() {
+            run = self.leave_out(run, records, |record| faults.contains_key(&record))?;
         }
         Ok(Mapped { run, rejects: faults.into_iter().collect() })
+    }
+
+    /// Takes the cells of some records out of a run that has been checked. `is_left_out` tells them by their index.
+    pub fn leave_out(
+        &self,
+        run: CheckedRun,
+        records: u32,
+        is_left_out: impl Fn(u32) -> bool,
+    ) -> Result<CheckedRun, Error> {
+        if !run.rows.iter().any(|row| is_left_out(row.record)) {
+            return Ok(run);
+        }
+        self.walk(without_records(&run, is_left_out), records, &mut Faults::new())
     }
 
     fn walk(&self, bytes: Vec<u8>, records: u32, faults: &mut Faults) -> Result<CheckedRun, Error> {
@@ -223,8 +236,8 @@ impl RunRules {
     }
 }
 
-fn without_records(run: &CheckedRun, faults: &Faults) -> Vec<u8> {
+fn without_records(run: &CheckedRun, is_left_out: impl Fn(u32) -> bool) -> Vec<u8> {
     let ends = run.rows.iter().skip(1).map(|row| row.offset as usize).chain([run.bytes.len()]);
-    let kept = run.rows.iter().zip(ends).filter(|(row, _)| !faults.contains_key(&row.record));
+    let kept = run.rows.iter().zip(ends).filter(|(row, _)| !is_left_out(row.record));
     kept.map(|(row, end)| &run.bytes[row.offset as usize..end]).collect::<Vec<_>>().concat()
 }

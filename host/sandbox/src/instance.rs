@@ -84,6 +84,11 @@ impl Instance {
         self.rules.columns()
     }
 
+    /// What its last run was checked against.
+    pub fn rules(&self) -> &RunRules {
+        &self.rules
+    }
+
     /// After an error, the instance maps no more.
     pub fn map(&mut self, batch: &Batch) -> Result<Mapped, Error> {
         let as_json = self.json_kinds.as_ref().map(|kinds| batch_as_json(batch, kinds));

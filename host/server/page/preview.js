@@ -18,8 +18,10 @@ export function previewCard({ records, examined, is_complete, rejected, filtered
 
 function rows({ file, line, text, rejected, cells, cells_left_out }) {
   const remark = (name, said) => [h(`td${name}`, { colSpan: 3 }, said)];
-  const lines = cells.map(({ row, column, content }, index) => [
-    h("td.mono", row === cells[index - 1]?.row ? "" : row),
+  const lines = cells.map(({ table, row, column, content }, index) => [
+    row === cells[index - 1]?.row && table === cells[index - 1].table
+      ? h("td")
+      : h("td.mono", table && h("div.muted", table), row),
     h("td.mono.muted", column),
     h("td.mono", content),
   ]);

@@ -14,8 +14,8 @@ const SCHEMES: [&str; 3] = ["hdfs://", "s3://", "s3a://"];
 
 /// Everything but its paths.
 pub fn check_job(tenant: &Tenant, job: &Job) -> Result<()> {
-    check_table(tenant, &job.table())?;
-    if job.module().is_some_and(|module| module != Path::new(MODULE)) {
+    job.outputs().iter().try_for_each(|output| check_table(tenant, &output.table.name))?;
+    if job.modules().any(|module| module.path != Path::new(MODULE)) {
         return Err(Kind::Forbidden.because(format!("a job can use only its own mapper: write module = \"{MODULE}\"")));
     }
     let (regions, families) = job.regions_and_families();

@@ -15,24 +15,31 @@ pub(crate) struct Context {
     pub(crate) timestamp: i64,
 }
 
-/// Where a record stands in the input. These sort in input order.
+/// Where a record stands in the input, and which of a table's outputs has mapped it. These sort in that order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Origin(u64);
 
 impl Origin {
-    const LINE_BITS: u32 = 40;
+    const LINE_BITS: u32 = 36;
+    const OUTPUT_BITS: u32 = 4;
+    pub const MAX_OUTPUTS: usize = 1 << Self::OUTPUT_BITS;
 
     #[inline]
     pub fn new(split: usize, line: u64) -> Origin {
-        Origin((split as u64) << Self::LINE_BITS | line)
+        Origin(((split as u64) << Self::LINE_BITS | line) << Self::OUTPUT_BITS)
+    }
+
+    #[inline]
+    pub fn of_output(self, rank: u8) -> Origin {
+        Origin(self.0 | u64::from(rank))
     }
 
     pub fn split(self) -> usize {
-        (self.0 >> Self::LINE_BITS) as usize
+        (self.0 >> (Self::LINE_BITS + Self::OUTPUT_BITS)) as usize
     }
 
     pub fn line(self) -> u64 {
-        self.0 & ((1 << Self::LINE_BITS) - 1)
+        self.0 >> Self::OUTPUT_BITS & ((1 << Self::LINE_BITS) - 1)
     }
 }
 

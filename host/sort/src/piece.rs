@@ -254,7 +254,7 @@ mod tests {
             value: b"v",
             ..put
         };
-        for (line, key) in [(7, &b"a"[..]), (3, b"ab"), (4, b"ab"), (1 << 39, b"b")] {
+        for (line, key) in [(7, &b"a"[..]), (3, b"ab"), (4, b"ab"), (1 << 35, b"b")] {
             block.entries.push(Entry::new(Origin::new(5, line), block.bytes.len(), 1, true));
             let mut row = OpenRow::new(&mut block.bytes, 0, key, 9);
             [Cell { op: Op::DeleteColumn, value: b"", ..put }, put, named]
@@ -267,7 +267,7 @@ mod tests {
         let whole = Piece::decode(&bytes, 1, 9).unwrap();
         assert_eq!((&whole.block.bytes, &whole.sets[..]), (&block.bytes, &sets[1..]));
         assert_eq!((whole.cells, whole.has_ttl, whole.digest), (12, true, digest));
-        assert_eq!(whole.block.entries[3].origin, Origin::new(5, 1 << 39));
+        assert_eq!(whole.block.entries[3].origin, Origin::new(5, 1 << 35));
 
         let places: Vec<_> = encoder
             .streams

@@ -1,6 +1,7 @@
 //! Takes runs from many threads, and spills them past the memory budget.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use hbulk_base::{Result, Watch, lock};
@@ -39,6 +40,8 @@ pub struct SpillCounts {
 
 pub struct Sorter {
     budget: Budget,
+    /// The bytes that all sorters which share the budget have taken. Each may hold its own part of that.
+    all_taken: Arc<AtomicU64>,
     timestamp: i64,
     keeps_checksum: bool,
     watch: Watch,
@@ -50,6 +53,7 @@ pub struct Sorter {
 struct State {
     held: VecDeque<Arc<Block>>,
     held_bytes: usize,
+    taken: u64,
     /// Taken from `held`, and still in memory.
     spilling_bytes: usize,
     /// By how often they have been merged.
@@ -70,12 +74,23 @@ impl Sorter {
         let state = State { sample: Sample::with_step(budget.run_bytes / 32), ..State::default() };
         Sorter {
             budget,
+            all_taken: Arc::default(),
             timestamp,
             keeps_checksum: false,
             watch: watch.clone(),
             state: Mutex::new(state),
             spilled: Condvar::new(),
         }
+    }
+
+    /// One for other cells, which shares this one's budget.
+    pub fn sibling(&self) -> Sorter {
+        Sorter { all_taken: self.all_taken.clone(), ..Sorter::new(self.budget.clone(), self.timestamp, &self.watch) }
+    }
+
+    /// Spills what it may no longer hold, now that its siblings have taken more.
+    pub fn make_room(&self) -> Result<()> {
+        self.spill_if_need_be(lock(&self.state))
     }
 
     /// Fills [`Sorted::checksum`].
@@ -132,14 +147,18 @@ impl Sorter {
         state.cells += cells;
         state.has_ttl |= has_ttl;
         state.held_bytes += block.size();
+        state.taken += block.size() as u64;
+        self.all_taken.fetch_add(block.size() as u64, Ordering::Relaxed);
         state.held.push_back(Arc::new(block));
         self.spill_if_need_be(state)
     }
 
     fn spill_if_need_be(&self, state: MutexGuard<State>) -> Result<()> {
+        let all_taken = self.all_taken.load(Ordering::Relaxed).max(1);
+        let allowed = (self.budget.bytes as u128 * u128::from(state.taken) / u128::from(all_taken)) as usize;
         // How much one thread spills at once.
-        let share = self.budget.bytes / self.budget.threads.clamp(1, 8);
-        let over_budget = |state: &State| state.held_bytes + state.spilling_bytes > self.budget.bytes;
+        let share = allowed / self.budget.threads.clamp(1, 8);
+        let over_budget = |state: &State| state.held_bytes + state.spilling_bytes > allowed;
         let must_wait = |state: &mut State| over_budget(state) && state.spilling_bytes > 0 && state.held_bytes < share;
         let mut state = self.spilled.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
         if !over_budget(&state) || state.held.is_empty() {

@@ -151,6 +151,11 @@ pub struct Inherited {
 }
 
 impl Layout {
+    /// Whether it has none of its optional keys.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.must_exist && self.inherited.is_none()
+    }
+
     /// For a table that is not there.
     pub fn check_may_create(&self) -> Result<()> {
         if !self.must_exist {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hbulk_base::{Error, ErrorKind, RecordCounts, Result, Risk, random_name};
+use hbulk_base::{Error, RecordCounts, Result, Risk, random_name};
 use hbulk_fs::{Access, Draft, Location};
 use hbulk_hbase::{Rows, TableName, row_after};
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::layout::{Layout, check_family_name};
 use crate::survey::{Ages, CellKey, Depths, Survey, Witness};
 
-/// Version 2 has `must_exist` and `inherited`. A manifest without them is written as version 1, which an earlier hbulk can load too.
-const FORMAT_VERSION: u32 = 2;
+/// Version 2 has the optional keys of [`Layout`], and lists of tables. A manifest that needs neither is written as version
+/// 1, which an earlier hbulk can load too.
+pub(crate) const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -64,6 +65,9 @@ pub struct BuiltFile {
 pub struct InputCounts {
     #[serde(flatten)]
     pub records: RecordCounts,
+    /// Of those that were accepted, how many have cells only in other tables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub elsewhere: Option<u64>,
     pub rows: u64,
     pub duplicates: u64,
 }
@@ -106,7 +110,7 @@ impl Manifest {
 
     pub fn new(table: Layout, files: Vec<BuiltFile>, timestamp: Option<i64>) -> Manifest {
         let mut manifest = Manifest {
-            format_version: if table.must_exist || table.inherited.is_some() { FORMAT_VERSION } else { 1 },
+            format_version: if table.is_plain() { 1 } else { FORMAT_VERSION },
             id: random_name(),
             staged: false,
             leaves_receipt: false,
@@ -155,32 +159,6 @@ impl Manifest {
         Ok(dir.join(Manifest::FILE_NAME).status()?.is_some())
     }
 
-    /// `None` if the directory has no manifest.
-    pub fn read(dir: &Location) -> Result<Option<Manifest>> {
-        #[derive(Deserialize)]
-        struct Version {
-            format_version: u32,
-        }
-        let file = dir.join(Manifest::FILE_NAME);
-        if !Manifest::is_in(dir)? {
-            return Ok(None);
-        }
-        let bytes = file.read_all()?;
-        let damaged = |error: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::Format, format!("{file} is damaged: {error}")).help("build the files again")
-        };
-        let Version { format_version } = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
-        if format_version > FORMAT_VERSION {
-            let message = format!("{file} has format version {format_version}, and this hbulk reads {FORMAT_VERSION}");
-            return Err(
-                Error::new(ErrorKind::Format, message).help("load it with the hbulk that built it, or a later one")
-            );
-        }
-        let manifest: Manifest = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
-        manifest.check_names().map_err(|error| damaged(&error))?;
-        Ok(Some(manifest))
-    }
-
     /// Aims the files at `table`, if one is given.
     pub fn retarget(&mut self, table: Option<&str>) -> Result<()> {
         let Some(table) = table else { return Ok(()) };
@@ -196,7 +174,7 @@ impl Manifest {
     }
 
     /// These names become paths, so they must not lead out of the directory.
-    fn check_names(&self) -> Result<(), &'static str> {
+    pub(crate) fn check_names(&self) -> Result<(), &'static str> {
         let is_plain = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if !is_plain(&self.id) || !self.files.iter().all(|file| is_plain(&file.name)) {
             return Err("a name holds more than letters and digits");
@@ -205,9 +183,13 @@ impl Manifest {
     }
 
     pub fn write(&self, dir: &Location, access: Access) -> Result<()> {
-        let file = dir.join(Manifest::FILE_NAME);
-        let mut json = serde_json::to_vec_pretty(self).map_err(|error| file.failed("write", error))?;
-        json.push(b'\n');
-        Draft::write_file(&file, &*json, access)
+        write_json(self, dir, access)
     }
+}
+
+pub(crate) fn write_json(content: &impl Serialize, dir: &Location, access: Access) -> Result<()> {
+    let file = dir.join(Manifest::FILE_NAME);
+    let mut json = serde_json::to_vec_pretty(content).map_err(|error| file.failed("write", error))?;
+    json.push(b'\n');
+    Draft::write_file(&file, &*json, access)
 }

@@ -167,8 +167,10 @@ def hbase_settings(cluster: Cluster) -> Settings:
     version = cluster.state["version"]
     hostname = "hbase.regionserver.hostname" if version < "2.4" else "hbase.unsafe.regionserver.hostname"
     settings[hostname] = "localhost"
-    if version == "2.6":
+    if version in ("2.6", "phoenix"):
         settings["hbase.io.compress.zstd.codec"] = "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec"
+    if version == "phoenix":
+        settings["hbase.regionserver.wal.codec"] = "org.apache.hadoop.hbase.regionserver.wal.IndexedWALEditCodec"
     return settings
 
 

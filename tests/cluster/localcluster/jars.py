@@ -16,6 +16,7 @@ from . import ClusterError, tools
 
 SOURCES = Path(__file__).resolve().parent.parent
 HBASE, HADOOP = "org.apache.hbase:hbase-", "org.apache.hadoop:hadoop-"
+PHOENIX = "org.apache.phoenix:phoenix-"
 # These two hold schemas that Jetty 6 would otherwise fetch.
 JETTY_6_SCHEMAS = ["javax.servlet:servlet-api:2.5", "javax.servlet.jsp:jsp-api:2.1"]
 ARTIFACTS = {
@@ -51,10 +52,13 @@ ARTIFACTS = {
         *(f"{HADOOP}mapreduce-client-{name}:2.7.4" for name in ("core", "jobclient")),
     ],
 }
+ARTIFACTS["phoenix"] = [*ARTIFACTS["2.6"], f"{PHOENIX}core-server:5.2.1", f"{PHOENIX}hbase-compat-2.6.0:5.2.1"]
 # For 2.6.
 ADD_ONS = {"zone": [f"{HADOOP}kms:3.3.5"], "s3a": [f"{HADOOP}aws:3.3.5"]}
 NEWEST_ONLY = ["Gate.java", "Hiccups.java", "Lapse.java", "LeanWriter.java"]
-EXCLUDED = [("jdk.tools", "*"), ("org.glassfish", "javax.el")]
+EXCLUDED = ["jdk.tools:*", "org.glassfish:javax.el"]
+# Phoenix names another HBase.
+EXCLUDED_FROM_PHOENIX = [f"{PHOENIX}hbase-compat-2.5.4", "org.apache.hbase:*", "org.apache.hadoop:*"]
 OPENED_PACKAGES = [
     "java.nio",
     "sun.nio.ch",
@@ -70,7 +74,7 @@ OPENED_PACKAGES = [
 
 
 def needs_java8(version: str) -> bool:
-    return version not in ("2.6", "2.5")
+    return version not in ("2.6", "2.5", "phoenix")
 
 
 def jdk_tool(version: str, tool: str) -> str:
@@ -139,10 +143,13 @@ def write_pom(artifacts: list[str]) -> str:
     def coordinates(group: str, artifact: str) -> str:
         return f"<groupId>{group}</groupId><artifactId>{artifact}</artifactId>"
 
-    exclusions = "".join(f"<exclusion>{coordinates(*excluded)}</exclusion>" for excluded in EXCLUDED)
+    def exclusions(group: str) -> str:
+        names = EXCLUDED + EXCLUDED_FROM_PHOENIX if PHOENIX.startswith(f"{group}:") else EXCLUDED
+        return "".join(f"<exclusion>{coordinates(*name.split(':'))}</exclusion>" for name in names)
+
     dependencies = "".join(
         f"<dependency>{coordinates(group, artifact)}<version>{release}</version>"
-        f"<exclusions>{exclusions}</exclusions></dependency>"
+        f"<exclusions>{exclusions(group)}</exclusions></dependency>"
         for group, artifact, release in (name.split(":") for name in artifacts)
     )
     return (

@@ -10,8 +10,9 @@ use hbulk_sdk::{Field, Record, Reject};
 use crate::args::Args;
 use crate::calendar::{Layout, to_instant};
 use crate::decimal::Decimal;
-use crate::error::{Opened, Result};
+use crate::error::{Opened, Result, within};
 use crate::excerpt::quoted;
+use crate::explode::Current;
 use crate::memory::Memory;
 use crate::step::{Action, Step};
 use crate::value::Value;
@@ -30,6 +31,7 @@ pub(crate) struct Evaluator<'a> {
     pub(crate) shared: &'a [Cell<Option<Value<'a>>>],
     /// There is none when constants are folded.
     pub(crate) record: Option<Record<'a>>,
+    pub(crate) item: &'a Current<'a>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -49,6 +51,7 @@ impl<'a> Evaluator<'a> {
             Action::Fixed(value) => *slot = *value,
             Action::Bytes(bytes) => *slot = Value::Bytes(bytes),
             Action::Tool(_) | Action::Matcher(_) | Action::Pattern(..) => *slot = Value::Tool,
+            Action::Item(part) => *slot = self.item.part(*part),
             Action::Decode(field) => return self.field(*field).map_or(Ok(()), |bytes| decode(bytes, &step.ty, slot)),
             Action::Call(call) | Action::Parse(call, ..)
                 if let Some(known) = call.shared.and_then(|number| self.shared[number].get()) =>
@@ -68,6 +71,12 @@ impl<'a> Evaluator<'a> {
             }
         }
         Ok(())
+    }
+
+    /// `place` is where the job has the expression, for the reason of a reject.
+    #[inline(never)]
+    pub(crate) fn setting(&self, id: Id, place: &str) -> Result<Value<'a>> {
+        self.value(id).map_err(|reject| within(place, reject))
     }
 
     #[inline(always)]
@@ -170,7 +179,8 @@ pub fn fold(nodes: Vec<Node>, zone: &Zone) -> Opened<Option<Constant>> {
     let steps = Step::all(nodes, &mut no_field)?;
     let Some(last) = steps.len().checked_sub(1) else { return Ok(None) };
     let memory = Memory::default();
-    let evaluator = Evaluator { steps: &steps, zone, now: 0, memory: &memory, shared: &[], record: None };
+    let evaluator =
+        Evaluator { steps: &steps, zone, now: 0, memory: &memory, shared: &[], record: None, item: &Current::NONE };
     Ok(match evaluator.value(last).map_err(|reject| reject.0)? {
         Value::Null => Some(Constant::Null),
         Value::Bool(value) => Some(Constant::Bool(value)),

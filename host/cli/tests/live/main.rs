@@ -19,6 +19,7 @@ mod history;
 mod importtsv;
 mod loading;
 mod nightly;
+mod outputs;
 mod puts;
 mod quotas;
 mod remote_input;

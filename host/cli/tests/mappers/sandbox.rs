@@ -223,3 +223,28 @@ fn more_threads_than_the_pool_has_instances_take_turns() {
     let options = format!("--threads 64 --memory 4GiB {}", deed("tell the time"));
     dir.run(&format!("build job.toml --out out {options}")).ends(0, &["400,000 accepted"]);
 }
+
+#[test]
+fn it_shares_its_records_with_expressions_and_with_another_mapper() {
+    let custom = |table: &str, deed: &str| {
+        format!(
+            "[[output]]\ntable = {{ name = '{table}', families.d = {{}} }}\nmap = {{ module = {:?}, config.deed = '{deed}' }}\n",
+            *UNRULY
+        )
+    };
+    let plain = "[[output]]\ntable.name = 'a'\nmap.key = 'of.city'\nmap.cells.'d:n' = 'int(id)'\n";
+    let records = [("1", "good"), ("2", "bad"), ("x", "good")].map(|(id, v)| {
+        format!("{{\"_key\": \"k{id}\", \"id\": \"{id}\", \"v\": \"{v}\", \"of\": {{\"city\": \"c{id}\"}}}}\n")
+    });
+    let dir = Workdir::new();
+    let job = format!("input.paths = 'in.jsonl'\n{plain}{}{}", custom("b", "list the fields"), custom("c", "panic"));
+    dir.write("job.toml", job).write("in.jsonl", records.concat());
+    dir.run("build job.toml --out out --timestamp 1000 --max-errors 2 --threads 1").ends(0, &["in.jsonl:2: for c, "]);
+    let cells = |table: &str| brief(&dir.run(&format!("scan out/{table} --format tsv")).ok().stdout);
+    assert_eq!(cells("a"), ["c1 n=1"]);
+    assert_eq!(cells("b"), ["k1 _key=k1", "k1 id=1", "k1 of={\"city\": \"c1\"}", "k1 v=good"]);
+    assert_eq!(cells("c").len(), 1);
+
+    let star = "--set 'output.1.map.cells.d:*=*' --set output.1.map.nulls=delete";
+    fails(&dir, star, 2, &["a custom mapper cannot share in.jsonl"]);
+}

@@ -101,3 +101,17 @@ fn json_records_that_each_have_keys_of_their_own() {
     dir.write("in.jsonl", numbered(2500, record));
     stays_small(&dir, "paths = 'in.jsonl'", BY_ID, "", 2500 * 400);
 }
+
+#[test]
+fn records_that_explode() {
+    let dir = Workdir::new();
+    let map = "explode = \"posexplode(split(repeat(',', items - 1), ',')) AS n, item\"\n\
+        key = \"id || '.' || n\"\ncells.'d:v' = \"repeat('v', 300)\"";
+    dir.write("in.csv", format!("id,items\n{}", numbered(300, |id| format!("{id},5000\n"))));
+    stays_small(&dir, "paths = 'in.csv'", map, "", 1_500_000);
+
+    dir.write("in.csv", "id,items\n1,1\n2,1000000\n");
+    let (ran, mebibytes) = dir.run_measured("build job.toml --out large --memory 64MiB --max-errors 1");
+    ran.ends(3, &["in.csv:3", "explodes into over 16.0 MiB", "raise --memory"]);
+    assert!(mebibytes < 250, "it took {mebibytes} MiB");
+}

@@ -229,3 +229,29 @@ fn a_job_reads_only_the_tables_and_snapshots_of_its_own_namespace() {
     tenant.ends(&tenant.start("copy", replacing), "succeeded", "");
     assert_eq!(cluster.admin(&["scan", &format!("{own}:t")]), format!("{own}\td:v\t1000\tPut\t1\n"));
 }
+
+#[test]
+fn every_output_is_held_to_the_namespace() {
+    let (cluster, service) = (Cluster::shared(), service(""));
+    let (tenant, other) = (service.tenant(""), service.tenant(""));
+    let (own, others) = (&tenant.name, &other.name);
+    let job = |last: &str| format!("[[output]]\n{PLAIN}[[output]]\n{}", PLAIN.replace("NAME:t", last));
+    tenant.add_version("d", &job(&format!("{others}:u")), &[]).refused(403, "outside your namespace");
+    let with_module = |path: &str| format!("{}[[output]]\ntable.name = 'NAME:v'\nmap.module = '{path}'", job("NAME:u"));
+    tenant.add_version("d", &with_module("../mapper.wasm"), &[]).refused(403, "only its own mapper");
+    let with_regions = job("NAME:u").replace("table.name", "table.splits = 'hex:300'\ntable.name");
+    tenant.add_version("d", &with_regions, &[]).refused(403, "not 600");
+
+    let defaults = json!({ "last": format!("{own}:u") }).to_string();
+    tenant.add_version("d", &job("${last}"), &[("variables", defaults.as_bytes())]).ok();
+    let upload = tenant.upload("in.csv", "id,v\na,x\n");
+    let stray = json!({ "upload": upload, "variables": { "last": format!("{others}:u") } });
+    tenant.ends(&tenant.start("d", stray), "failed", "outside your namespace");
+    assert_eq!(cluster.admin_line(&format!("exists {own}:t + exists {others}:u")), "false\nfalse\n");
+
+    let preview = tenant.send("POST /api/datasets/d/preview", json!({ "input": { "upload": upload } })).ok();
+    assert_eq!(preview["records"][0]["cells"][1]["table"], format!("{own}:u"));
+    let import = tenant.ends(&tenant.start("d", json!({ "upload": upload, "timestamp": 1000 })), "succeeded", "");
+    assert_eq!(import["report"]["tables"][1]["cells"], 1);
+    assert_eq!(cluster.admin_line(&format!("scan {own}:t + scan {own}:u")), "a\td:v\t1000\tPut\tx\n".repeat(2));
+}

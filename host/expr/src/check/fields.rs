@@ -55,6 +55,9 @@ impl Input<'_> {
 impl Checker<'_> {
     pub(super) fn path(&mut self, steps: &[Step], span: &Span) -> Result<Arg> {
         let Some(input) = self.input else { return Ok(self.unknown(span)) };
+        if let Some(part) = self.part_of_item(steps, span)? {
+            return Ok(part);
+        }
         let (index, inside) = input.resolve(steps, span)?;
         let field = self.field(index, &input.fields[index], span);
         if let Some(Some(ty)) = input.stored_as.get(index) {
@@ -67,11 +70,7 @@ impl Checker<'_> {
         if inside.is_empty() {
             return Ok(field);
         }
-        let inside = inside.iter().map(|step| match step {
-            Step::Key(key) => JsonStep::Key(key.clone()),
-            Step::Index(index) => JsonStep::Index(*index as u64),
-        });
-        let path = self.constant(Type::Text, Constant::Tool(Tool::JsonPath(inside.collect())), span);
+        let path = self.constant(Type::Text, Constant::Tool(Tool::JsonPath(json_path(inside))), span);
         self.emit(Op::Json(Json::Reach), &[field, path], Type::Text, span)
     }
 
@@ -98,4 +97,12 @@ impl Checker<'_> {
         };
         self.leaf(Node { ty, expr: Expr::Field(index) }, span)
     }
+}
+
+pub(super) fn json_path(steps: &[Step]) -> Vec<JsonStep> {
+    let json_step = |step: &Step| match step {
+        Step::Key(key) => JsonStep::Key(key.clone()),
+        Step::Index(index) => JsonStep::Index(*index as u64),
+    };
+    steps.iter().map(json_step).collect()
 }

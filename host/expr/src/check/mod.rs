@@ -4,6 +4,7 @@ mod arithmetic;
 mod call;
 mod convert;
 mod fields;
+mod items;
 mod roles;
 mod rules;
 mod uses;
@@ -12,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 
 pub(crate) use fields::Input;
 use hbulk_plan::{Call, Constant, Expr, Id, Logic, Node, Op, Time, Type, Zone};
+use items::Items;
 pub(crate) use roles::Role;
 pub use uses::TypeUse;
 
@@ -40,6 +42,8 @@ struct Scope<'s> {
 pub(crate) struct Checker<'a> {
     /// `None` in the dry run, where the type of a field, and of all that depends on one, is unknown.
     input: Option<Input<'a>>,
+    /// Once the job's `explode` has been checked.
+    items: Option<Items<'a>>,
     zone: &'a Zone,
     known_tools: &'a Tools,
     new_tools: Tools,
@@ -70,6 +74,7 @@ impl<'a> Checker<'a> {
     pub(crate) fn new(input: Option<Input<'a>>, zone: &'a Zone, known_tools: &'a Tools) -> Checker<'a> {
         Checker {
             input,
+            items: None,
             zone,
             known_tools,
             new_tools: Tools::new(),

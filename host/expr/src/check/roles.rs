@@ -17,6 +17,8 @@ pub(crate) enum Role {
     Typed,
     /// What `.*` takes apart.
     Entries,
+    /// What `explode` takes apart.
+    List,
     Condition,
     Timestamp,
     Ttl,
@@ -38,6 +40,9 @@ impl<'a> Checker<'a> {
             (Role::Typed, _) => self.typed(&arg),
             (Role::Entries, _) if ty.is_bytes() || ty == Type::Null => Ok(arg),
             (Role::Entries, _) => Err(wrong("a struct, a map or a JSON object")),
+            (Role::List, Type::Array(_) | Type::Map(..) | Type::Null) => Ok(arg),
+            (Role::List, _) if ty.is_bytes() => Ok(arg),
+            (Role::List, _) => Err(wrong("an array, a map, or either as JSON")),
             (Role::Condition, _) if ty.is_bytes() => self.convert(&arg, &Type::Boolean, span),
             (Role::Condition, Type::Boolean | Type::Null) => Ok(arg),
             (Role::Condition, _) => Err(wrong("true or false").help("compare it, as in x <> 0")),

@@ -109,6 +109,26 @@ impl<'a> Parser<'a> {
         parser.finish().map(|()| (within, left_out))
     }
 
+    /// An expression, and then perhaps `AS a, b` or `AS (a, b)`. It gives the names with their places.
+    pub(crate) fn aliased(text: &str) -> Result<(Ast, Vec<(String, Span)>)> {
+        let mut parser = Parser::new(text, 0, false)?;
+        let ast = parser.expression()?;
+        let mut names = Vec::new();
+        if parser.peek(0).0 == Token::End {
+            return Ok((ast, names));
+        }
+        parser.expect("AS")?;
+        let has_brackets = parser.eat("(");
+        while names.is_empty() || parser.eat(",") {
+            let span = parser.peek(0).1.clone();
+            names.push((parser.name().ok_or_else(|| parser.expected("a name"))?, span));
+        }
+        if has_brackets {
+            parser.expect(")")?;
+        }
+        if parser.peek(0).0 == Token::End { Ok((ast, names)) } else { Err(parser.expected("a comma")) }
+    }
+
     fn finish(&self) -> Result<()> {
         match self.peek(0).0 {
             Token::End => Ok(()),

@@ -9,7 +9,7 @@ use hbulk_fs::{FileSystem, Location, Storage, split_scheme};
 use hbulk_load::{ThisHost, Unfinished, unfinished_in};
 use hbulk_source::{Examined, Known, examine};
 use hbulk_store::snapshot_table;
-use hbulk_table::Manifest;
+use hbulk_table::Manifests;
 
 use super::Monitor;
 use crate::connections::Connections;
@@ -93,7 +93,7 @@ impl Engine {
         })
     }
 
-    /// Puts the job's cells in its table, which is created if there is none. It goes on with an unfinished import of the
+    /// Puts the job's cells in its tables, and creates those that are missing. It goes on with an unfinished import of the
     /// same job and input.
     pub fn import(&self, job: &Job, options: &Options, monitor: &Monitor) -> Result<Report> {
         self.schedule(options, monitor, |scheduler| scheduler.import(job))?;
@@ -121,7 +121,8 @@ impl Engine {
         monitor.run_stage(|watch| self.0.compiler.try_job(job, watch))
     }
 
-    /// Writes `out/<family>/<file>` and `out/_manifest.json`. `out` must be new or empty, and stays so on failure.
+    /// Writes `out/<family>/<file>` and `out/_manifest.json`, or for several tables the same below `out/<table>`.
+    /// `out` must be new or empty, and stays so on failure.
     pub fn build(&self, job: &Job, out: &str, options: &Options, monitor: &Monitor) -> Result<Report> {
         self.schedule(options, monitor, |scheduler| scheduler.build(job, out))?;
         Ok(monitor.report())
@@ -152,8 +153,8 @@ impl Engine {
         caught(|| {
             let Some(dir) = dir else { return in_staging() };
             let dir = self.0.locate_files(dir)?;
-            match Manifest::read(&dir)? {
-                Some(build) => Ok(in_staging()?.into_iter().filter(|load| load.dir.ends_with(&build.id)).collect()),
+            match Manifests::read(&dir)? {
+                Some(build) => Ok(in_staging()?.into_iter().filter(|load| load.dir.ends_with(&build.id())).collect()),
                 None if dir.status()?.is_none() => Err(Error::new(ErrorKind::Input, format!("{dir} does not exist"))),
                 None => unfinished_in(&dir, &ThisHost),
             }

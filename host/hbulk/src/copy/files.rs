@@ -72,7 +72,7 @@ impl Copier<'_> {
         files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
         let layout = self.target.layout_with(files.iter().map(|file| file.family.as_str()))?;
         let mut manifest = Manifest::new(layout, files, None);
-        manifest.counts = Some(InputCounts { records: Default::default(), rows, duplicates: 0 });
+        manifest.counts = Some(InputCounts { elsewhere: None, records: Default::default(), rows, duplicates: 0 });
         Ok(manifest)
     }
 }

@@ -94,7 +94,8 @@ impl Node {
         Node { value: converted, span: text.at(value.span()) }
     }
 
-    /// Applies `section.key=value`. A part of the key that holds a dot is written in double quotes.
+    /// Applies `section.key=value`. A part of the key that holds a dot is written in double quotes. After the name of a
+    /// list of tables comes a number from 1.
     pub(crate) fn set(&mut self, assignment: &str) -> Result<()> {
         let whole = Span::of_setting(Setting::Settings, assignment);
         let (path, text) = assignment.split_once('=').ok_or_else(|| whole.error("expected section.key=value"))?;
@@ -106,8 +107,18 @@ impl Node {
         let mut node = self;
         for name in names.map(|name| name.trim().trim_matches('"')) {
             let span = whole.at(0..path.len());
-            let Value::Table(entries) = &mut node.value else {
-                return Err(span.error("this key has no keys below it"));
+            let entries = match &mut node.value {
+                Value::Table(entries) => entries,
+                Value::List(items) => {
+                    let wrong = span.error(format!("expected a number from 1 to {} in place of `{name}`", items.len()));
+                    node = name
+                        .parse::<usize>()
+                        .ok()
+                        .and_then(|number| items.get_mut(number.checked_sub(1)?))
+                        .ok_or(wrong)?;
+                    continue;
+                }
+                _ => return Err(span.error("this key has no keys below it")),
             };
             let index = entries.iter().position(|(key, _)| key.name == name).unwrap_or_else(|| {
                 let key = Key { name: name.into(), span: span.clone() };

@@ -80,6 +80,8 @@ pub(crate) struct Spans {
     texts: Vec<Text>,
     /// Each with the index of its text.
     ranges: BTreeMap<String, (usize, Range<usize>)>,
+    /// What comes before each path in the whole document.
+    prefix: String,
     /// Those that `texts` are copies of, while spans are added.
     #[serde(skip)]
     originals: Vec<Arc<Text>>,
@@ -89,6 +91,15 @@ impl Spans {
     /// The path at which a key itself is found, and not its value.
     pub(crate) fn key(path: &str) -> String {
         format!("{path} (the name)")
+    }
+
+    /// For a part of a document, whose paths all start with `prefix` there.
+    pub(crate) fn below(prefix: String) -> Spans {
+        Spans { prefix, ..Spans::default() }
+    }
+
+    fn place(&self, path: &str) -> Place {
+        Place::Key(format!("{}{path}", self.prefix))
     }
 
     pub(crate) fn add(&mut self, path: String, span: &Span) {
@@ -114,13 +125,13 @@ impl Spans {
     pub(crate) fn locate(&self, path: &str, error: Error) -> Error {
         match self.get(path) {
             Some(span) => span.locate(error),
-            None => error.at(Place::Key(path.into())),
+            None => error.at(self.place(path)),
         }
     }
 
     /// Points to `part` of the string `value` that is at `path`.
     pub(crate) fn locate_within(&self, path: &str, value: &str, part: Range<usize>, error: Error) -> Error {
-        let span = self.get(path).unwrap_or_else(|| Span::whole(TextSource::Other(Place::Key(path.into())), value));
+        let span = self.get(path).unwrap_or_else(|| Span::whole(TextSource::Other(self.place(path)), value));
         span.within(value, part).locate(error)
     }
 }

@@ -7,7 +7,7 @@ use hbulk_fs::Location;
 use hbulk_hbase::TableName;
 use hbulk_hfile::{Bloom, BloomDescription, Compression, Description};
 use hbulk_store::{HFiles, StoreFile, read_snapshot, read_table_dir};
-use hbulk_table::{BuiltFile, Framing, Manifest, RegionBytes, gaps, region_bytes};
+use hbulk_table::{BuiltFile, Framing, RegionBytes, gaps, region_bytes};
 use serde::Serialize;
 use statistics::Counter;
 pub use statistics::{LargeCell, LargeRow, Statistics};
@@ -60,10 +60,14 @@ pub struct BloomFacts {
 pub(crate) fn inspect(connections: &Connections, name: &str, threads: usize) -> Result<Inspection> {
     let table = match find(connections, name, Purpose::Look)? {
         Found::HFiles(location) => {
-            let HFiles { files, is_dir, manifest } = HFiles::at(&location)?;
-            let files: Vec<_> = files.iter().map(StoreFile::at).collect();
-            let splits = manifest.as_ref().map(|manifest| manifest.table.splits.clone());
-            return inspect_files(&files, manifest.as_ref(), is_dir.then_some(splits), threads);
+            let by_table = HFiles::by_table(&location, None)?;
+            let files: Vec<_> = by_table.iter().flat_map(|found| &found.files).map(StoreFile::at).collect();
+            let listed: Vec<_> = by_table.iter().flat_map(|found| &found.manifest).flat_map(|own| &own.files).collect();
+            let regions = match &by_table[..] {
+                [only] if only.is_dir => Some(only.manifest.as_ref().map(|manifest| manifest.table.splits.clone())),
+                _ => None,
+            };
+            return inspect_files(&files, &listed, regions, threads);
         }
         Found::Snapshot(dir) => read_snapshot(&dir)?.0,
         Found::TableDir(dir) => read_table_dir(&dir.resolved())?,
@@ -73,7 +77,7 @@ pub(crate) fn inspect(connections: &Connections, name: &str, threads: usize) -> 
             return Err(Error::new(ErrorKind::Input, message).advise("to see its cells, use {}", Command::Scan));
         }
     };
-    inspect_files(&table.files(), None, Some(Some(table.splits())), threads)
+    inspect_files(&table.files(), &[], Some(Some(table.splits())), threads)
 }
 
 fn dir_of(connections: &Connections, table: &TableName) -> Result<Location> {
@@ -83,16 +87,16 @@ fn dir_of(connections: &Connections, table: &TableName) -> Result<Location> {
     Ok(root.join("data").join(table.namespace()).join(table.qualifier()))
 }
 
-/// `regions` is `None` for a lone file. Otherwise it has the splits, if they are known.
+/// `listed` is what their manifests say, if they have any. `regions` is `None` for a lone file and for several tables.
+/// Otherwise it has the splits, if they are known.
 fn inspect_files(
     files: &[StoreFile],
-    manifest: Option<&Manifest>,
+    listed: &[&BuiltFile],
     regions: Option<Option<Vec<Vec<u8>>>>,
     threads: usize,
 ) -> Result<Inspection> {
-    let listed = |index: usize| manifest.map(|manifest| &manifest.files[index]);
     let files: Vec<_> = files.iter().enumerate().collect();
-    let checked = try_map(threads, &files, |&(index, file), _| Ok(inspect_file(file, listed(index))))?;
+    let checked = try_map(threads, &files, |&(index, file), _| Ok(inspect_file(file, listed.get(index).copied())))?;
     let faults = checked.iter().filter_map(|file| Some(file.as_ref().err()?.message().to_owned())).collect();
     let files: Vec<_> = checked.into_iter().flatten().collect();
     let total = files.iter().fold(Statistics::default(), |total, file| total.merged(&file.statistics));

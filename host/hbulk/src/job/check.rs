@@ -17,6 +17,8 @@ use crate::document::Spans;
 const LARGEST_RECORD: usize = 256 << 20;
 /// A guest's addresses have 32 bits.
 const GUEST_BYTES: usize = 4 << 30;
+/// Each worker has an instance of each one's mapper.
+const MAX_OUTPUTS: usize = 32;
 const LONGEST_CALL: Duration = Duration::from_secs(86_400);
 
 pub(super) fn input(spec: &InputSpec, spans: &Spans) -> Result<()> {
@@ -70,6 +72,13 @@ fn fields(names: &[String], spans: &Spans) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn count_of_outputs(count: usize, spans: &Spans) -> Result<()> {
+    if (1..=MAX_OUTPUTS).contains(&count) {
+        return Ok(());
+    }
+    Err(spans.error("output", format!("expected 1 to {MAX_OUTPUTS} outputs, found {count}")))
+}
+
 pub(super) fn table(spec: &TableSpec, spans: &Spans) -> Result<()> {
     let mut seen = HashSet::new();
     for Family { name, .. } in &spec.families {
@@ -79,8 +88,12 @@ pub(super) fn table(spec: &TableSpec, spans: &Spans) -> Result<()> {
             return Err(wrong("the family is listed twice"));
         }
     }
-    if let Splits::At(keys) = &spec.splits {
-        split_keys(keys, spans)?;
+    match &spec.splits {
+        Splits::At(keys) => split_keys(keys, spans)?,
+        Splits::Regions(count) if !(1..=Splits::MAX_SAMPLED_REGIONS).contains(count) => {
+            return Err(spans.error("table.splits", format!("expected 1 to {} regions", Splits::MAX_SAMPLED_REGIONS)));
+        }
+        _ => {}
     }
     size("table.max_cell_size", spec.max_cell_size, LARGEST_RECORD, spans)
 }

@@ -44,8 +44,21 @@ impl Logic {
         parsed.mapping.families().into_iter().map(|(name, id)| (name, parsed.texts[id].1.as_str())).collect()
     }
 
-    pub(crate) fn may_write_any_family(&self) -> bool {
-        self.mapping().is_none_or(|mapping| mapping.deletes_rows() || mapping.computes_families())
+    /// Whether it writes to families that only its run tells.
+    pub(crate) fn computes_families(&self) -> bool {
+        self.mapping().is_none_or(Mapping::computes_families)
+    }
+
+    pub(crate) fn computes_timestamps(&self) -> bool {
+        self.mapping().is_none_or(Mapping::computes_timestamps)
+    }
+
+    pub(crate) fn may_delete_columns(&self) -> bool {
+        self.mapping().is_none_or(Mapping::deletes_nulls)
+    }
+
+    pub(crate) fn may_delete_rows(&self) -> bool {
+        self.mapping().is_none_or(Mapping::deletes_rows)
     }
 
     /// Puts `error` at a part of the expression with this id.
@@ -58,7 +71,7 @@ impl Logic {
 
 impl Parsed {
     fn of(expressions: &Expressions, spans: &Spans) -> Result<Parsed> {
-        let Expressions { key, filter, timestamp, delete, ttl, timezone, deletes_nulls, cells } = expressions;
+        let Expressions { explode, key, filter, timestamp, delete, ttl, timezone, deletes_nulls, cells } = expressions;
         if cells.is_empty() && delete.is_none() {
             let help = "add a [map.cells] section with lines like \"family:qualifier\" = \"FIELD\"";
             return Err(spans.error("map", "no cell is mapped").help(help));
@@ -69,6 +82,7 @@ impl Parsed {
             Text { id: texts.len() - 1, text: text.clone() }
         };
         let mut spec = Spec {
+            explode: explode.as_ref().map(|text| add("map.explode", text)),
             key: add("map.key", key),
             filter: filter.as_ref().map(|text| add("map.where", text)),
             timestamp: timestamp.as_ref().map(|text| add("map.timestamp", text)),

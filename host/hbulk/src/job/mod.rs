@@ -1,8 +1,9 @@
-//! A job: what to read, how to map it, and into which table.
+//! A job: what to read, how to map it, and into which tables.
 //!
-//! It is plain data. A program constructs its three parts, or `read` takes them from a job file. `check` judges both alike.
+//! It is plain data. A program constructs its parts, or `read` takes them from a job file. `check` judges both alike.
 
 mod check;
+mod destination;
 mod logic;
 mod read;
 mod spec;
@@ -10,12 +11,12 @@ mod spec;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(crate) use destination::Destination;
 use hbulk_base::{Error, Result, fingerprint, random_name};
-use hbulk_hbase::TableName;
 use hbulk_source::{Batches, Format, InputSpec};
 pub(crate) use logic::{Logic, unplaced};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-pub use spec::{Expressions, MapSpec, MapperSpec, Module, Splits, TableSpec};
+pub use spec::{Expressions, MapSpec, MapperSpec, Module, OutputSpec, Splits, TableSpec};
 
 use crate::document::{Node, Spans};
 use crate::source_name::SourceName;
@@ -37,8 +38,9 @@ pub struct Overrides {
 #[serde(remote = "Self")]
 pub struct Job {
     pub(crate) input: InputSpec,
-    pub(crate) table: TableSpec,
-    pub(crate) map: MapSpec,
+    /// There is at least one.
+    pub(crate) outputs: Vec<OutputSpec>,
+    /// Each output has those of its own values.
     pub(crate) spans: Spans,
     /// What it was parsed from is named so.
     pub(crate) file: Option<String>,
@@ -63,11 +65,19 @@ impl<'de> Deserialize<'de> for Job {
 
 impl Job {
     pub fn new(input: InputSpec, table: TableSpec, map: MapSpec) -> Result<Job> {
-        Job::of(input, table, map).checked()
+        Job::of(input, vec![OutputSpec::new(table, map)]).checked()
     }
 
-    fn of(input: InputSpec, table: TableSpec, map: MapSpec) -> Job {
-        Job { input, table, map, spans: Spans::default(), file: None, written: None, batches: None }
+    /// For several tables, or several mappings into one.
+    pub fn with_outputs(input: InputSpec, mut outputs: Vec<OutputSpec>) -> Result<Job> {
+        for (number, output) in (1..).zip(&mut outputs) {
+            output.spans = Spans::below(format!("output.{number}."));
+        }
+        Job::of(input, outputs).checked()
+    }
+
+    fn of(input: InputSpec, outputs: Vec<OutputSpec>) -> Job {
+        Job { input, outputs, spans: Spans::default(), file: None, written: None, batches: None }
     }
 
     /// Reads a job file. A job that is given its input later needs no paths.
@@ -122,38 +132,33 @@ impl Job {
     }
 
     fn checked(mut self) -> Result<Job> {
-        self.table.families.sort_by(|a, b| a.name.cmp(&b.name));
-        self.check()?;
-        if let Splits::At(keys) = &mut self.table.splits {
-            keys.sort();
+        check::input(&self.input, &self.spans)?;
+        check::count_of_outputs(self.outputs.len(), &self.spans)?;
+        for output in &mut self.outputs {
+            output.table.families.sort_by(|a, b| a.name.cmp(&b.name));
+            output.table.name = output.table_name()?.to_string();
+            check::table(&output.table, &output.spans)?;
+            if let Splits::At(keys) = &mut output.table.splits {
+                keys.sort();
+            }
         }
-        self.table.name = self.table_name()?.to_string();
+        self.destinations()?;
         Ok(self)
     }
 
-    /// Also gives its mapping, parsed.
-    pub(crate) fn check(&self) -> Result<Logic> {
-        check::input(&self.input, &self.spans)?;
-        self.table_name()?;
-        check::table(&self.table, &self.spans)?;
-        if matches!(self.table.splits, Splits::Regions(count) if !(1..=Splits::MAX_SAMPLED_REGIONS).contains(&count)) {
-            let message = format!("expected 1 to {} regions", Splits::MAX_SAMPLED_REGIONS);
-            return Err(self.spans.error("table.splits", message));
-        }
-        Logic::of(&self.map, &self.spans)
+    /// Its tables, each with the parsed outputs that fill it.
+    pub(crate) fn destinations(&self) -> Result<Vec<Destination>> {
+        Destination::all_of(&self.outputs)
     }
 
-    pub(crate) fn table_name(&self) -> Result<TableName> {
-        self.table.name.parse().map_err(|error| self.spans.error("table.name", error))
-    }
-
-    /// It differs between jobs that could give different cells for one input. `module` is the custom mapper.
-    pub(crate) fn identity(&self, module: &[u8]) -> String {
+    /// It differs between jobs that could give different cells for one input. `modules` are the outputs' custom mappers.
+    pub(crate) fn identity(&self, modules: &[&[u8]]) -> String {
         let content = self.written.clone().unwrap_or_else(|| {
             // A path that is not UTF-8 cannot be serialized, and such a job is then like no other.
-            serde_json::to_string(&(&self.input, &self.table, &self.map)).unwrap_or_else(|_| random_name())
+            let outputs: Vec<_> = self.outputs.iter().map(|output| (&output.table, &output.map)).collect();
+            serde_json::to_string(&(&self.input, outputs)).unwrap_or_else(|_| random_name())
         });
-        fingerprint([content.as_bytes(), module])
+        fingerprint([content.as_bytes()].iter().chain(modules))
     }
 
     /// The paths that it reads, with the variables filled in.
@@ -161,24 +166,34 @@ impl Job {
         &self.input.paths
     }
 
-    /// As `namespace:name`, or as `name` in the default namespace.
+    pub fn outputs(&self) -> &[OutputSpec] {
+        &self.outputs
+    }
+
+    /// That of its first output: as `namespace:name`, or as `name` in the default namespace.
     pub fn table(&self) -> String {
-        self.table.name.clone()
+        self.outputs[0].table.name.clone()
     }
 
-    /// How many regions and families a new table would get, as far as the job says.
+    /// How many regions new tables would get in all, and the most families that one would get, as far as the job says.
     pub fn regions_and_families(&self) -> (usize, usize) {
-        let mapped = Logic::of(&self.map, &self.spans).map_or(0, |logic| logic.named_families().len());
-        (self.table.splits.regions(), self.table.families.len().max(mapped))
+        let all = self.destinations().unwrap_or_default();
+        let families = all.iter().map(|to| to.table.families.len().max(to.named_families().len()));
+        (all.iter().map(|to| to.table.splits.regions()).sum(), families.max().unwrap_or(0))
     }
 
-    /// The file of its custom mapper.
+    /// Its custom mappers.
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.outputs.iter().filter_map(|output| output.map.module())
+    }
+
+    /// The file of its first custom mapper.
     pub fn module(&self) -> Option<&Path> {
-        self.map.module().map(|module| module.path.as_path())
+        self.modules().next().map(|module| module.path.as_path())
     }
 
-    /// What a custom mapper may use. `None` if the job has expressions.
+    /// What that mapper may use. `None` if the job has only expressions.
     pub fn mapper_limits(&self) -> Option<hbulk_sandbox::Limits> {
-        self.map.module().map(|module| module.limits)
+        self.modules().next().map(|module| module.limits)
     }
 }

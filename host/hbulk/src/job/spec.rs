@@ -9,6 +9,28 @@ use hbulk_sort::Duplicates;
 use hbulk_table::{Family, Framing};
 use serde::{Deserialize, Serialize};
 
+use crate::document::Spans;
+
+/// A table, and how records become its cells.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OutputSpec {
+    pub table: TableSpec,
+    pub map: MapSpec,
+    #[serde(default)]
+    pub(crate) spans: Spans,
+}
+
+impl OutputSpec {
+    pub fn new(table: TableSpec, map: MapSpec) -> OutputSpec {
+        OutputSpec { table, map, spans: Spans::default() }
+    }
+
+    pub(crate) fn table_name(&self) -> Result<TableName> {
+        self.table.name.parse().map_err(|error| self.spans.error("table.name", error))
+    }
+}
+
 /// All but the name and `create` apply only to a table that does not exist yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -103,6 +125,8 @@ impl MapSpec {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Expressions {
+    /// Such as `posexplode(items) AS n, item`.
+    pub explode: Option<String>,
     pub key: String,
     /// `where`.
     pub filter: Option<String>,

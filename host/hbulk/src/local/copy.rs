@@ -50,10 +50,10 @@ impl Scheduler<'_> {
             Mode::Bulk => self.copy_files(copy, &copier, identity, exists.then_some(&name), &options),
             Mode::Put => {
                 let manifest = copier.survey(self.watch)?;
-                self.report.rows = manifest.counts.map_or(0, |counts| counts.rows);
+                self.report.of_table(&manifest.table.name).rows = manifest.counts.map_or(0, |counts| counts.rows);
                 let (puts, resources) = (options.for_puts(&cluster.site), options.resources());
                 copier.with_cells(&manifest, |cells| {
-                    commit::put(cells, &manifest, cluster, &puts, &resources, self.watch, self.report)
+                    commit::put(&[(cells, &manifest)], cluster, &puts, &resources, self.watch, self.report)
                 })
             }
         }
@@ -72,7 +72,7 @@ impl Scheduler<'_> {
         let id = fingerprint([format!("{copy:?} {identity:?}")]);
         loop {
             let mut supply = FromSource { copier, watch: self.watch, has_written: false };
-            let staged = loader.stage(loader.begin(&target_name(&copy.table)?, &id)?, &mut supply)?;
+            let staged = loader.stage(loader.begin(&[target_name(&copy.table)?], &id)?, &mut supply)?;
             commit::load(&loader, staged, self.on_loaded, self.report)?.close(Ok(()))?;
             if supply.has_written || identity.is_some() {
                 return Ok(());
@@ -89,12 +89,12 @@ struct FromSource<'s, 'a> {
 }
 
 impl Supply for FromSource<'_, '_> {
-    fn write(&mut self, dir: &Location) -> Result<Manifest> {
+    fn write(&mut self, _: &TableName, dir: &Location) -> Result<Manifest> {
         self.has_written = true;
         self.copier.write_files(dir, self.watch)
     }
 
-    fn originals(&mut self) -> Result<Originals<'_>> {
+    fn originals(&mut self, _: &TableName) -> Result<Originals<'_>> {
         Ok(Box::new(|file, take| self.copier.read_again(file, take)))
     }
 }

@@ -1,4 +1,4 @@
-//! An import: the cells go into their table, as files or as puts.
+//! An import: the cells go into their tables, as files or as puts.
 
 use hbulk_base::{Error, ErrorKind, Result, fingerprint};
 use hbulk_fs::{Access, Location};
@@ -12,51 +12,50 @@ use super::pipeline::Pipeline;
 use crate::commit;
 use crate::job::Job;
 use crate::options::Mode;
+use crate::planner::any_existing;
 use crate::report::Report;
 use crate::write::{FEW_CELLS, check_may_replace};
 
 impl Scheduler<'_> {
     pub(crate) fn import(&mut self, job: &Job) -> Result<()> {
-        let name = job.table_name()?;
         if self.options.replace && self.options.mode == Mode::Put {
             return Err(Error::job("puts cannot switch a region at once, so only files can replace a table's cells"));
         }
-        let find_table = |scheduler: &Scheduler| scheduler.find_table(job, scheduler.options.mode);
-        let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), find_table)?;
+        let (pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), |scheduler, destination| {
+            scheduler.find_table(destination, scheduler.options.mode)
+        })?;
         let cluster = self.connections.cluster()?;
-        let output = pipeline.plan.output()?;
         let guards = self.options.guards(self.options.mode, &cluster.site);
-        match &existing {
-            Some(table) => output.check_table(&table.descriptor, &guards, &job.spans)?,
-            None => output.layout.check_may_create()?,
-        }
-        if existing.is_some() && self.options.verify {
-            cluster.client.require(&name, Right::Read, &[])?;
-        }
-        if let Some(table) = existing.as_ref().filter(|_| self.options.replace) {
-            check_may_replace(&cluster.client, &table.descriptor, &guards)?;
+        for (target, table) in pipeline.plan.targets.iter().zip(&existing) {
+            target.check(table.as_ref(), &guards)?;
+            let Some(table) = table else { continue };
+            if self.options.verify {
+                cluster.client.require(&table.name, Right::Read, &[])?;
+            }
+            if self.options.replace {
+                check_may_replace(&cluster.client, table, &guards)?;
+            }
         }
         pipeline.check_spill_dir()?;
         match self.options.mode {
-            Mode::Bulk => self.import_files(job, pipeline, existing.as_ref().map(|table| &table.descriptor)),
-            Mode::Put => self.import_puts(pipeline, existing.is_some().then_some(&name)),
+            Mode::Bulk => self.import_files(job, pipeline, &existing),
+            Mode::Put => self.import_puts(pipeline, &existing),
         }
     }
 
-    /// An unfinished load of the same job and input is taken up. Its input is then mapped again only if the table must
+    /// An unfinished load of the same job and input is taken up. Its input is then mapped again only if a table must
     /// be compared with it, or has lost what was loaded.
-    fn import_files(&mut self, job: &Job, mut pipeline: Pipeline, existing: Option<&TableDescriptor>) -> Result<()> {
-        let name = job.table_name()?;
-        let loader = self.loader(self.options.staging.as_deref(), existing.map(|_| &name))?;
+    fn import_files(&mut self, job: &Job, mut pipeline: Pipeline, existing: &[Option<TableDescriptor>]) -> Result<()> {
+        let loader = self.loader(self.options.staging.as_deref(), any_existing(existing))?;
         let id = match &self.options.id {
             Some(given) => fingerprint([given]),
-            None => pipeline.identity(job)?,
+            None => pipeline.identity(job),
         };
-        let begun = loader.begin(&name, &id)?;
-        if let Some(earlier) = begun.timestamp() {
+        let begun = loader.begin(&pipeline.plan.tables()?, &id)?;
+        if let Some(earlier) = begun.unfinished().and_then(|manifests| manifests.0[0].timestamp) {
             pipeline.plan.timestamp = earlier;
         }
-        let replaced = existing.filter(|_| self.options.replace);
+        let replaced = if self.options.replace { existing } else { &[] };
         let staged = loader.stage(begun, &mut FromInput { pipeline: &mut pipeline, report: self.report, replaced })?;
         if !self.options.verify {
             pipeline.drop_cells();
@@ -65,19 +64,24 @@ impl Scheduler<'_> {
         loaded.close(self.verify_if_wanted(&mut pipeline))
     }
 
-    fn import_puts(&mut self, mut pipeline: Pipeline, existing: Option<&TableName>) -> Result<()> {
+    fn import_puts(&mut self, mut pipeline: Pipeline, existing: &[Option<TableDescriptor>]) -> Result<()> {
         let cluster = self.connections.cluster()?;
         pipeline.map_once(self.report)?;
-        if let Some(table) = existing
-            && pipeline.cells()?.count() > FEW_CELLS
-        {
-            pipeline.plan.divide_at(&splits_of(&cluster.client.regions(table, &Rows::ALL)?));
+        let mut manifests = Vec::new();
+        for (target, table) in existing.iter().enumerate() {
+            if let Some(table) = table
+                && pipeline.cells(target)?.count() > FEW_CELLS
+            {
+                pipeline.plan.targets[target].layout.splits =
+                    splits_of(&cluster.client.regions(&table.name, &Rows::ALL)?);
+            }
+            manifests.push(pipeline.survey(target, self.report)?);
+            commit::check_row_deletes(&pipeline.cells(target)?, &pipeline.plan.targets[target], cluster)?;
         }
-        let manifest = pipeline.survey(self.report)?;
         let options = self.options.for_puts(&cluster.site);
-        let cells = pipeline.cells()?;
-        commit::check_row_deletes(&cells, pipeline.plan.output()?, cluster)?;
-        commit::put(&cells, &manifest, cluster, &options, &pipeline.resources, self.watch, self.report)?;
+        let cells = pipeline.all_cells()?;
+        let parts: Vec<_> = cells.iter().zip(&manifests).collect();
+        commit::put(&parts, cluster, &options, &pipeline.resources, self.watch, self.report)?;
         self.verify_if_wanted(&mut pipeline).map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
     }
 
@@ -90,40 +94,46 @@ impl Scheduler<'_> {
             return Ok(());
         }
         let cluster = self.connections.cluster()?;
-        commit::confirm(
-            &pipeline.cells()?,
-            pipeline.plan.output()?,
-            cluster,
-            &pipeline.resources,
-            self.watch,
-            self.report,
-        )
+        commit::confirm(&pipeline.all_cells()?, &pipeline.plan, cluster, &pipeline.resources, self.watch, self.report)
     }
 }
 
 struct FromInput<'p, 'a> {
     pipeline: &'p mut Pipeline<'a>,
     report: &'p mut Report,
-    replaced: Option<&'p TableDescriptor>,
+    /// By target. It is empty unless the import replaces.
+    replaced: &'p [Option<TableDescriptor>],
+}
+
+impl<'p> FromInput<'p, '_> {
+    /// The table's index among the targets, and the table itself if its cells are replaced.
+    fn find(&self, table: &TableName) -> Result<(usize, Option<&'p TableDescriptor>)> {
+        let Some(target) = self.pipeline.plan.tables()?.iter().position(|own| own == table) else {
+            return Err(Error::job(format!(
+                "an unfinished load with this id has files for {table}, and the job has none"
+            )));
+        };
+        Ok((target, self.replaced.get(target).and_then(Option::as_ref)))
+    }
 }
 
 impl Supply for FromInput<'_, '_> {
-    fn write(&mut self, dir: &Location) -> Result<Manifest> {
-        let mut manifest = match self.replaced {
-            Some(table) => self.pipeline.write_replacement(table, dir, self.report)?,
-            None => self.pipeline.write_files(dir, Access::Private, self.report)?,
+    fn write(&mut self, table: &TableName, dir: &Location) -> Result<Manifest> {
+        let mut manifest = match self.find(table)? {
+            (target, Some(replaced)) => self.pipeline.write_replacement(target, replaced, dir, self.report)?,
+            (target, None) => self.pipeline.write_files(target, dir, Access::Private, self.report)?,
         };
         commit::record_import(&mut manifest, &self.pipeline.plan, self.report);
         Ok(manifest)
     }
 
-    fn originals(&mut self) -> Result<Originals<'_>> {
-        if self.replaced.is_some() {
+    fn originals(&mut self, table: &TableName) -> Result<Originals<'_>> {
+        let (target, None) = self.find(table)? else {
             // The markers were made of the table as it was, and can only be made anew.
             return Err(Error::new(ErrorKind::Mismatch, "the table may lack some of its delete markers"));
-        }
+        };
         self.pipeline.map_once(self.report)?;
-        let cells = self.pipeline.cells()?;
+        let cells = self.pipeline.cells(target)?;
         Ok(Box::new(move |file, take| {
             let end = file.end_row();
             let rows = KeyRange { start: &file.first_cell.row, end: Some(&end) };

@@ -37,11 +37,14 @@ impl Scheduler<'_> {
             return Ok(());
         }
         let files = Prebuilt::check(&dir, table, self.options.resources().workers, self.watch)?;
-        self.report.add_files(files.manifest());
-        let existing = if_it_exists(&files.manifest().table.name)?;
+        let mut existing = None;
+        for manifest in files.iter().map(Prebuilt::manifest) {
+            self.report.add_files(manifest);
+            existing = existing.or(if_it_exists(&manifest.table.name)?);
+        }
         let loader = self.loader(self.options.staging.as_deref(), existing.as_ref())?;
-        match loader.stage_copy(&files)? {
-            Some(staged) => self.commit(&loader, staged),
+        match loader.begin_copy(&files)? {
+            Some(begun) => self.commit(&loader, loader.stage_copy(begun, &files)?),
             None => {
                 self.report.already_loaded = true;
                 Ok(())
@@ -55,10 +58,10 @@ impl Scheduler<'_> {
             return Err(Error::job("resuming needs the import's id, and cannot verify"));
         };
         self.report.add_job(job);
-        let name = job.table_name()?;
+        let name = job.outputs[0].table_name()?;
         let exists = self.connections.cluster()?.client.describe(&name)?.is_some();
         let loader = self.loader(self.options.staging.as_deref(), exists.then_some(&name))?;
-        let Some(staged) = loader.resume(loader.begin(&name, &fingerprint([id]))?)? else { return Ok(false) };
+        let Some(staged) = loader.resume(loader.begin(&[name], &fingerprint([id]))?)? else { return Ok(false) };
         self.commit(&loader, staged)?;
         Ok(true)
     }
@@ -77,30 +80,34 @@ impl Scheduler<'_> {
         commit::load(loader, staged, self.on_loaded, self.report)?.close(Ok(()))
     }
 
-    /// Compares the table with a directory of HFiles.
+    /// Compares each table with its HFiles in a directory.
     pub(crate) fn verify(&mut self, dir: &str, table: Option<&str>) -> Result<Verification> {
-        let HFiles { files, manifest, .. } = HFiles::at(&self.locate_files(dir)?)?;
+        for HFiles { files, manifest, .. } in HFiles::by_table(&self.locate_files(dir)?, table)? {
+            let Some(name) = table.or(manifest.as_ref().map(|manifest| manifest.table.name.as_str())) else {
+                let message = format!("{dir} has no manifest that names its table");
+                return Err(Error::job(message).advise("name it: {}", Command::Verify.with(&["DIR", "TABLE"])));
+            };
+            self.report.of_table(name);
+            self.report.empty_input = manifest.as_ref().is_some_and(|manifest| manifest.empty_input);
+            let found = self.compare(name, files, manifest.as_ref())?;
+            self.report.add_verification(name, found);
+        }
+        Ok(self.report.whole_verification().unwrap_or_default())
+    }
+
+    fn compare(&self, name: &str, files: Vec<Location>, manifest: Option<&Manifest>) -> Result<Verification> {
         let client = &self.connections.cluster()?.client;
-        let Some(name) = table.or(manifest.as_ref().map(|manifest| manifest.table.name.as_str())) else {
-            let message = format!("{dir} has no manifest that names its table");
-            return Err(Error::job(message).advise("name it: {}", Command::Verify.with(&["DIR", "TABLE"])));
-        };
-        self.report.table = name.into();
-        if manifest.as_ref().is_some_and(|manifest| manifest.empty_input) {
-            self.report.empty_input = true;
-            self.report.add_verification(&Verification::default());
+        if manifest.is_some_and(|manifest| manifest.empty_input) {
             return Ok(Verification::default());
         }
         let table = Schema::of(client, &name.parse().map_err(Error::job)?, &[])?;
-        let rows = manifest.as_ref().map_or(Rows::ALL, |manifest| rows_of(&manifest.files));
-        let cells = SortedCells::Files { files, rows, cells: manifest.as_ref().map_or(0, Manifest::cells) };
+        let rows = manifest.map_or(Rows::ALL, |manifest| rows_of(&manifest.files));
+        let cells = SortedCells::Files { files, rows, cells: manifest.map_or(0, Manifest::cells) };
         let may_lose = match self.options.allow.contains(&Risk::Late) {
             true => MayLose::ToNewerCells { markers: vec![CellKind::DeleteColumn, CellKind::DeleteFamily] },
             false => MayLose::Never,
         };
-        let verification = verify(&cells, client, &table, &may_lose, &self.options.resources(), self.watch)?;
-        self.report.add_verification(&verification);
-        Ok(verification)
+        verify(&cells, client, &table, &may_lose, &self.options.resources(), self.watch)
     }
 }
 

@@ -18,7 +18,7 @@ pub use preview::{Outcome, OwnedCell, Preview, PreviewedRecord};
 use crate::cluster::Existing;
 use crate::commit::OnLoaded;
 use crate::connections::Connections;
-use crate::job::Job;
+use crate::job::Destination;
 use crate::options::{Mode, Options};
 use crate::plan::find_for_puts;
 use crate::report::Report;
@@ -38,35 +38,40 @@ impl<'a> Scheduler<'a> {
         self.connections.loader(staging, existing, self.options, self.watch)
     }
 
-    fn find_table(&self, job: &Job, mode: Mode) -> Result<Option<Existing>> {
+    fn find_table(&self, destination: &Destination, mode: Mode) -> Result<Option<Existing>> {
         let cluster = self.connections.cluster()?;
         match mode {
-            Mode::Bulk => cluster.find(&job.table_name()?),
-            Mode::Put => find_for_puts(cluster, job, false, &self.options.guards(mode, &cluster.site), self.watch),
+            Mode::Bulk => cluster.find(&destination.name),
+            Mode::Put => {
+                find_for_puts(cluster, destination, false, &self.options.guards(mode, &cluster.site), self.watch)
+            }
         }
     }
 
     /// For a run that needs no cluster. One that is merely configured may be down, but one that was named must answer.
-    ///
-    /// `if_absent` is called if the cluster has no such table.
-    fn table_if_in_reach(&self, job: &Job, mode: Mode, if_absent: impl FnOnce()) -> Result<Option<Existing>> {
+    fn table_if_in_reach(&self, destination: &Destination, mode: Mode, reach: &mut Reach) -> Result<Option<Existing>> {
         let environment = &self.connections.environment;
-        if self.options.offline || !environment.names_a_cluster() {
+        if self.options.offline || !environment.names_a_cluster() || reach.has_failed {
             return Ok(None);
         }
-        // A bad name is the job's fault, and not the cluster's.
-        job.table_name()?;
-        match self.find_table(job, mode) {
-            Err(error) if !environment.names_servers() => {
+        match self.find_table(destination, mode) {
+            Err(error) if !environment.names_servers() && !reach.has_answered => {
                 let why = error.message();
                 self.watch.note(format!("built by the job's [table] alone, as the cluster could not be asked: {why}"));
+                reach.has_failed = true;
                 Ok(None)
             }
-            Ok(None) => {
-                if_absent();
-                Ok(None)
+            found => {
+                reach.has_answered = true;
+                found
             }
-            other => other,
         }
     }
+}
+
+/// What has come of asking a cluster that need not be there. Once it has answered, a table that was not found is absent.
+#[derive(Default)]
+struct Reach {
+    has_answered: bool,
+    has_failed: bool,
 }

@@ -6,18 +6,18 @@ use hbulk_base::random_name;
 use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch, fingerprint};
 use hbulk_fs::{Access, Location};
 use hbulk_hbase::TableDescriptor;
-use hbulk_sort::{Sorted, Sorter};
+use hbulk_sort::Sorted;
 use hbulk_source::{Rejects, Source, describe};
 use hbulk_table::Manifest;
 
 use super::Scheduler;
 use crate::cluster::Existing;
 use crate::connections::Connections;
-use crate::inherited::with_input_families;
-use crate::job::Job;
-use crate::map::{Bindings, MapTask, Onlooker, Tally};
+use crate::job::{Destination, Job};
+use crate::map::{Bindings, MapTask, Onlooker, Sorters, Tally, with_sample};
 use crate::options::{Options, PlanOptions};
-use crate::plan::{Plan, list_splits};
+use crate::plan::{Plan, Target, list_splits};
+use crate::planner::plan_job;
 use crate::report::Report;
 use crate::resources::Resources;
 use crate::scan::{source_of, with_table_hint};
@@ -30,19 +30,19 @@ pub(super) struct Pipeline<'a> {
     connections: &'a Connections,
     options: &'a Options,
     watch: &'a Watch,
-    /// Once the input has been mapped.
-    sorted: Option<Sorted>,
+    /// By target, once the input has been mapped.
+    sorted: Vec<Sorted>,
     records: u64,
 }
 
 impl<'a> Pipeline<'a> {
-    /// Lists the input, and then has `find_table` look for the table. Also gives what that found.
+    /// Lists the input, and then has `find_table` look for each table. Also gives what that found, by target.
     pub(super) fn plan(
         scheduler: &mut Scheduler<'a>,
         job: &Job,
         plan_options: &PlanOptions,
-        find_table: impl FnOnce(&Scheduler) -> Result<Option<Existing>>,
-    ) -> Result<(Pipeline<'a>, Option<Existing>)> {
+        mut find_table: impl FnMut(&Scheduler, &Destination) -> Result<Option<Existing>>,
+    ) -> Result<(Pipeline<'a>, Vec<Option<TableDescriptor>>)> {
         let Scheduler { connections, options, watch, .. } = *scheduler;
         scheduler.report.add_job(job);
         scheduler.report.timestamp = plan_options.timestamp;
@@ -52,14 +52,13 @@ impl<'a> Pipeline<'a> {
         if job.batches.is_some() {
             scheduler.report.input = vec![describe(&splits)];
         }
-        let existing = find_table(scheduler)?;
-        let layout = existing.as_ref().map(|table| &table.layout);
-        let site = connections.environment.site().ok();
-        let job = &with_input_families(job, existing.is_some(), connections)?;
-        let plan = Plan::new(job, splits, layout, site.as_ref(), plan_options, watch)?;
-        scheduler.report.add_plan(&plan, plan.output()?);
+        let (plan, existing) = plan_job(job, splits, connections, plan_options, watch, |to| find_table(scheduler, to))?;
+        scheduler.report.add_plan(&plan);
         let resources = options.resources();
-        Ok((Pipeline { plan, resources, source, connections, options, watch, sorted: None, records: 0 }, existing))
+        Ok((
+            Pipeline { plan, resources, source, connections, options, watch, sorted: Vec::new(), records: 0 },
+            existing,
+        ))
     }
 
     pub(super) fn check_spill_dir(&self) -> Result<()> {
@@ -73,16 +72,18 @@ impl<'a> Pipeline<'a> {
     }
 
     /// The same for the same job and the same input, and never the same if that can be read only once.
-    pub(super) fn identity(&self, job: &Job) -> Result<String> {
+    pub(super) fn identity(&self, job: &Job) -> String {
         // A mapper that cannot be read fails the run later, if it is needed.
-        let module = self.connections.compiler.wasm_of(self.plan.output()?, &self.plan.spans).unwrap_or_default();
+        let compiler = &self.connections.compiler;
+        let modules: Vec<_> =
+            self.plan.outputs.iter().map(|output| compiler.wasm_of(output).unwrap_or_default()).collect();
         let Options { timestamp, max_errors, .. } = self.options;
-        let mut parts = vec![format!("{} {timestamp:?} {max_errors:?}", job.identity(module))];
+        let mut parts = vec![format!("{} {timestamp:?} {max_errors:?}", job.identity(&modules))];
         parts.extend(self.options.replace.then(|| "replace".into()));
         for split in &self.plan.splits {
             parts.push(self.source.identity(split).unwrap_or_else(random_name));
         }
-        Ok(fingerprint(parts))
+        fingerprint(parts)
     }
 
     /// Runs the map stage, and leaves the verdict to the caller.
@@ -93,36 +94,35 @@ impl<'a> Pipeline<'a> {
         onlooker: Option<&dyn Onlooker>,
     ) -> Result<Tally> {
         let Pipeline { plan, resources, source, connections, options, watch, .. } = &*self;
-        let bindings = Bindings::new(plan, plan.output()?, &connections.compiler, watch)?;
+        let bindings = Bindings::new(plan, &connections.compiler, watch)?;
         let target = rejects.map(|path| connections.locate_output(path)).transpose()?;
         let remote = target.as_ref().filter(|target| target.local_path().is_none());
         let spool =
             remote.map(|target| target.attempt("prepare", tempfile::tempdir_in(&resources.spill_dir))).transpose()?;
         let spool_dir = spool.as_ref().map_or(&*resources.spill_dir, |spool| spool.path());
         let rejects = target.map(|target| Rejects::create(target, spool_dir, source, &plan.splits)).transpose()?;
-        let mut sorter =
-            plan.with_its_sample(Sorter::new(resources.budget(&connections.storage), plan.timestamp, watch));
-        if options.verify {
-            sorter = sorter.keeping_checksum();
-        }
+        let sorters = Sorters::new(plan, resources.budget(&connections.storage), watch, |sorter, target| {
+            with_sample(if options.verify { sorter.keeping_checksum() } else { sorter }, target)
+        });
         let task = MapTask { plan, bindings, source, splits: &plan.splits, max_errors, resources, watch };
-        let tally = task.run(&sorter, rejects, onlooker);
+        let tally = task.run(&sorters, rejects, onlooker);
         drop(task);
 
-        let sorted = sorter.finish();
-        self.plan.choose_regions(sorted.keys());
-        self.sorted = Some(sorted);
+        self.sorted = sorters.finish();
+        for (target, sorted) in self.plan.targets.iter_mut().zip(&self.sorted) {
+            target.choose_regions(sorted.keys());
+        }
         self.records = tally.records.total();
         Ok(tally)
     }
 
     pub(super) fn judge(&self, tally: &Tally) -> Result<()> {
-        tally.judge(&self.plan, self.plan.output()?, &describe(&self.plan.splits), self.watch)
+        tally.judge(&self.plan, &describe(&self.plan.splits), self.watch)
     }
 
     /// Maps the whole input, unless that has been done.
     pub(super) fn map_once(&mut self, report: &mut Report) -> Result<()> {
-        if self.sorted.is_some() {
+        if !self.sorted.is_empty() {
             return Ok(());
         }
         let tally = self.map(self.plan.max_errors, self.options.rejects.as_deref(), None)?;
@@ -132,14 +132,24 @@ impl<'a> Pipeline<'a> {
         if self.records > 0 {
             self.plan.note_missing_regions(self.watch);
         }
-        report.regions = self.plan.output()?.layout.splits.len() as u64 + 1;
+        for Target { layout, .. } in &self.plan.targets {
+            report.of_table(&layout.name).regions = layout.splits.len() as u64 + 1;
+        }
         Ok(())
     }
 
-    pub(super) fn write_files(&mut self, dir: &Location, access: Access, report: &mut Report) -> Result<Manifest> {
+    /// `target` is an index into the plan's, here and below.
+    pub(super) fn write_files(
+        &mut self,
+        target: usize,
+        dir: &Location,
+        access: Access,
+        report: &mut Report,
+    ) -> Result<Manifest> {
         self.map_once(report)?;
-        let written = write_files(self.sorted()?, self.plan.output()?, dir, access, &self.resources, self.watch)?;
-        let manifest = self.judge_written(written, report)?;
+        let written =
+            write_files(self.sorted(target)?, &self.plan.targets[target], dir, access, &self.resources, self.watch)?;
+        let manifest = self.judge_written(target, written, report)?;
         report.add_new_files(&manifest);
         Ok(manifest)
     }
@@ -147,58 +157,64 @@ impl<'a> Pipeline<'a> {
     /// As [`Pipeline::write_files`], for a table that is to show these cells alone.
     pub(super) fn write_replacement(
         &mut self,
+        target: usize,
         table: &TableDescriptor,
         dir: &Location,
         report: &mut Report,
     ) -> Result<Manifest> {
         self.map_once(report)?;
-        let oldest_put = match self.plan.output()?.computes_timestamps() {
-            true => self.survey(report)?.ages().and_then(|ages| ages.oldest_put),
+        let oldest_put = match self.plan.targets[target].computes_timestamps {
+            true => self.survey(target, report)?.ages().and_then(|ages| ages.oldest_put),
             false => None,
         };
         let replacement = Replacement {
             client: &self.connections.cluster()?.client,
             table,
-            sorted: self.sorted()?,
-            output: self.plan.output()?,
+            sorted: self.sorted(target)?,
+            target: &self.plan.targets[target],
             oldest_put: oldest_put.unwrap_or(self.plan.timestamp),
         };
         let (written, old) = replacement.write(dir, &self.resources, self.watch)?;
-        let mut manifest = self.judge_written(written, report)?;
+        let mut manifest = self.judge_written(target, written, report)?;
         old.judge(&manifest.table.name, &self.plan.allowed)?;
         manifest.empty_input = false;
         report.add_new_files(&manifest);
-        report.removed_rows = Some(old.all - old.kept);
+        report.of_table(&manifest.table.name).removed_rows = Some(old.all - old.kept);
         Ok(manifest)
     }
 
     /// Gives the manifest that the files would have.
-    pub(super) fn survey(&mut self, report: &mut Report) -> Result<Manifest> {
+    pub(super) fn survey(&mut self, target: usize, report: &mut Report) -> Result<Manifest> {
         self.map_once(report)?;
-        let written = survey(self.sorted()?, self.plan.output()?, &self.resources, self.watch)?;
-        self.judge_written(written, report)
+        let written = survey(self.sorted(target)?, &self.plan.targets[target], &self.resources, self.watch)?;
+        self.judge_written(target, written, report)
     }
 
-    fn judge_written(&self, written: Written, report: &mut Report) -> Result<Manifest> {
-        report.add_written(&written);
-        written.judge(&self.plan, self.plan.output()?, self.records, &|number| self.plan.splits[number].to_string())
+    fn judge_written(&self, target: usize, written: Written, report: &mut Report) -> Result<Manifest> {
+        let target = &self.plan.targets[target];
+        report.add_written(&target.layout.name, &written);
+        written.judge(&self.plan, target, self.records, &|number| self.plan.splits[number].to_string())
     }
 
     /// Whether the input has been mapped, and has no record.
     pub(super) fn is_empty(&self) -> bool {
-        self.sorted.is_some() && self.records == 0
+        !self.sorted.is_empty() && self.records == 0
     }
 
-    pub(super) fn cells(&self) -> Result<SortedCells<'_>> {
-        Ok(SortedCells::Runs { sorted: self.sorted()?, output: self.plan.output()? })
+    pub(super) fn cells(&self, target: usize) -> Result<SortedCells<'_>> {
+        Ok(SortedCells::Runs { sorted: self.sorted(target)?, target: &self.plan.targets[target] })
+    }
+
+    pub(super) fn all_cells(&self) -> Result<Vec<SortedCells<'_>>> {
+        (0..self.plan.targets.len()).map(|target| self.cells(target)).collect()
     }
 
     /// Frees their memory.
     pub(super) fn drop_cells(&mut self) {
-        self.sorted = None;
+        self.sorted.clear();
     }
 
-    fn sorted(&self) -> Result<&Sorted> {
-        self.sorted.as_ref().ok_or_else(|| Error::new(ErrorKind::Internal, "the input has not been mapped"))
+    fn sorted(&self, target: usize) -> Result<&Sorted> {
+        self.sorted.get(target).ok_or_else(|| Error::new(ErrorKind::Internal, "the input has not been mapped"))
     }
 }

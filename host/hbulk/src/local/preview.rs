@@ -6,11 +6,12 @@ use std::sync::Mutex;
 use hbulk_base::{Error, ErrorKind, MaxErrors, Result, excerpt, lock, now_ms};
 use hbulk_hfile::CellKind;
 use hbulk_source::{Records, Split};
+use hbulk_table::Layout;
 use hbulk_wire::run::{Cell, Row};
 use serde::Serialize;
 
-use super::Scheduler;
 use super::pipeline::Pipeline;
+use super::{Reach, Scheduler};
 use crate::job::Job;
 use crate::map::{MappedBatch, MappedRun, Onlooker};
 use crate::plan::Plan;
@@ -56,6 +57,7 @@ pub enum Outcome {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct OwnedCell {
+    pub table: String,
     #[serde(with = "hbulk_base::printable")]
     pub row: Vec<u8>,
     pub family: String,
@@ -94,13 +96,14 @@ impl Preview {
 impl Scheduler<'_> {
     /// Shows the first `count` records.
     pub(crate) fn preview(&mut self, job: &Job, count: usize) -> Result<Preview> {
-        let mut is_absent = false;
-        let find_table =
-            |scheduler: &Scheduler| scheduler.table_if_in_reach(job, scheduler.options.mode, || is_absent = true);
-        let (mut pipeline, existing) = Pipeline::plan(self, job, &self.options.for_plan(), find_table)?;
+        let mut reach = Reach::default();
+        let (mut pipeline, existing) =
+            Pipeline::plan(self, job, &self.options.for_plan(), |scheduler, destination| {
+                scheduler.table_if_in_reach(destination, scheduler.options.mode, &mut reach)
+            })?;
         // So that the records come in order.
         pipeline.resources.workers = 1;
-        let trial = Trial::new(&pipeline.plan, count)?;
+        let trial = Trial::new(&pipeline.plan, count);
         let tally = pipeline.map(MaxErrors::Percent(100.0), None, Some(&trial))?;
         self.report.add_tally(&tally);
         let mut preview = Preview {
@@ -117,23 +120,20 @@ impl Scheduler<'_> {
             Err(error) if tally.failure.is_some() => return Err(error),
             verdict => preview.add_verdict(verdict)?,
         };
-        let output = pipeline.plan.output()?;
-        if let Err(unseen) = tally.check_names(&pipeline.plan, output) {
+        if let Err(unseen) = tally.check_names(&pipeline.plan) {
             preview.faults.push(unseen.help("an import fails unless a later record has it"));
         }
         let site = self.connections.environment.site().unwrap_or_default();
         let guards = self.options.guards(self.options.mode, &site);
-        let table = existing.map(|table| table.descriptor);
-        let table_is_fit = match &table {
-            Some(table) => preview.add_verdict(output.check_table(table, &guards, &job.spans))?.is_some(),
-            None if is_absent => preview.add_verdict(output.layout.check_may_create())?.is_some(),
-            None => true,
-        };
         preview.add_verdict(pipeline.check_spill_dir())?;
-        if let Some(manifest) = preview.add_verdict(pipeline.survey(self.report))?
-            && table_is_fit
-        {
-            preview.add_verdict(guards.check_cells(table, &manifest, now_ms(), self.watch))?;
+        for (target, table) in existing.into_iter().enumerate() {
+            let is_fit = !reach.has_answered
+                || preview.add_verdict(pipeline.plan.targets[target].check(table.as_ref(), &guards))?.is_some();
+            if let Some(manifest) = preview.add_verdict(pipeline.survey(target, self.report))?
+                && is_fit
+            {
+                preview.add_verdict(guards.check_cells(table, &manifest, now_ms(), self.watch))?;
+            }
         }
         Ok(preview)
     }
@@ -141,7 +141,8 @@ impl Scheduler<'_> {
 
 /// Keeps the first records beside their cells.
 struct Trial {
-    families: Vec<String>,
+    /// By target.
+    tables: Vec<Layout>,
     timestamp: i64,
     count: usize,
     seen: Mutex<Seen>,
@@ -157,14 +158,15 @@ struct Seen {
 }
 
 impl Trial {
-    fn new(plan: &Plan, count: usize) -> Result<Trial> {
-        let families = plan.output()?.layout.families.iter().map(|family| family.name.clone()).collect();
-        Ok(Trial { families, timestamp: plan.timestamp, count, seen: Mutex::default() })
+    fn new(plan: &Plan, count: usize) -> Trial {
+        let tables = plan.targets.iter().map(|target| target.layout.clone()).collect();
+        Trial { tables, timestamp: plan.timestamp, count, seen: Mutex::default() }
     }
 }
 
 impl Onlooker for Trial {
-    fn see_run(&self, MappedRun { first, run, columns }: &MappedRun) {
+    fn see_run(&self, MappedRun { target, first, run, columns, .. }: &MappedRun) {
+        let table = &self.tables[*target];
         let mut seen = lock(&self.seen);
         let room = self.count - seen.records.len();
         let mut rest = &run.bytes[..];
@@ -177,8 +179,9 @@ impl Onlooker for Trial {
             {
                 timestamp = cell.timestamp;
                 seen.cells.entry(index).or_default().push(OwnedCell {
+                    table: table.name.clone(),
                     row: row.key.into(),
-                    family: self.families[family as usize].clone(),
+                    family: table.families[family as usize].name.clone(),
                     qualifier: qualifier.into(),
                     timestamp,
                     kind: kind_of(cell.op),

@@ -12,7 +12,7 @@ use hbulk_fs::{Storage, split_scheme};
 use hbulk_sandbox::{Limits, Mapper};
 
 use crate::document::Spans;
-use crate::job::{Job, Logic, Module};
+use crate::job::{Job, Module, OutputSpec};
 use crate::mapper_sources;
 use crate::plan::Output;
 
@@ -35,32 +35,38 @@ impl Compiler {
     }
 
     /// The output keeps it.
-    pub(crate) fn mapper_of(&self, output: &Output, spans: &Spans, watch: &Watch) -> Result<Mapper> {
+    pub(crate) fn mapper_of(&self, output: &Output, watch: &Watch) -> Result<Mapper> {
         if let Some(known) = output.mapper.get() {
             return Ok(known.clone());
         }
-        let wasm = self.wasm_of(output, spans)?;
-        if let Some(module) = output.map.module() {
-            check_is_current(module, wasm, spans)?;
+        let wasm = self.wasm_of(output)?;
+        if let Some(module) = output.spec.map.module() {
+            check_is_current(module, wasm, &output.spec.spans)?;
         }
-        self.mapper_from(wasm, output, spans, watch)
+        self.mapper_from(wasm, output, watch)
     }
 
     /// For a machine that has been sent a custom mapper, and does not have its file.
-    pub(crate) fn mapper_from(&self, wasm: &[u8], output: &Output, spans: &Spans, watch: &Watch) -> Result<Mapper> {
-        let mapper = match output.map.module() {
-            Some(module) => self.compile(module, wasm, spans, watch)?,
+    pub(crate) fn mapper_from(&self, wasm: &[u8], output: &Output, watch: &Watch) -> Result<Mapper> {
+        let mapper = match output.spec.map.module() {
+            Some(module) => self.compile(module, wasm, &output.spec.spans, watch)?,
             None => self.built_in()?,
         };
-        Ok(output.mapper.get_or_init(|| mapper.with_cell_limit(output.max_cell_size)).clone())
+        Ok(output.mapper.get_or_init(|| mapper).clone())
     }
 
-    /// Shows whether the job's mapper is one.
+    /// Shows whether the job's mappers are such.
     pub(crate) fn try_job(&self, job: &Job, watch: &Watch) -> Result<()> {
-        let Logic::Module(module) = job.check()? else { return self.built_in().map(drop) };
-        let wasm = self.read_module(&module, &job.spans)?;
-        check_is_current(&module, &wasm, &job.spans)?;
-        self.compile(&module, &wasm, &job.spans, watch).map(drop)
+        for OutputSpec { map, spans, .. } in &job.outputs {
+            let Some(module) = map.module() else {
+                self.built_in()?;
+                continue;
+            };
+            let wasm = self.read_module(module, spans)?;
+            check_is_current(module, &wasm, spans)?;
+            self.compile(module, &wasm, spans, watch)?;
+        }
+        Ok(())
     }
 
     fn compile(&self, module: &Module, wasm: &[u8], spans: &Spans, watch: &Watch) -> Result<Mapper> {
@@ -81,12 +87,12 @@ impl Compiler {
     /// The bytes of the output's custom mapper, and none if it has expressions.
     ///
     /// They are read once, so that the run stays the same if the file changes.
-    pub(crate) fn wasm_of<'a>(&self, output: &'a Output, spans: &Spans) -> Result<&'a [u8]> {
+    pub(crate) fn wasm_of<'a>(&self, output: &'a Output) -> Result<&'a [u8]> {
         if let Some(known) = output.wasm.get() {
             return Ok(known);
         }
-        let Some(module) = output.map.module() else { return Ok(&[]) };
-        let wasm = self.read_module(module, spans)?;
+        let Some(module) = output.spec.map.module() else { return Ok(&[]) };
+        let wasm = self.read_module(module, &output.spec.spans)?;
         Ok(output.wasm.get_or_init(|| wasm))
     }
 

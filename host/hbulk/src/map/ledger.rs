@@ -8,7 +8,7 @@ use hbulk_source::{BadRecord, Preamble, Rejects, Source, Split};
 
 use super::Tally;
 use super::feed::{Cut, Position};
-use super::tally::too_many_bad;
+use super::tally::{add_each, too_many_bad};
 
 /// Of bad records that wait for an earlier part to finish.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
@@ -17,6 +17,7 @@ const MAX_BACKLOG_BYTES: usize = 16 << 20;
 #[derive(Default)]
 pub(super) struct ChunkTally {
     pub(super) counts: RecordCounts,
+    pub(super) accepted_by_target: Vec<u64>,
     /// In order.
     pub(super) bad: Vec<BadRecord>,
     pub(super) preamble: Option<Preamble>,
@@ -83,6 +84,7 @@ impl<'a> Ledger<'a> {
     fn count(&self, chunk: ChunkTally, split: &Split, state: &mut State) -> Result<()> {
         let before = state.tally.records.rejected;
         state.tally.records += chunk.counts;
+        add_each(&mut state.tally.accepted_by_target, &chunk.accepted_by_target);
         self.watch.add_records(chunk.counts);
         let name = if chunk.bad.is_empty() { String::new() } else { split.to_string() };
         for (number, bad) in (before + 1..).zip(chunk.bad) {
@@ -102,6 +104,7 @@ impl<'a> Ledger<'a> {
     pub(super) fn close(&self, tally: &mut Tally) -> Result<()> {
         let State { tally: own, rejects, .. } = std::mem::take(&mut *lock(&self.state));
         tally.records = own.records;
+        tally.accepted_by_target = own.accepted_by_target;
         tally.bad = own.bad;
         let kept = rejects.map(Rejects::finish).transpose();
         if let Ok(Some(whereabouts)) = &kept

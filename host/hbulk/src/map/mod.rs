@@ -1,9 +1,10 @@
-//! The second stage: workers split chunks, run the mapper on them, and give the sorted runs to a sorter.
+//! The second stage: workers split chunks, run each output's mapper on them, and give the sorted runs to its table's sorter.
 
 mod bindings;
 mod compiler;
 mod feed;
 mod ledger;
+mod sorters;
 mod tally;
 mod worker;
 
@@ -13,18 +14,20 @@ pub(crate) use bindings::Bindings;
 pub(crate) use compiler::Compiler;
 use feed::{Cut, Feed};
 use hbulk_base::{MaxErrors, Result, Stage, Watch, caught, on_threads, on_worker};
-use hbulk_sort::{Origin, Sorter};
+use hbulk_sort::Origin;
 use hbulk_source::{Chunk, Input, Records, Rejects, Source, Split};
 use ledger::{ChunkTally, Ledger};
+pub(crate) use sorters::{Sorters, with_sample};
 pub use tally::MapperUsage;
 pub(crate) use tally::Tally;
+use tally::add_each;
 use worker::Worker;
 pub(crate) use worker::{MappedBatch, MappedRun};
 
 use crate::plan::Plan;
 use crate::resources::Resources;
 
-/// Maps some splits of a plan for one of its outputs.
+/// Maps some splits of a plan.
 pub(crate) struct MapTask<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) bindings: Bindings<'a>,
@@ -46,21 +49,26 @@ pub(crate) trait Onlooker: Sync {
 
 impl<'a> MapTask<'a> {
     /// Whatever the thread count, a failure is the one that comes first in the input.
-    pub(crate) fn run(&self, sorter: &Sorter, rejects: Option<Rejects<'a>>, onlooker: Option<&dyn Onlooker>) -> Tally {
+    pub(crate) fn run(
+        &self,
+        sorters: &Sorters,
+        rejects: Option<Rejects<'a>>,
+        onlooker: Option<&dyn Onlooker>,
+    ) -> Tally {
         let input_bytes = self.splits.iter().map(Split::bytes).sum();
         let mut tally = Tally { splits: self.splits.len() as u64, input_bytes, ..Tally::default() };
         let mapped = self
             .watch
-            .stage(Stage::Map, input_bytes, || on_worker(|| self.map_splits(sorter, rejects, onlooker, &mut tally)));
+            .stage(Stage::Map, input_bytes, || on_worker(|| self.map_splits(sorters, rejects, onlooker, &mut tally)));
         tally.failure = mapped.err();
         tally.mapper = self.bindings.take_usage();
-        tally.spills = sorter.spill_counts();
+        tally.spills = sorters.spill_counts();
         tally
     }
 
     fn map_splits(
         &self,
-        sorter: &Sorter,
+        sorters: &Sorters,
         rejects: Option<Rejects<'a>>,
         onlooker: Option<&dyn Onlooker>,
         tally: &mut Tally,
@@ -73,7 +81,7 @@ impl<'a> MapTask<'a> {
         let is_cut_short = AtomicBool::new(false);
 
         on_threads(resources.workers, || {
-            let mut worker = Worker::new(bindings, *max_errors);
+            let mut worker = Worker::new(bindings, plan.targets.len(), *max_errors, resources, watch);
             while let Some((position, cut)) = feed.next(|| ledger.is_backlogged()) {
                 if matches!(cut, Ok(Cut::Chunk(_))) && onlooker.is_some_and(Onlooker::has_seen_enough) {
                     is_cut_short.store(true, Ordering::Relaxed);
@@ -83,7 +91,7 @@ impl<'a> MapTask<'a> {
                     watch.check_cancelled()?;
                     match cut? {
                         Cut::Chunk(chunk) => {
-                            map_chunk(chunk, &splits[position.split], &mut worker, sorter, onlooker).map(Cut::Chunk)
+                            map_chunk(chunk, &splits[position.split], &mut worker, sorters, onlooker).map(Cut::Chunk)
                         }
                         Cut::End(next) => Ok(Cut::End(next)),
                     }
@@ -111,7 +119,7 @@ fn map_chunk(
     chunk: Box<dyn Chunk + '_>,
     split: &Split,
     worker: &mut Worker,
-    sorter: &Sorter,
+    sorters: &Sorters,
     onlooker: Option<&dyn Onlooker>,
 ) -> Result<ChunkTally> {
     let mut tally = ChunkTally::default();
@@ -120,13 +128,16 @@ fn map_chunk(
             if let Some(onlooker) = onlooker {
                 onlooker.see_run(&mapped);
             }
-            let MappedRun { first, run, columns } = mapped;
-            sorter.push(run, &columns, |record| Origin::new(split.number, records.sources[(first + record) as usize].0))
+            let MappedRun { target, rank, first, run, columns } = mapped;
+            let origin =
+                |record| Origin::new(split.number, records.sources[(first + record) as usize].0).of_output(rank);
+            sorters.push(target, |sorter| sorter.push(run, &columns, origin))
         })?;
         if let Some(onlooker) = onlooker {
             onlooker.see_batch(split, &records, &mapped);
         }
         tally.counts += mapped.counts;
+        add_each(&mut tally.accepted_by_target, &mapped.accepted_by_target);
         tally.bad.append(&mut mapped.bad);
         tally.preamble = Some(records.preamble);
         Ok(())

@@ -1,12 +1,13 @@
 //! What became of some records, and whether the job may go on with that.
 
 use hbulk_base::{Error, ErrorKind, MaxErrors, Notes, RecordCounts, Remedy, Result, Risk, Setting, Watch, counted};
+use hbulk_expr::Path;
 use hbulk_sort::SpillCounts;
 use hbulk_source::{Sightings, empty_input};
 use serde::{Deserialize, Serialize};
 
 use super::bindings::TypesMet;
-use crate::plan::{Output, Plan};
+use crate::plan::Plan;
 
 const MAX_BAD_KEPT: usize = 5;
 
@@ -17,10 +18,13 @@ pub(crate) struct Tally {
     pub(crate) input_bytes: u64,
     pub(crate) read_seconds: f64,
     pub(crate) records: RecordCounts,
+    /// How many have cells in each table. It is empty if no record reached a mapper.
+    pub(crate) accepted_by_target: Vec<u64>,
     /// The first few bad records.
     pub(crate) bad: Vec<Error>,
     pub(crate) sightings: Sightings,
-    pub(crate) types: TypesMet,
+    /// By output.
+    pub(crate) types: Vec<TypesMet>,
     pub(crate) mapper: Option<MapperUsage>,
     pub(crate) spills: SpillCounts,
     pub(crate) notes: Notes,
@@ -42,11 +46,13 @@ impl Tally {
         self.input_bytes += later.input_bytes;
         self.read_seconds += later.read_seconds;
         self.records += later.records;
+        add_each(&mut self.accepted_by_target, &later.accepted_by_target);
         for bad in &later.bad {
             self.keep_bad(|| bad.clone());
         }
         self.sightings.merge(&later.sightings);
-        self.types.merge(&later.types);
+        self.types.resize_with(self.types.len().max(later.types.len()), TypesMet::default);
+        self.types.iter_mut().zip(&later.types).for_each(|(own, later)| own.merge(later));
         if let Some(usage) = &later.mapper {
             self.mapper.get_or_insert_default().add(usage);
         }
@@ -60,7 +66,7 @@ impl Tally {
     }
 
     /// The verdict on the whole `input`, whose tallies have all been added to this one.
-    pub(crate) fn judge(&self, plan: &Plan, output: &Output, input: &str, watch: &Watch) -> Result<()> {
+    pub(crate) fn judge(&self, plan: &Plan, input: &str, watch: &Watch) -> Result<()> {
         for note in self.notes.all() {
             watch.note(note);
         }
@@ -72,13 +78,15 @@ impl Tally {
             None => !self.is_cut_short || rejected == records,
         };
         if has_all_names {
-            self.check_names(plan, output)?;
+            self.check_names(plan)?;
         }
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
         // Each task has checked its own files.
-        self.types.check(output.logic(&plan.spans)?, &plan.spans)?;
+        for (types, output) in self.types.iter().zip(&plan.outputs) {
+            types.check(output.logic()?, &output.spec.spans)?;
+        }
         if records == 0 {
             return empty_input(input).unless_allowed(Risk::Empty, &plan.allowed);
         }
@@ -96,15 +104,17 @@ impl Tally {
         Ok(())
     }
 
-    /// Fails if a field that the mapper names is in no record.
-    pub(crate) fn check_names(&self, plan: &Plan, output: &Output) -> Result<()> {
+    /// Fails if a field that a mapper names is in no record.
+    pub(crate) fn check_names(&self, plan: &Plan) -> Result<()> {
         let Some((name, error)) = self.sightings.misspelt() else { return Ok(()) };
-        let logic = output.logic(&plan.spans)?;
-        let paths = logic.mapping().map(|mapping| mapping.paths()).unwrap_or_default();
-        Err(match paths.into_iter().find(|path| path.name == name) {
-            Some(path) => logic.locate(path.id, path.span, error, &plan.spans),
-            None => error.help("the mapper asks for this field"),
-        })
+        for output in &plan.outputs {
+            let logic = output.logic()?;
+            let paths = logic.mapping().map(|mapping| mapping.paths()).unwrap_or_default();
+            if let Some(path) = paths.iter().flat_map(Path::with_those_in_items).find(|path| path.name == name) {
+                return Err(logic.locate(path.id, path.span.clone(), error, &output.spec.spans));
+            }
+        }
+        Err(error.help("the mapper asks for this field"))
     }
 
     /// For a run that goes on without its bad records.
@@ -114,6 +124,11 @@ impl Tally {
             watch.note(format!("skipped {skipped}; the first is {}", first.message()));
         }
     }
+}
+
+pub(super) fn add_each(sums: &mut Vec<u64>, counts: &[u64]) {
+    sums.resize(sums.len().max(counts.len()), 0);
+    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
 }
 
 /// `found` says how many there are.

@@ -2,19 +2,21 @@
 
 mod output;
 mod put_target;
+mod target;
 
-use hbulk_base::{Error, MaxErrors, Result, Risk, Watch, counted, now_ms};
-use hbulk_fs::Site;
-use hbulk_sort::{Keys, Sorter, auto_splits, even_splits};
+use hbulk_base::{MaxErrors, Result, Risk, Watch, counted, now_ms};
+use hbulk_fs::{Location, Site};
+use hbulk_hbase::TableName;
 use hbulk_source::{InputSpec, Listing, Source, Split};
-use hbulk_table::{Layout, check_timestamp};
+use hbulk_table::{Layout, check_timestamp, table_dir};
 pub(crate) use output::Output;
 pub(crate) use put_target::find_for_puts;
 use serde::{Deserialize, Serialize};
+pub(crate) use target::Target;
 
 use crate::document::Spans;
-use crate::job::Job;
-use crate::options::PlanOptions;
+use crate::job::{Destination, Job};
+use crate::options::{Mode, PlanOptions};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -27,8 +29,11 @@ pub(crate) struct Plan {
     pub(crate) own_timestamp: bool,
     pub(crate) max_errors: MaxErrors,
     pub(crate) allowed: Vec<Risk>,
+    pub(crate) mode: Mode,
+    /// There is at least one of each.
     pub(crate) outputs: Vec<Output>,
-    /// Where the job's values were written, for errors.
+    pub(crate) targets: Vec<Target>,
+    /// Where the values of `input` were written, for errors.
     pub(crate) spans: Spans,
 }
 
@@ -69,17 +74,24 @@ pub(crate) fn list_splits(
 }
 
 impl Plan {
-    /// An `existing` table rules over the job's `[table]`. `site` is the cluster's configuration, if there is one.
+    /// Each destination comes with its table, if that exists. `site` is the cluster's configuration, if there is one.
     pub(crate) fn new(
         job: &Job,
+        destinations: Vec<(Destination, Option<&Layout>)>,
         splits: Vec<Split>,
-        existing: Option<&Layout>,
         site: Option<&Site>,
         options: &PlanOptions,
         watch: &Watch,
     ) -> Result<Plan> {
         let timestamp = options.timestamp.unwrap_or_else(now_ms);
         check_timestamp(timestamp, &options.allowed)?;
+        let mut targets = Vec::new();
+        let mut outputs = Vec::new();
+        for (number, (destination, existing)) in destinations.into_iter().enumerate() {
+            targets.push(Target::new(&destination, existing, site, options.mode, watch)?);
+            let ranked = destination.outputs.into_iter().zip(0..);
+            outputs.extend(ranked.map(|((spec, logic), rank)| Output::new(spec, logic, number, rank)));
+        }
         Ok(Plan {
             input: job.input.clone(),
             splits,
@@ -87,54 +99,33 @@ impl Plan {
             own_timestamp: options.timestamp.is_none(),
             max_errors: options.max_errors.unwrap_or(job.input.max_errors),
             allowed: options.allowed.clone(),
-            outputs: vec![Output::new(job, existing, site, options.mode, watch)?],
+            mode: options.mode,
+            outputs,
+            targets,
             spans: job.spans.clone(),
         })
-    }
-
-    /// A job has one table, so that is what the schedulers fill.
-    pub(crate) fn output(&self) -> Result<&Output> {
-        match &self.outputs[..] {
-            [only] => Ok(only),
-            outputs => Err(Error::job(format!("the plan has {} outputs, and an import fills one", outputs.len()))),
-        }
     }
 
     pub(crate) fn input_bytes(&self) -> u64 {
         self.splits.iter().map(Split::bytes).sum()
     }
 
-    /// A number of regions can be had from few records only if each is sampled.
-    pub(crate) fn with_its_sample(&self, sorter: Sorter) -> Sorter {
-        let counts_regions = |output: &Output| output.wants_regions && output.region_count.is_some();
-        if self.outputs.iter().any(counts_regions) { sorter.sampling_every_row() } else { sorter }
+    pub(crate) fn tables(&self) -> Result<Vec<TableName>> {
+        self.targets.iter().map(|target| target.layout.table_name()).collect()
     }
 
-    /// Gives new tables their regions, where the job leaves that to the keys.
-    pub(crate) fn choose_regions(&mut self, keys: &Keys) {
-        for output in &mut self.outputs {
-            if std::mem::take(&mut output.wants_regions) {
-                output.layout.splits = match output.region_count {
-                    Some(count) => even_splits(keys, count as usize),
-                    None => auto_splits(keys),
-                };
-            }
-        }
-    }
-
-    /// For an existing table whose boundaries were looked up only after planning.
-    pub(crate) fn divide_at(&mut self, splits: &[Vec<u8>]) {
-        for output in &mut self.outputs {
-            output.layout.splits = splits.into();
-        }
+    /// Where the files of a target go, within the directory of the whole job.
+    pub(crate) fn dir_of(&self, target: &Target, dir: &Location) -> Location {
+        table_dir(dir, &target.layout.name, self.targets.len())
     }
 
     /// Tells of new tables that get fewer regions than the job asks for.
     pub(crate) fn note_missing_regions(&self, watch: &Watch) {
-        for output in &self.outputs {
-            let regions = output.layout.splits.len() + 1;
-            if let Some(wanted) = output.region_count.filter(|&wanted| regions < wanted as usize) {
-                watch.note(format!("the input has keys for only {}, not {wanted}", counted(regions, "region")));
+        for Target { layout, region_count, .. } in &self.targets {
+            let regions = layout.splits.len() + 1;
+            if let Some(wanted) = region_count.filter(|&wanted| regions < wanted as usize) {
+                let regions = counted(regions, "region");
+                watch.note(format!("the input has keys for only {regions}, not {wanted}, of {}", layout.name));
             }
         }
     }

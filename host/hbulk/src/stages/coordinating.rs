@@ -1,20 +1,19 @@
 //! The start of an import, which one process does.
 
-use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use hbulk_base::{Error, Result, random_name};
 use hbulk_fs::{Access, Location};
 use hbulk_load::{Lease, Staging};
-use hbulk_sort::{Sample, for_workers};
+use hbulk_sort::for_workers;
 
-use super::plan::VERSION;
+use super::plan::{Cuts, VERSION};
 use super::shared::Shared;
-use super::{Plan, Stages};
-use crate::inherited::with_input_families;
-use crate::job::Job;
+use super::{Plan, Sample, Stages};
+use crate::job::{Destination, Job};
 use crate::options::{Mode, Options};
-use crate::plan;
+use crate::plan::find_for_puts;
+use crate::planner::{any_existing, plan_job};
 
 /// A lost task then costs minutes, not hours.
 const MAX_RANGE_BYTES: u64 = 4 << 30;
@@ -45,39 +44,39 @@ impl Import {
         &self.plan
     }
 
-    /// Whether the table's regions are still to be chosen, or are too few to keep this many workers busy.
+    /// Whether a table's regions are still to be chosen, or are too few to keep this many workers busy.
     pub fn wants_sample(&self, workers: usize) -> bool {
-        self.plan.inner.outputs.iter().any(|output| output.wants_regions) || self.plan.ranges() < workers
+        let Plan { inner, cuts, .. } = &self.plan;
+        inner.targets.iter().any(|target| target.wants_regions) || cuts.iter().any(|cuts| cuts.ranges() < workers)
     }
 
     /// How many regions the job asks to be chosen from the sample, which then needs several records for each.
     pub fn wanted_regions(&self) -> Option<u32> {
-        self.plan.inner.outputs.iter().filter_map(|output| output.region_count).max()
+        self.plan.inner.targets.iter().filter_map(|target| target.region_count).max()
     }
 
-    /// Joins neighbouring ranges until there are at most this many, for input that is small beside its table.
+    /// Joins neighbouring ranges until each table has at most this many, for input that is small beside them.
     pub fn join_ranges(&mut self, ranges: usize) {
-        let all = self.plan.ranges();
-        let kept = ranges.clamp(1, all);
-        let cuts = (1..kept).map(|index| self.plan.cuts[index * all / kept - 1].clone()).collect();
-        self.set_cuts(cuts);
-    }
-
-    /// Cuts the keys into ranges of equal size, and a new table into regions.
-    pub fn cut(&mut self, sample: Sample, workers: usize) {
-        let keys = sample.keys();
-        self.plan.inner.choose_regions(&keys);
-        let workers = workers.max(keys.bytes.div_ceil(2 * MAX_RANGE_BYTES) as usize).max(1);
-        let mut cuts = BTreeSet::new();
-        for output in &self.plan.inner.outputs {
-            let ranges = for_workers(&keys, &output.layout.splits, workers, Options::default().batch_bytes);
-            cuts.extend(ranges.iter().filter_map(|range| range.end).map(Vec::from));
+        for cuts in &mut self.plan.cuts {
+            let all = cuts.ranges();
+            let kept = ranges.clamp(1, all);
+            cuts.0 = (1..kept).map(|index| cuts.0[index * all / kept - 1].clone()).collect();
         }
-        self.set_cuts(cuts.into_iter().collect());
+        self.plan.id = random_id();
     }
 
-    fn set_cuts(&mut self, cuts: Vec<Vec<u8>>) {
-        self.plan.cuts = cuts;
+    /// Cuts each table's keys into ranges of equal size, and a new table into regions.
+    pub fn cut(&mut self, sample: Sample, workers: usize) {
+        let mut samples = sample.0.into_iter();
+        for (target, cuts) in self.plan.inner.targets.iter_mut().zip(&mut self.plan.cuts) {
+            let keys = samples.next().unwrap_or_default().keys();
+            target.choose_regions(&keys);
+            let workers = workers.max(keys.bytes.div_ceil(2 * MAX_RANGE_BYTES) as usize).max(1);
+            let ranges = for_workers(&keys, &target.layout.splits, workers, Options::default().batch_bytes);
+            cuts.0 = ranges.iter().filter_map(|range| range.end).map(Vec::from).collect();
+            cuts.0.sort();
+            cuts.0.dedup();
+        }
         self.plan.id = random_id();
     }
 }
@@ -87,7 +86,7 @@ fn random_id() -> u64 {
 }
 
 impl Stages<'_> {
-    /// Checks the table and the mapper, and fixes the plan. The job's own paths are not read.
+    /// Checks the tables and the mappers, and fixes the plan. The job's own paths are not read.
     ///
     /// Here [`Options::rejects`] names a new or empty directory on HDFS or S3, which gets a file for each part with bad records.
     pub fn begin(&self, job: &Job) -> Result<Import> {
@@ -99,32 +98,31 @@ impl Stages<'_> {
                 return Err(Error::job("only an import on one machine can replace a table's cells"));
             }
             let cluster = connections.cluster()?;
-            let name = job.table_name()?;
             let guards = options.guards(options.mode, &cluster.site);
-            let existing = match options.mode {
-                Mode::Bulk => cluster.find(&name)?,
-                Mode::Put => plan::find_for_puts(cluster, job, true, &guards, watch)?,
+            let find_table = |destination: &Destination| match options.mode {
+                Mode::Bulk => cluster.find(&destination.name),
+                Mode::Put => find_for_puts(cluster, destination, true, &guards, watch),
             };
-            let layout = existing.as_ref().map(|table| &table.layout);
-            let job = &with_input_families(job, existing.is_some(), connections)?;
-            let inner = plan::Plan::new(job, Vec::new(), layout, Some(&cluster.site), &options.for_plan(), watch)?;
-            let output = inner.output()?;
-            report.add_plan(&inner, output);
-            match &existing {
-                Some(table) => output.check_table(&table.descriptor, &guards, &job.spans)?,
-                None => output.layout.check_may_create()?,
+            let (inner, existing) = plan_job(job, Vec::new(), connections, &options.for_plan(), watch, find_table)?;
+            report.add_plan(&inner);
+            for (target, table) in inner.targets.iter().zip(&existing) {
+                target.check(table.as_ref(), &guards)?;
             }
-            connections.compiler.mapper_of(output, &job.spans, watch)?;
+            let mut modules = Vec::new();
+            for output in &inner.outputs {
+                connections.compiler.mapper_of(output, watch)?;
+                modules.push(connections.compiler.wasm_of(output)?);
+            }
 
-            let loader = connections.loader(options.staging.as_deref(), existing.map(|_| &name), options, watch)?;
-            let lease = loader.begin(&name, &random_name())?.into_lease();
+            let loader = connections.loader(options.staging.as_deref(), any_existing(&existing), options, watch)?;
+            let lease = loader.begin(&inner.tables()?, &random_name())?.into_lease()?;
             let shared = Shared { dir: lease.dir().clone() };
             let lease = Held(Some(lease));
-            shared.create(connections.compiler.wasm_of(output, &job.spans)?)?;
+            shared.create(&modules)?;
             let plan = Plan {
                 version: VERSION.into(),
                 id: random_id(),
-                cuts: output.layout.splits.clone(),
+                cuts: inner.targets.iter().map(|target| Cuts(target.layout.splits.clone())).collect(),
                 inner,
                 dir: shared.dir.uri()?,
                 rejects: self.rejects_dir(&shared.dir)?,

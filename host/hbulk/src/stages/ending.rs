@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use hbulk_base::{Error, ErrorKind, Result, Watch};
 use hbulk_load::{Loader, ThisHost};
-use hbulk_table::Manifest;
+use hbulk_table::Manifests;
 
-use super::shared::Shared;
+use super::shared::{Shared, keep_copies};
 use super::{Files, Import, Plan, Stages, Tally};
 use crate::options::Mode;
 use crate::report::Report;
@@ -23,10 +23,10 @@ impl Stages<'_> {
             let watch = &watch.at_rate(self.options.rate);
             report.job.clone_from(&import.job_file);
             let shared = import.plan.shared(self.connections())?;
-            let manifest = judge(&import.plan, &shared, tallies, files, watch, report)?;
-            match import.plan.output()?.mode {
-                Mode::Bulk => self.commit_files(import, manifest, &shared, watch, report),
-                Mode::Put => self.commit_puts(&import, &manifest, &shared, watch, report),
+            let manifests = judge(&import.plan, &shared, tallies, files, watch, report)?;
+            match import.plan.inner.mode {
+                Mode::Bulk => self.commit_files(import, manifests, &shared, watch, report),
+                Mode::Put => self.commit_puts(&import, &manifests, &shared, watch, report),
             }
         })?;
         Ok(self.monitor.report())
@@ -35,7 +35,7 @@ impl Stages<'_> {
     fn commit_files(
         &self,
         import: Import,
-        mut manifest: Manifest,
+        mut manifests: Manifests,
         shared: &Shared,
         watch: &Watch,
         report: &mut Report,
@@ -43,42 +43,48 @@ impl Stages<'_> {
         let Import { plan, staging, mut lease, verifies, .. } = import;
         let cluster = self.connections().cluster()?;
         let resources = self.options.resources();
-        report.add_new_files(&manifest);
-        commit::record_import(&mut manifest, &plan.inner, report);
+        for manifest in &mut manifests.0 {
+            report.add_new_files(manifest);
+            commit::record_import(manifest, &plan.inner, report);
+        }
         // The servers take the files away.
-        let copies = match (verifies || self.options.verify) && !manifest.empty_input {
-            true => Some(shared.keep_copies(&manifest, resources.workers, watch)?),
-            false => None,
-        };
+        let mut copies = Vec::new();
+        if (verifies || self.options.verify) && !report.empty_input {
+            for (manifest, dir) in manifests.within(&shared.dir) {
+                copies.push(SortedCells::of_files(manifest, &keep_copies(manifest, &dir, resources.workers, watch)?));
+            }
+        }
 
         let options = self.options.for_load(&cluster.site);
         let loader = Loader { servers: &cluster.client, host: &ThisHost, staging, options, watch };
         let lease = lease.0.take().ok_or_else(|| Error::new(ErrorKind::Internal, "the import has ended"))?;
-        let staged = loader.stage_written(lease, manifest.clone())?;
+        let staged = loader.stage_written(lease, manifests)?;
         let loaded = commit::load(&loader, staged, &|report| self.monitor.tell_of_load(report), report)?;
-        let Some(copies) = copies else { return loaded.close(Ok(())) };
-        let cells = SortedCells::of_files(&manifest, &copies);
-        loaded.close(commit::confirm(&cells, plan.output()?, cluster, &resources, watch, report))
+        loaded.close(commit::confirm(&copies, &plan.inner, cluster, &resources, watch, report))
     }
 
     /// No task may send a cell, as it may run twice, and as another may yet find a conflict.
     fn commit_puts(
         &self,
         import: &Import,
-        manifest: &Manifest,
+        manifests: &Manifests,
         shared: &Shared,
         watch: &Watch,
         report: &mut Report,
     ) -> Result<()> {
         let cluster = self.connections().cluster()?;
         let resources = self.options.resources();
-        let cells = SortedCells::of_files(manifest, &shared.dir);
-        commit::check_row_deletes(&cells, import.plan.output()?, cluster)?;
-        commit::put(&cells, manifest, cluster, &self.options.for_puts(&cluster.site), &resources, watch, report)?;
-        if manifest.empty_input || !(import.verifies || self.options.verify) {
+        let plan = &import.plan.inner;
+        let cells: Vec<_> = manifests.within(&shared.dir).map(|(own, dir)| SortedCells::of_files(own, &dir)).collect();
+        for (cells, target) in cells.iter().zip(&plan.targets) {
+            commit::check_row_deletes(cells, target, cluster)?;
+        }
+        let parts: Vec<_> = cells.iter().zip(&manifests.0).collect();
+        commit::put(&parts, cluster, &self.options.for_puts(&cluster.site), &resources, watch, report)?;
+        if report.empty_input || !(import.verifies || self.options.verify) {
             return Ok(());
         }
-        let verified = commit::confirm(&cells, import.plan.output()?, cluster, &resources, watch, report);
+        let verified = commit::confirm(&cells, plan, cluster, &resources, watch, report);
         verified.map_err(|error| error.with_kind(ErrorKind::PartlyLoaded))
     }
 }
@@ -90,9 +96,9 @@ fn judge(
     files: Vec<Files>,
     watch: &Watch,
     report: &mut Report,
-) -> Result<Manifest> {
-    let output = plan.output()?;
-    report.add_plan(&plan.inner, output);
+) -> Result<Manifests> {
+    let plan = plan.checked()?;
+    report.add_plan(plan);
     let mut tallies = Vec::from_iter(tallies);
     tallies.sort_by_key(|tally| tally.number);
 
@@ -103,20 +109,26 @@ fn judge(
     }
     all.failure = stop.map(|part| shared.error_of(part));
     report.add_tally(&all);
-    all.judge(&plan.inner, output, "any of its parts", watch)?;
+    all.judge(plan, "any of its parts", watch)?;
     all.note_skipped(watch);
     if all.records.total() > 0 {
-        plan.inner.note_missing_regions(watch);
+        plan.note_missing_regions(watch);
     }
 
     check_complete(&tallies, &files)?;
-    let written: Written = files.into_iter().map(|files| files.written).collect();
-    report.add_written(&written);
+    let mut by_target: Vec<_> = files.into_iter().flat_map(|files| files.written).collect();
     let name_of = |number| match tallies.binary_search_by_key(&number, |tally| tally.number) {
         Ok(index) => tallies[index].name.clone(),
         Err(_) => format!("part {number}"),
     };
-    written.judge(&plan.inner, output, all.records.total(), &name_of)
+    let mut manifests = Vec::new();
+    for (number, target) in plan.targets.iter().enumerate() {
+        let written: Written =
+            by_target.extract_if(.., |(own, _)| *own == number).map(|(_, written)| written).collect();
+        report.add_written(&target.layout.name, &written);
+        manifests.push(written.judge(plan, target, all.records.total(), &name_of)?);
+    }
+    Ok(Manifests(manifests))
 }
 
 /// A part that gives other records when it is mapped again can leave some sorters with the one, and some with the other.

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use hbulk_base::{Error, ErrorKind, MaxErrors, Result, Watch};
 use hbulk_fs::{Location, publish_file};
-use hbulk_sort::{KeyRange, Sample, Sorted, Sorter};
+use hbulk_sort::{KeyRange, Sorted, Sorter};
 use hbulk_source::{MAX_SPLITS, Rejects};
 use serde::{Deserialize, Serialize};
 
 use super::{Part, Plan, Run, Stages};
-use crate::map::{self, MapTask};
+use crate::map::{self, MapTask, Sorters, with_sample};
+use crate::plan::Target;
 
 /// What became of a part's records.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,6 +21,17 @@ pub struct Tally {
     pub(super) mapped: map::Tally,
     /// Of the cells in its runs.
     pub(super) digest: u64,
+}
+
+/// How the mapped cells of each table are spread over its keys.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sample(pub(super) Vec<hbulk_sort::Sample>);
+
+impl Sample {
+    pub fn merge(&mut self, other: Sample) {
+        self.0.resize_with(self.0.len().max(other.0.len()), Default::default);
+        self.0.iter_mut().zip(other.0).for_each(|(own, other)| own.merge(other));
+    }
 }
 
 impl Stages<'_> {
@@ -36,9 +48,9 @@ impl Stages<'_> {
             if shared.first_stop()?.is_some_and(|first| first < number) {
                 return Ok(tally);
             }
-            let sorter = self.new_sorter(plan, watch);
-            match self.map_part(plan, part, &sorter, &mut tally, watch) {
-                Ok(()) => tally.digest = self.give_runs(plan, &sorter.finish(), take, watch)?,
+            let sorters = self.new_sorters(plan, watch, |sorter, _| sorter);
+            match self.map_part(plan, part, &sorters, &mut tally, watch) {
+                Ok(()) => tally.digest = self.give_runs(plan, &sorters.finish(), take, watch)?,
                 Err(error) if is_final(&error) => shared.stop(number, &error)?,
                 Err(error) => return Err(error),
             }
@@ -54,7 +66,8 @@ impl Stages<'_> {
         self.monitor.run_stage(|watch| {
             // These records are counted when they are mapped in earnest.
             let watch = &watch.aside();
-            let sorter = plan.inner.with_its_sample(self.new_sorter(plan, watch)).for_fraction(fraction);
+            let sorters =
+                self.new_sorters(plan, watch, |sorter, target| with_sample(sorter, target).for_fraction(fraction));
             let map_all = || {
                 let (source, split) = self.split_of(plan, drawn, watch)?;
                 let task = MapTask {
@@ -66,20 +79,25 @@ impl Stages<'_> {
                     resources: &self.options.resources(),
                     watch,
                 };
-                task.run(&sorter, None, None).failure.map_or(Ok(()), Err)
+                task.run(&sorters, None, None).failure.map_or(Ok(()), Err)
             };
             match map_all() {
                 Err(error) if !is_final(&error) => Err(error),
-                _ => Ok(sorter.finish().sample.thinned()),
+                _ => Ok(Sample(sorters.finish().into_iter().map(|sorted| sorted.sample.thinned()).collect())),
             }
         })
     }
 
-    pub(super) fn new_sorter(&self, plan: &Plan, watch: &Watch) -> Sorter {
-        Sorter::new(self.options.resources().budget(&self.connections().storage), plan.inner.timestamp, watch)
+    pub(super) fn new_sorters(
+        &self,
+        plan: &Plan,
+        watch: &Watch,
+        adjust: impl Fn(Sorter, &Target) -> Sorter,
+    ) -> Sorters {
+        Sorters::new(&plan.inner, self.options.resources().budget(&self.connections().storage), watch, adjust)
     }
 
-    fn map_part(&self, plan: &Plan, part: Part, sorter: &Sorter, tally: &mut Tally, watch: &Watch) -> Result<()> {
+    fn map_part(&self, plan: &Plan, part: Part, sorters: &Sorters, tally: &mut Tally, watch: &Watch) -> Result<()> {
         let (source, mut split) = self.split_of(plan, part, watch)?;
         split.number = tally.number;
         tally.name = split.to_string();
@@ -95,16 +113,19 @@ impl Stages<'_> {
             watch,
         };
         tally.mapped = match &plan.rejects {
-            Some(dir) => map_keeping_rejects(&task, sorter, &self.connections().storage.locate(dir)?)?,
-            None => task.run(sorter, None, None),
+            Some(dir) => map_keeping_rejects(&task, sorters, &self.connections().storage.locate(dir)?)?,
+            None => task.run(sorters, None, None),
         };
         tally.mapped.failure.take().map_or(Ok(()), Err)
     }
 
     /// Returns their digest.
-    fn give_runs(&self, plan: &Plan, sorted: &Sorted, mut take: impl FnMut(Run), watch: &Watch) -> Result<u64> {
+    fn give_runs(&self, plan: &Plan, by_target: &[Sorted], mut take: impl FnMut(Run), watch: &Watch) -> Result<u64> {
         let mut digest = 0_u64;
-        for (number, range) in (0..).zip(KeyRange::between(plan.cuts.iter().map(Vec::as_slice))) {
+        let ranges = by_target.iter().zip(&plan.cuts).flat_map(|(sorted, cuts)| {
+            KeyRange::between(cuts.0.iter().map(Vec::as_slice)).into_iter().map(move |range| (sorted, range))
+        });
+        for (number, (sorted, range)) in (0..).zip(ranges) {
             let own = sorted.pieces(range, self.options.batch_bytes / 2, |piece| {
                 take(Run { plan: plan.id, range: number, piece });
                 watch.check_cancelled()
@@ -116,12 +137,12 @@ impl Stages<'_> {
 }
 
 /// Rejects are written locally and then renamed into place, so that a repeated part replaces its own.
-fn map_keeping_rejects(task: &MapTask, sorter: &Sorter, target: &Location) -> Result<map::Tally> {
+fn map_keeping_rejects(task: &MapTask, sorters: &Sorters, target: &Location) -> Result<map::Tally> {
     let scratch = target.attempt("prepare", tempfile::tempdir_in(&task.resources.spill_dir))?;
     let split = &task.splits[0];
     let path = scratch.path().join(Rejects::name_of_part(split.number, split));
     let rejects = Rejects::for_directory(&path, task.source, task.splits, target.to_string())?;
-    let tally = task.run(sorter, Some(rejects), None);
+    let tally = task.run(sorters, Some(rejects), None);
     if tally.records.rejected > 0 {
         let records = target.join(split.partition_path());
         upload(&path, &records)?;

@@ -43,9 +43,8 @@ mod shared;
 mod writing;
 
 pub use coordinating::Import;
-pub use hbulk_sort::Sample;
 pub use hbulk_source::Split;
-pub use mapping::Tally;
+pub use mapping::{Sample, Tally};
 pub use parts::Part;
 pub use plan::Plan;
 pub use run::Run;

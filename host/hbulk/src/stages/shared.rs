@@ -1,10 +1,10 @@
 //! What the tasks of an import share through its staging directory, beside the HFiles.
 //!
 //! ```text
-//! _mapper.wasm      a custom mapper, which can be too large to send with every task
+//! _mapper-N.wasm    an output's custom mapper, which can be too large to send with every task
 //! _stopped/NUMBER   the error of a part that has failed for good
 //! _spelling/names   how names are spelt, for parts that do not bring that along
-//! _expected/        copies of the files, to verify the table with once it has taken them
+//! _expected/        beside a table's files, copies to verify it with once it has taken them
 //! ```
 //!
 //! After a stop, later parts and all writers do nothing, and earlier parts go on. So the import ends soon, with the
@@ -23,14 +23,17 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    /// `wasm` is empty if the job has expressions.
-    pub(super) fn create(&self, wasm: &[u8]) -> Result<()> {
+    /// `modules` are by output, and empty for one that has expressions.
+    pub(super) fn create(&self, modules: &[&[u8]]) -> Result<()> {
         self.stops().create_dir(Access::Private)?;
-        if wasm.is_empty() { Ok(()) } else { self.module().write(wasm, Access::Private) }
+        for (number, wasm) in modules.iter().enumerate().filter(|(_, wasm)| !wasm.is_empty()) {
+            self.module(number).write(*wasm, Access::Private)?;
+        }
+        Ok(())
     }
 
-    pub(super) fn module(&self) -> Location {
-        self.dir.join("_mapper.wasm")
+    pub(super) fn module(&self, output: usize) -> Location {
+        self.dir.join(&format!("_mapper-{output}.wasm"))
     }
 
     fn stops(&self) -> Location {
@@ -67,19 +70,19 @@ impl Shared {
         }
         read_json(&agreed.join(FILE))
     }
+}
 
-    /// Gives the directory of the copies.
-    pub(super) fn keep_copies(&self, manifest: &Manifest, workers: usize, watch: &Watch) -> Result<Location> {
-        let copies = self.dir.join("_expected");
-        copies.create_dir(Access::Private)?;
-        let bytes = manifest.files.iter().map(|file| file.bytes).sum();
-        watch.stage(Stage::Copy, bytes, || {
-            Directory::new(&copies, Access::Private, watch).fill(workers, &manifest.files, |file, target| {
-                target.copy(&file.within(&self.dir), &file.family, &file.name, file.bytes)
-            })
-        })?;
-        Ok(copies)
-    }
+/// Copies a table's files in `dir`, and gives the directory of the copies.
+pub(super) fn keep_copies(manifest: &Manifest, dir: &Location, workers: usize, watch: &Watch) -> Result<Location> {
+    let copies = dir.join("_expected");
+    copies.create_dir(Access::Private)?;
+    let bytes = manifest.files.iter().map(|file| file.bytes).sum();
+    watch.stage(Stage::Copy, bytes, || {
+        Directory::new(&copies, Access::Private, watch).fill(workers, &manifest.files, |file, target| {
+            target.copy(&file.within(dir), &file.family, &file.name, file.bytes)
+        })
+    })?;
+    Ok(copies)
 }
 
 fn write_json(file: &Location, value: &impl Serialize) -> Result<()> {

@@ -9,7 +9,7 @@ use hbulk_store::{TakeCell, read_rows};
 use hbulk_table::{Layout, Manifest, rows_of};
 use hbulk_wire::run::{Op, Place};
 
-use crate::plan::Output;
+use crate::plan::Target;
 use crate::resources::Resources;
 
 /// Up to this many, looking up the region of each row reads less of meta than a table of many regions has there.
@@ -19,7 +19,7 @@ pub(crate) const FEW_CELLS: u64 = 2000;
 pub(crate) enum SortedCells<'a> {
     Runs {
         sorted: &'a Sorted,
-        output: &'a Output,
+        target: &'a Target,
     },
     /// They lie within `rows`. `cells` is 0 if that is not known.
     Files {
@@ -36,7 +36,7 @@ pub(crate) enum SortedCells<'a> {
 }
 
 impl SortedCells<'_> {
-    pub(crate) fn of_files(manifest: &Manifest, dir: &Location) -> Self {
+    pub(crate) fn of_files(manifest: &Manifest, dir: &Location) -> SortedCells<'static> {
         let files = manifest.files.iter().map(|file| file.within(dir)).collect();
         SortedCells::Files { files, rows: rows_of(&manifest.files), cells: manifest.cells() }
     }
@@ -74,7 +74,7 @@ impl SortedCells<'_> {
         resources: &Resources,
     ) -> Vec<KeyRange<'s>> {
         let ranges = match self {
-            SortedCells::Runs { sorted, output } => ranges_of(sorted, output, workers, resources),
+            SortedCells::Runs { sorted, target } => ranges_of(sorted, target, workers, resources),
             SortedCells::Read { parts, .. } => {
                 let end = |rows: &'s Rows| Some(&rows.stop[..]).filter(|stop| !stop.is_empty());
                 return parts.iter().map(|rows| KeyRange { start: &rows.start, end: end(rows) }).collect();
@@ -93,8 +93,8 @@ impl SortedCells<'_> {
 
     pub(crate) fn read(&self, range: KeyRange, mut take: impl FnMut(&Cell) -> Result<()>) -> Result<()> {
         match self {
-            SortedCells::Runs { sorted, output } => {
-                sorted.read(range, output.map.duplicates, &mut sink_of(&output.layout, take)).map(drop)
+            SortedCells::Runs { sorted, target } => {
+                sorted.read(range, target.duplicates, &mut sink_of(&target.layout, take)).map(drop)
             }
             SortedCells::Files { files, .. } => read_rows(files, range.start, range.end, &mut take),
             SortedCells::Read { read, .. } => {
@@ -120,11 +120,11 @@ fn cut_around<'a>(range: KeyRange<'a>, parts: &[&'a Rows]) -> Vec<KeyRange<'a>> 
 
 pub(super) fn ranges_of<'a>(
     sorted: &'a Sorted,
-    output: &'a Output,
+    target: &'a Target,
     workers: usize,
     resources: &Resources,
 ) -> Vec<KeyRange<'a>> {
-    for_workers(sorted.keys(), &output.layout.splits, workers, resources.batch_bytes)
+    for_workers(sorted.keys(), &target.layout.splits, workers, resources.batch_bytes)
 }
 
 #[inline]

@@ -13,7 +13,7 @@ use hbulk_wire::run::Place;
 use super::Written;
 use super::cells::{ranges_of, with_cell};
 use super::columns::Qualifiers;
-use crate::plan::Output;
+use crate::plan::Target;
 use crate::resources::Resources;
 
 /// How many cells go by between looks at the watch.
@@ -22,17 +22,17 @@ const CELLS_PER_CHECK: u64 = 1 << 14;
 /// Returns once every file is durable.
 pub(crate) fn write_files(
     sorted: &Sorted,
-    output: &Output,
+    target: &Target,
     dir: &Location,
     access: Access,
     resources: &Resources,
     watch: &Watch,
 ) -> Result<Written> {
-    let ranges = ranges_of(sorted, output, resources.workers, resources);
-    let writing = Writing { output, has_tags: sorted.has_ttl, given_up: AtomicBool::new(false) };
+    let ranges = ranges_of(sorted, target, resources.workers, resources);
+    let writing = Writing { target, has_tags: sorted.has_ttl, given_up: AtomicBool::new(false) };
     let write_range = |&range: &KeyRange, piece: &Piece| {
         let mut sink = RegionFiles::new(&writing, range, piece);
-        let settled = sorted.read(range, output.map.duplicates, &mut sink)?;
+        let settled = sorted.read(range, target.duplicates, &mut sink)?;
         sink.close_files()?;
         Ok(Written { settled, files: sink.built })
     };
@@ -43,7 +43,7 @@ pub(crate) fn write_files(
 
 /// What all workers share.
 struct Writing<'a> {
-    output: &'a Output,
+    target: &'a Target,
     has_tags: bool,
     /// Set at the first conflict.
     given_up: AtomicBool,
@@ -66,7 +66,7 @@ struct RegionFiles<'a> {
 
 impl<'a> RegionFiles<'a> {
     fn new(writing: &'a Writing, range: KeyRange, piece: &'a Piece) -> Self {
-        let Layout { splits, families, .. } = &writing.output.layout;
+        let Layout { splits, families, .. } = &writing.target.layout;
         RegionFiles {
             writing,
             splits: &splits[splits.partition_point(|split| **split <= *range.start)..],
@@ -98,8 +98,8 @@ impl<'a> RegionFiles<'a> {
 
     #[cold]
     fn open_file(&mut self, family: usize) -> Result<&mut OpenFile> {
-        let settings = &self.writing.output.layout.families[family];
-        let options = WriterOptions { tags: self.writing.has_tags, ..self.writing.output.writer_options(settings)? };
+        let settings = &self.writing.target.layout.families[family];
+        let options = WriterOptions { tags: self.writing.has_tags, ..self.writing.target.writer_options(settings)? };
         Ok(self.open[family].insert(self.piece.create(&settings.name, options)?))
     }
 
@@ -131,7 +131,7 @@ impl CellSink for RegionFiles<'_> {
             return Ok(());
         }
         let index = place.family as usize;
-        let family = self.writing.output.layout.families[index].name.as_bytes();
+        let family = self.writing.target.layout.families[index].name.as_bytes();
         let file = match &mut self.open[index] {
             Some(file) => file,
             None => self.open_file(index)?,

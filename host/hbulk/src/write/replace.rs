@@ -19,7 +19,7 @@ use hbulk_wire::{compare, is_same};
 
 use super::Written;
 use super::cells::sink_of;
-use crate::plan::Output;
+use crate::plan::Target;
 use crate::resources::Resources;
 
 const CELLS_PER_CHECK: u64 = 1 << 14;
@@ -65,7 +65,7 @@ pub(crate) struct Replacement<'a> {
     pub(crate) client: &'a Client,
     pub(crate) table: &'a TableDescriptor,
     pub(crate) sorted: &'a Sorted,
-    pub(crate) output: &'a Output,
+    pub(crate) target: &'a Target,
     /// No new put is older.
     pub(crate) oldest_put: i64,
 }
@@ -75,13 +75,13 @@ impl Replacement<'_> {
     pub(crate) fn write(&self, dir: &Location, resources: &Resources, watch: &Watch) -> Result<(Written, OldRows)> {
         // A marker in the future would hide later writes.
         let cut = self.oldest_put.min(now_ms() + 1);
-        let regions = KeyRange::between(self.output.layout.splits.iter().map(Vec::as_slice));
+        let regions = KeyRange::between(self.target.layout.splits.iter().map(Vec::as_slice));
         let write_region = |&range: &KeyRange, piece: &Piece| {
             let mut region = Region::new(self, range, cut, piece)?;
             let settled = self.sorted.read(
                 range,
-                self.output.map.duplicates,
-                &mut sink_of(&self.output.layout, |cell| region.add_new(cell)),
+                self.target.duplicates,
+                &mut sink_of(&self.target.layout, |cell| region.add_new(cell)),
             )?;
             region.pass_old(None)?;
             let files =
@@ -122,7 +122,7 @@ struct Region<'a> {
 
 impl<'a> Region<'a> {
     fn new(replacement: &'a Replacement, range: KeyRange, cut: i64, piece: &'a Piece) -> Result<Region<'a>> {
-        let Replacement { client, table, output, .. } = *replacement;
+        let Replacement { client, table, target, .. } = *replacement;
         let (start, stop) = (range.start.into(), range.end.unwrap_or_default().into());
         let mut scanner =
             client.scan(&table.name, Scan { start, stop, detail: Detail::Keys, raw: true, ..Scan::default() });
@@ -130,7 +130,7 @@ impl<'a> Region<'a> {
             files: Files {
                 replacement,
                 piece,
-                open: output.layout.families.iter().map(|_| None).collect(),
+                open: target.layout.families.iter().map(|_| None).collect(),
                 unchecked: 0,
             },
             cut,
@@ -262,16 +262,16 @@ impl Files<'_> {
     #[inline]
     fn file_of(&mut self, cell: &Cell) -> Result<&mut (OpenFile, LastKey)> {
         self.count()?;
-        let Replacement { output, sorted, .. } = self.replacement;
-        let families = &output.layout.families;
+        let Replacement { target, sorted, .. } = self.replacement;
+        let families = &target.layout.families;
         let Some(index) = families.iter().position(|family| is_same(family.name.as_bytes(), cell.family)) else {
-            let message = format!("family {} was added to {} meanwhile", KeyText(cell.family), output.layout.name);
+            let message = format!("family {} was added to {} meanwhile", KeyText(cell.family), target.layout.name);
             return Err(Error::new(ErrorKind::Cluster, message).help("run the import again"));
         };
         Ok(match &mut self.open[index] {
             Some(open) => open,
             slot => {
-                let options = WriterOptions { tags: sorted.has_ttl, ..output.writer_options(&families[index])? };
+                let options = WriterOptions { tags: sorted.has_ttl, ..target.writer_options(&families[index])? };
                 slot.insert((self.piece.create(&families[index].name, options)?, LastKey::default()))
             }
         })

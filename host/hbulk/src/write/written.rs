@@ -5,7 +5,7 @@ use hbulk_sort::{Conflict, Settled};
 use hbulk_table::{BuiltFile, Layout, Manifest, check_computed_timestamps};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Output, Plan};
+use crate::plan::{Plan, Target};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Written {
@@ -30,16 +30,16 @@ impl Written {
     pub(crate) fn judge(
         mut self,
         plan: &Plan,
-        output: &Output,
+        target: &Target,
         records: u64,
         name_of: &dyn Fn(usize) -> String,
     ) -> Result<Manifest> {
         if self.settled.conflicts > 0 {
-            return Err(conflict_error(&self.settled, &output.layout, name_of));
+            return Err(conflict_error(&self.settled, &target.layout, name_of));
         }
         check_computed_timestamps(self.files.iter().map(|file| file.ages), &plan.allowed)?;
         self.files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
-        let mut manifest = Manifest::new(output.layout.clone(), self.files, Some(plan.timestamp));
+        let mut manifest = Manifest::new(target.layout.clone(), self.files, Some(plan.timestamp));
         manifest.empty_input = records == 0;
         Ok(manifest)
     }
@@ -47,7 +47,7 @@ impl Written {
 
 fn conflict_error(settled: &Settled, layout: &Layout, name_of: &dyn Fn(usize) -> String) -> Error {
     let cells = counted(settled.conflicts, "cell");
-    let message = format!("conflicting duplicates: records give different values to {cells}");
+    let message = format!("conflicting duplicates: records give different values to {cells} of {}", layout.name);
     let mut error = Error::new(ErrorKind::Conflicts, message);
     for Conflict { key, family, qualifier, rivals } in &settled.shown {
         let family = layout.families.get(*family as usize).map_or("", |family| &family.name);

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use hbulk_base::{Board, ErrorKind, Result, Watch, caught};
 use hbulk_fs::memory::Memory;
 use hbulk_fs::{Access, Location};
+use hbulk_hbase::TableName;
 use hbulk_load::{Host, LoadOptions, Loader, Originals, Prebuilt, Staged, StagingPlace, Supply, unfinished_in};
 use hbulk_table::{Guards, Layout, Manifest, Way, enabled_table, layout_of};
 
@@ -14,7 +15,7 @@ use crate::process::{STAGING, View};
 use crate::world::{Exit, World};
 
 /// It is only read, so all histories share it.
-static BUILD: LazyLock<Prebuilt> = LazyLock::new(|| {
+static BUILD: LazyLock<Vec<Prebuilt>> = LazyLock::new(|| {
     let dir = Memory::default().at("/build");
     dir.create_dir(Access::Usual).unwrap();
     let mut manifest = write_files(&dir, layout(first_splits()), FIXED_TIMESTAMP).unwrap();
@@ -65,8 +66,8 @@ fn run_to_its_end(view: &View, watch: &Watch) -> Result<i64> {
 
     let staged = match (load_to_name(view)?, view.world.history.command) {
         (Some(load), _) => loader.resume_at(&files.at(&load), None)?,
-        (None, Command::Load) => match loader.stage_copy(&BUILD)? {
-            Some(staged) => staged,
+        (None, Command::Load) => match loader.begin_copy(&BUILD)? {
+            Some(begun) => loader.stage_copy(begun, &BUILD)?,
             None => {
                 view.world.state().events.insert("already loaded");
                 return Ok(FIXED_TIMESTAMP);
@@ -74,7 +75,7 @@ fn run_to_its_end(view: &View, watch: &Watch) -> Result<i64> {
         },
         (None, command) => stage_import(view, &loader, command)?,
     };
-    let timestamp = staged.manifest().timestamp.unwrap();
+    let timestamp = staged.manifests().0[0].timestamp.unwrap();
     let (_, loaded) = loader.finish(staged);
     loaded?.close(Ok(()))?;
     Ok(timestamp)
@@ -97,8 +98,8 @@ fn stage_import(view: &View, loader: &Loader, command: Command) -> Result<Staged
         Some(existing) => layout_of(view, &existing)?,
         None => layout(first_splits()),
     };
-    let begun = loader.begin(&table, "import")?;
-    let timestamp = begun.timestamp().unwrap_or(timestamp);
+    let begun = loader.begin(&[table], "import")?;
+    let timestamp = begun.unfinished().and_then(|manifests| manifests.0[0].timestamp).unwrap_or(timestamp);
     loader.stage(begun, &mut Input { layout, timestamp, own_timestamp })
 }
 
@@ -109,13 +110,13 @@ struct Input {
 }
 
 impl Supply for Input {
-    fn write(&mut self, dir: &Location) -> Result<Manifest> {
+    fn write(&mut self, _: &TableName, dir: &Location) -> Result<Manifest> {
         let mut manifest = write_files(dir, self.layout.clone(), self.timestamp)?;
         manifest.own_timestamp = self.own_timestamp;
         Ok(manifest)
     }
 
-    fn originals(&mut self) -> Result<Originals<'_>> {
+    fn originals(&mut self, _: &TableName) -> Result<Originals<'_>> {
         Ok(Box::new(|file, take| {
             let mut rows = ROWS.chunks(1).filter(|row| *file.first_cell.row <= **row && **row <= *file.last_row);
             rows.try_for_each(|row| take(&cell(row, &file.family, self.timestamp)))

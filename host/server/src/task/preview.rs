@@ -36,6 +36,8 @@ struct Record {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 struct Cell {
+    /// If the job fills several.
+    table: Option<String>,
     row: String,
     column: String,
     content: String,
@@ -45,6 +47,7 @@ impl Previewed {
     pub(super) fn of(preview: Preview, report: Report) -> Previewed {
         let Preview { records, examined, is_complete, rejected, filtered, faults, would_fail, .. } = preview;
         let cell = |cell: &OwnedCell| Cell {
+            table: (report.tables.len() > 1).then(|| cell.table.clone()),
             row: KeyText(&cell.row).to_string(),
             column: format!("{}:{}", cell.family, KeyText(&cell.qualifier)),
             content: cell.content(report.timestamp),

@@ -98,15 +98,40 @@ fn column_of<'a>(path: &'a Path, fields: &[Field]) -> Option<(usize, &'a [Step])
     named(&path.name).map(|index| (index, &[][..])).or_else(|| Some((named(root_of(path))?, &path.steps[1..])))
 }
 
-/// A misspelt member of a struct would otherwise be NULL in every record.
-pub(super) fn check_path(path: &Path, split: &Split, schema: &SchemaRef, fields: &[Field]) -> Result<()> {
+/// A misspelt member of a struct would otherwise be NULL in every record. `in_items` is one of the path's own.
+pub(super) fn check_path(
+    path: &Path,
+    in_items: Option<&Path>,
+    split: &Split,
+    schema: &SchemaRef,
+    fields: &[Field],
+) -> Result<()> {
     let Some((index, steps)) = column_of(path, fields) else { return Ok(()) };
     let Some(column) = schema.fields().get(index) else { return Ok(()) };
-    follow(column, steps, &|| format!("{split} has no field `{}`", path.name))
+    let message = || format!("{split} has no field `{}`", in_items.unwrap_or(path).name);
+    match (follow(column, steps, &message)?.and_then(item_of), in_items) {
+        (Some(item), Some(inner)) if item.data_type().is_nested() => follow(item, &inner.steps, &message).map(drop),
+        (Some(item), Some(_)) if !item.data_type().is_null() => {
+            Err(Error::job(message()).help(format!("the items of `{}` are single values", path.name)))
+        }
+        _ => Ok(()),
+    }
 }
 
-fn follow(column: &Column, steps: &[Step], message: &dyn Fn() -> String) -> Result<()> {
-    let Some((step, rest)) = steps.split_first() else { return Ok(()) };
+/// The items of a list, or the values of a map.
+fn item_of(column: &Column) -> Option<&Column> {
+    match column.data_type() {
+        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => Some(item),
+        DataType::Map(entries, _) if let DataType::Struct(parts) = entries.data_type() => {
+            parts.last().map(|part| &**part)
+        }
+        _ => None,
+    }
+}
+
+/// Gives the column that the steps lead to, if the schema tells.
+fn follow<'c>(column: &'c Column, steps: &[Step], message: &dyn Fn() -> String) -> Result<Option<&'c Column>> {
+    let Some((step, rest)) = steps.split_first() else { return Ok(Some(column)) };
     match (column.data_type(), step) {
         (DataType::List(item) | DataType::LargeList(item), Step::Index(_)) => follow(item, rest, message),
         (DataType::Struct(members), Step::Key(key)) => {
@@ -117,7 +142,7 @@ fn follow(column: &Column, steps: &[Step], message: &dyn Fn() -> String) -> Resu
             }
         }
         (DataType::List(_) | DataType::LargeList(_) | DataType::Struct(_), _) => Err(Error::job(message())),
-        _ => Ok(()),
+        _ => Ok(None),
     }
 }
 
@@ -129,8 +154,10 @@ pub(super) fn look_for_paths(input: &Input, split: &Split, schema: &SchemaRef, k
         match found {
             Some((field, column)) if !column.data_type().is_null() => {
                 known.types.entry(field.name.to_lowercase()).or_insert(field.ty);
-                if check_path(path, split, schema, &fields).is_ok() {
-                    known.paths.insert(path.name.to_lowercase());
+                for in_items in path.within_items.iter().map(Some).chain([None]) {
+                    if check_path(path, in_items, split, schema, &fields).is_ok() {
+                        known.paths.insert(in_items.unwrap_or(path).name.to_lowercase());
+                    }
                 }
             }
             None if is_from_place(&path.name, split) => _ = known.paths.insert(path.name.to_lowercase()),

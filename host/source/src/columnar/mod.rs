@@ -32,6 +32,7 @@ use file::{Part, Pieces};
 pub(crate) use guard::guarded;
 pub use guard::is_decoding_untrusted_file;
 use hbulk_base::Result;
+use hbulk_expr::Path;
 use hbulk_fs::Storage;
 pub(crate) use rows::RowWriter;
 pub(crate) use shape::Shape;
@@ -117,7 +118,13 @@ pub(crate) fn known_columns(input: &Input, storage: &Storage, splits: &[&Split])
     let mut known = KnownColumns::default();
     let reading = input.reading();
     for split in splits.iter().take(1).chain(splits.iter().skip(1).rev()) {
-        if input.demand.paths().iter().all(|path| known.paths.contains(&path.name.to_lowercase())) {
+        if input
+            .demand
+            .paths()
+            .iter()
+            .flat_map(Path::with_those_in_items)
+            .all(|path| known.paths.contains(&path.name.to_lowercase()))
+        {
             break;
         }
         input.watch.check_cancelled()?;

@@ -51,11 +51,14 @@ impl<'a> Shape<'a> {
     pub(crate) fn new(input: &'a Input, split: &'a Split, schema: &SchemaRef, fields: Vec<Field>) -> Result<Self> {
         let demand = input.demand;
         for path in demand.paths() {
-            let is_in_other_files =
-                split.columns.as_ref().is_some_and(|it| it.paths.contains(&path.name.to_lowercase()));
-            match check_path(path, split, schema, &fields) {
-                Err(_) if is_in_other_files => input.note(lacking(&path.name)),
-                checked => checked.map_err(|error| demand.locate(path, error))?,
+            for in_items in [None].into_iter().chain(path.within_items.iter().map(Some)) {
+                let named = in_items.unwrap_or(path);
+                let is_in_other_files =
+                    split.columns.as_ref().is_some_and(|it| it.paths.contains(&named.name.to_lowercase()));
+                match check_path(path, in_items, split, schema, &fields) {
+                    Err(_) if is_in_other_files => input.note(lacking(&named.name)),
+                    checked => checked.map_err(|error| demand.locate(named, error))?,
+                }
             }
         }
         let projection = Projection::new(input, split, fields)?;

@@ -52,6 +52,10 @@ pub(super) struct Splitter<'a> {
     end: usize,
     paths: Vec<&'a Path>,
     seen_paths: Vec<bool>,
+    /// The places within items that no item has had so far, each with the index of the path that is exploded.
+    unseen_in_items: Vec<(usize, &'a Path)>,
+    /// For each path, the keys of the first item that it has had.
+    item_keys: Vec<Option<Vec<String>>>,
     takes_all: bool,
     /// For each path, the value of a record that lacks it, from a folder.
     defaults: Vec<Option<&'a Option<String>>>,
@@ -72,7 +76,10 @@ pub(super) struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     pub(super) fn new(input: &'a Input, split: &'a Split, text: &'a Text, start: usize) -> Splitter<'a> {
         let paths: Vec<_> = input.demand.paths().iter().filter(|path| !is_added(&path.name, split)).collect();
+        let in_items = |(index, path): (usize, &&'a Path)| path.within_items.iter().map(move |inner| (index, inner));
         Splitter {
+            unseen_in_items: paths.iter().enumerate().flat_map(in_items).collect(),
+            item_keys: vec![None; paths.len()],
             defaults: paths.iter().map(|path| spelt_in_path(&path.name, split)).collect(),
             input,
             split,
@@ -178,9 +185,21 @@ impl<'a> Splitter<'a> {
             if let Some(value) = object.reach(root, &self.paths[index].steps[1..])? {
                 self.seen_paths[index] = true;
                 self.add_value(index, object.text(value)?);
+                if !self.unseen_in_items.is_empty() {
+                    self.look_into_items(index, object, value);
+                }
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn look_into_items(&mut self, path: usize, object: Object, list: usize) {
+        for item in object.items(list).filter(|&item| object.json(item) != "null") {
+            self.item_keys[path].get_or_insert_with(|| object.keys(item));
+            let lacks = |inner: &Path| object.reach(item, &inner.steps) == Ok(None);
+            self.unseen_in_items.retain(|&(of, inner)| of != path || lacks(inner));
+        }
     }
 
     #[inline(always)]
@@ -275,6 +294,18 @@ impl<'a> Splitter<'a> {
             sightings.look_for(&path.name);
             if *is_seen {
                 sightings.find(&path.name);
+            }
+        }
+        // Where there was no item, nothing speaks against a name.
+        for (path, keys) in self.paths.iter().zip(&self.item_keys) {
+            let Some(keys) = keys.as_ref().filter(|_| !path.within_items.is_empty()) else { continue };
+            let names: Vec<_> = keys.iter().map(|key| format!("{}[*].{key}", path.name)).collect();
+            sightings.add_records(0, names.iter().map(String::as_str));
+            for inner in &path.within_items {
+                sightings.look_for(&inner.name);
+                if self.unseen_in_items.iter().all(|(_, unseen)| unseen.name != inner.name) {
+                    sightings.find(&inner.name);
+                }
             }
         }
     }

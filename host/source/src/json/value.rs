@@ -31,6 +31,17 @@ impl<'o, 'a> Object<'o, 'a> {
         self.outline.children(0)
     }
 
+    /// Those of an array, or the values of an object. Any other value has none.
+    pub(super) fn items(self, index: usize) -> impl Iterator<Item = usize> {
+        self.outline.children(index)
+    }
+
+    /// None unless the value is an object.
+    pub(super) fn keys(self, index: usize) -> Vec<String> {
+        let members = self.items(index).filter(|_| self.json(index).starts_with('{'));
+        members.flat_map(|member| self.key(member)).map(Cow::into_owned).collect()
+    }
+
     #[inline(always)]
     pub(super) fn json(self, index: usize) -> &'a str {
         &self.text[self.outline.node(index).value.range()]

@@ -9,7 +9,8 @@ use hbulk_sort::Duplicates;
 use crate::document::{Node, Section, relative_to};
 use crate::job::{Expressions, MapSpec, MapperSpec, Module};
 
-const EXPRESSION_KEYS: &[&str] = &["key", "where", "timestamp", "delete", "nulls", "ttl", "timezone", "cells"];
+const EXPRESSION_KEYS: &[&str] =
+    &["explode", "key", "where", "timestamp", "delete", "nulls", "ttl", "timezone", "cells"];
 const MODULE_KEYS: &[&str] = &["module", "config", "limits"];
 
 const POLICIES: &[(&str, Duplicates)] =
@@ -52,6 +53,7 @@ fn refuse(section: &Section, keys: &[&str], why: &str) -> Result<()> {
 
 fn read_expressions(spec: &mut Expressions, section: &Section) -> Result<()> {
     refuse_module_keys(section)?;
+    section.set_some("explode", &mut spec.explode, Node::expression)?;
     section.set("key", &mut spec.key, Node::expression)?;
     section.set_some("where", &mut spec.filter, Node::expression)?;
     section.set_some("timestamp", &mut spec.timestamp, Node::expression)?;

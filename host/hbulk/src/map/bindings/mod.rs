@@ -1,41 +1,30 @@
-//! Binds the job's mapper to each set of fields that the input turns out to have.
+//! Binds the job's mappers to each set of fields that the input turns out to have.
+//!
+//! The input is read once for all outputs, so a batch carries every field that any of them reads.
 
+mod output;
 mod types;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use hbulk_base::{Error, ErrorKind, Result, Watch, lock};
+use hbulk_base::{Error, Result, Watch, lock};
 use hbulk_expr::{Mapping, Path, Type};
-use hbulk_sandbox::{Field, Instance, Kind, Mapper, Setup, Surroundings};
-use hbulk_source::{Demand, Schema, Sightings, Split, Spreading, no_such_field};
+use hbulk_source::{Demand, Schema, Sightings, Split, Spreading};
 use jiff::tz::TimeZone;
+pub(super) use output::{OutputBinder, OutputBinding};
 pub(super) use types::TypesMet;
 
-use super::compiler::with_remedy;
 use super::{Compiler, MapperUsage};
-use crate::document::Spans;
-use crate::job::{Logic, unplaced};
-use crate::plan::{Output, Plan};
+use crate::plan::Plan;
 
 /// Input can bring new sets of fields without end.
 const MAX_REMEMBERED_BYTES: usize = 16 << 20;
-const BYTES_PER_FIELD: usize = 160;
 
 pub(crate) struct Bindings<'a> {
-    mapper: Mapper,
-    logic: &'a Logic,
-    spans: &'a Spans,
+    pub(super) outputs: Vec<OutputBinder<'a>>,
     paths: Vec<Path>,
-    /// In byte order.
-    families: Vec<String>,
-    timestamp: i64,
-    watch: &'a Watch,
     known: Mutex<Known>,
-    types: Mutex<TypesMet>,
-    /// Both are of a custom mapper.
-    sightings: Mutex<Sightings>,
-    usage: Mutex<Option<MapperUsage>>,
 }
 
 #[derive(Default)]
@@ -45,129 +34,108 @@ struct Known {
 }
 
 pub(super) struct Binding {
-    setup: Setup,
     reads: Arc<[u32]>,
-    /// How many columns the mapper has said that it writes.
-    pub(super) columns: usize,
+    /// Each with the places of its fields within a record of the batch, unless it takes that as it is.
+    pub(super) outputs: Vec<(OutputBinding, Option<Vec<usize>>)>,
 }
 
 impl<'a> Bindings<'a> {
-    pub(crate) fn new(plan: &'a Plan, output: &'a Output, compiler: &Compiler, watch: &'a Watch) -> Result<Self> {
-        let logic = output.logic(&plan.spans)?;
-        Ok(Bindings {
-            mapper: compiler.mapper_of(output, &plan.spans, watch)?,
-            logic,
-            spans: &plan.spans,
-            paths: logic.mapping().map(Mapping::paths).unwrap_or_default(),
-            families: output.layout.families.iter().map(|family| family.name.clone()).collect(),
-            timestamp: plan.timestamp,
-            watch,
-            known: Mutex::default(),
-            types: Mutex::default(),
-            sightings: Mutex::default(),
-            usage: Mutex::default(),
-        })
+    pub(crate) fn new(plan: &'a Plan, compiler: &Compiler, watch: &'a Watch) -> Result<Self> {
+        let outputs = plan.outputs.iter().map(|output| OutputBinder::new(plan, output, compiler, watch));
+        let outputs: Vec<_> = outputs.collect::<Result<_>>()?;
+        Ok(Bindings { paths: paths_of(&outputs)?, outputs, known: Mutex::default() })
     }
 
-    pub(super) fn is_custom(&self) -> bool {
-        matches!(self.logic, Logic::Module(_))
+    pub(super) fn has_custom(&self) -> bool {
+        self.outputs.iter().any(OutputBinder::is_custom)
+    }
+
+    fn mappings(&self) -> impl Iterator<Item = &'a Mapping> {
+        self.outputs.iter().filter_map(OutputBinder::mapping)
     }
 
     pub(super) fn bind(&self, schema: &Arc<Schema>, split: &Split) -> Result<Arc<Binding>> {
         if let Some(known) = lock(&self.known).bindings.get(schema) {
             return Ok(known.clone());
         }
-        let config = match self.logic {
-            Logic::Expressions(parsed) => {
-                let planned = parsed.mapping.plan(&schema.fields, &split.to_string());
-                let planned = planned
-                    .map_err(|fault| self.logic.locate(fault.id, fault.span.clone(), unplaced(fault), self.spans))?;
-                let mut types = lock(&self.types);
-                types.add(planned.uses, split);
-                types.check(self.logic, self.spans)?;
-                planned.config
+        let mut reads = Vec::new();
+        let mut places = HashMap::new();
+        let mut bound = Vec::new();
+        for output in &self.outputs {
+            let binding = output.bind(schema, split)?;
+            self.check_zone(output, &binding, schema, split)?;
+            for &read in &binding.reads {
+                places.entry(read).or_insert_with(|| {
+                    reads.push(read);
+                    reads.len() - 1
+                });
             }
-            Logic::Module(module) => module.config.clone(),
-        };
-        let setup = Setup {
-            fields: schema
-                .fields
-                .iter()
-                .map(|field| Field { name: field.name.clone(), kind: kind(field.ty) })
-                .collect(),
-            own_fields: schema.fields.iter().take_while(|field| field.starred).count() as u32,
-            families: self.families.clone(),
-            timestamp: self.timestamp,
-            config,
-        };
-        let opened = self.mapper.open(&setup, self.surroundings(Vec::new()));
-        let mut instance = opened.map_err(|error| self.failed(&split.to_string(), &error))?;
-        if self.is_custom() {
-            self.check_missing(schema, split, instance.take_missing())?;
+            bound.push(binding);
         }
         let mut known = lock(&self.known);
         if known.bytes > MAX_REMEMBERED_BYTES {
             *known = Known::default();
         }
-        known.bytes += setup.config.len() + BYTES_PER_FIELD * (setup.fields.len() + 1);
-        let binding = Binding { setup, reads: instance.reads().into(), columns: instance.columns().len() };
+        known.bytes += bound.iter().map(OutputBinding::bytes).sum::<usize>();
+        let with_places = |binding: OutputBinding| {
+            let own = (binding.reads != reads).then(|| binding.reads.iter().map(|read| places[read]).collect());
+            (binding, own)
+        };
+        let binding = Binding { outputs: bound.into_iter().map(with_places).collect(), reads: reads.into() };
         Ok(known.bindings.entry(schema.clone()).or_insert(Arc::new(binding)).clone())
     }
 
-    fn surroundings(&self, seed: Vec<u64>) -> Surroundings {
-        Surroundings { seed, cancelled: self.watch.cancel_switch() }
+    /// A reader puts times that have no zone into one, for all outputs alike.
+    fn check_zone(&self, output: &OutputBinder, binding: &OutputBinding, schema: &Schema, split: &Split) -> Result<()> {
+        let mut fields = binding.reads.iter().map(|&read| &schema.fields[read as usize]);
+        let has_another = output.mapping().is_some_and(|mapping| mapping.zone() != self.zone());
+        let Some(field) = fields.find(|field| has_another && field.ty == Type::Timestamp) else { return Ok(()) };
+        let message = format!("the outputs have different time zones, and `{}` of {split} is read in one", field.name);
+        Err(output.output.spec.spans.error("map", message).help("give every output the same `timezone`"))
     }
 
-    pub(super) fn open(&self, binding: &Binding, seed: Vec<u64>) -> Result<Instance, hbulk_sandbox::Error> {
-        let instance = self.mapper.open(&binding.setup, self.surroundings(seed))?;
-        let changed = || hbulk_sandbox::Error::Malformed("its plan differs from one instance to the next".into());
-        if *instance.reads() == *binding.reads { Ok(instance) } else { Err(changed()) }
-    }
-
-    /// `missing` are the fields that a custom mapper has asked for in vain.
-    pub(super) fn check_missing(&self, schema: &Schema, split: &Split, missing: Vec<String>) -> Result<()> {
-        if split.has_fixed_fields() {
-            let Some(name) = missing.first() else { return Ok(()) };
-            let message = format!("the mapper asks for the field `{name}`, and {split} has none");
-            return Err(no_such_field(message, name, schema.own_names()));
-        }
-        let mut sightings = lock(&self.sightings);
-        schema.own_names().for_each(|name| sightings.find(name));
-        missing.iter().for_each(|name| sightings.look_for(name));
-        Ok(())
-    }
-
+    /// Those of the custom mappers.
     pub(super) fn take_sightings(&self) -> Sightings {
-        std::mem::take(&mut lock(&self.sightings))
+        let mut all = Sightings::default();
+        self.outputs.iter().for_each(|output| all.merge(&output.take_sightings()));
+        all
     }
 
-    pub(super) fn types_met(&self) -> TypesMet {
-        lock(&self.types).clone()
-    }
-
-    pub(super) fn record_usage(&self, instance: &mut Instance) {
-        if self.is_custom() {
-            lock(&self.usage).get_or_insert_default().add(&MapperUsage::of(instance.take_usage()));
-        }
+    /// By output.
+    pub(super) fn types_met(&self) -> Vec<TypesMet> {
+        self.outputs.iter().map(OutputBinder::types_met).collect()
     }
 
     pub(super) fn take_usage(&self) -> Option<MapperUsage> {
-        lock(&self.usage).take()
+        self.outputs.iter().filter_map(OutputBinder::take_usage).reduce(|mut all, usage| {
+            all.add(&usage);
+            all
+        })
     }
+}
 
-    pub(super) fn check_cancelled(&self) -> Result<()> {
-        self.watch.check_cancelled()
-    }
-
-    pub(super) fn failed(&self, place: &str, cause: &hbulk_sandbox::Error) -> Error {
-        let kind = match cause {
-            hbulk_sandbox::Error::Cancelled => return Error::new(ErrorKind::Cancelled, cause),
-            hbulk_sandbox::Error::Refused(_) => ErrorKind::Job,
-            _ => ErrorKind::Mapper,
+/// Each once, with all that any output names within its items.
+fn paths_of(outputs: &[OutputBinder]) -> Result<Vec<Path>> {
+    let mut paths: Vec<Path> = Vec::new();
+    let mut by_name = HashMap::new();
+    for (output, path) in outputs.iter().flat_map(|output| output.paths.iter().map(move |path| (output, path))) {
+        let index = *by_name.entry(&path.name).or_insert(paths.len());
+        let Some(known) = paths.get_mut(index) else {
+            paths.push(path.clone());
+            continue;
         };
-        let error = Error::new(kind, format!("{place}: {cause}"));
-        if self.is_custom() { with_remedy(error, cause) } else { error }
+        if known.steps != path.steps {
+            let message = format!("`{}` is a field's name in one output, and a path in another", path.name);
+            return Err(output.locate(path, Error::job(message).help("use get_json_object for the path")));
+        }
+        known.is_spread |= path.is_spread;
+        for inner in &path.within_items {
+            if known.within_items.iter().all(|other| other.steps != inner.steps) {
+                known.within_items.push(inner.clone());
+            }
+        }
     }
+    Ok(paths)
 }
 
 impl Demand for Bindings<'_> {
@@ -176,7 +144,7 @@ impl Demand for Bindings<'_> {
     }
 
     fn checks_names(&self) -> bool {
-        !self.is_custom()
+        !self.has_custom()
     }
 
     fn paths(&self) -> &[Path] {
@@ -184,44 +152,34 @@ impl Demand for Bindings<'_> {
     }
 
     fn takes_all(&self) -> bool {
-        self.logic.mapping().is_none_or(Mapping::has_star)
+        self.has_custom() || self.mappings().any(Mapping::has_star)
     }
 
     fn spreading(&self) -> Spreading {
-        match self.logic.mapping().filter(|mapping| mapping.has_star()) {
-            Some(mapping) if mapping.deletes_nulls() => Spreading::Always,
-            Some(_) => Spreading::IfSparse,
-            None => Spreading::Never,
+        if self.mappings().any(|mapping| mapping.has_star() && mapping.deletes_nulls()) {
+            Spreading::Always
+        } else if self.mappings().any(Mapping::has_star) && !self.has_custom() {
+            Spreading::IfSparse
+        } else {
+            Spreading::Never
         }
     }
 
     fn deletes_nulls(&self) -> bool {
-        self.logic.mapping().is_some_and(Mapping::deletes_nulls)
+        self.mappings().any(Mapping::deletes_nulls)
     }
 
     fn zone(&self) -> TimeZone {
-        self.logic.mapping().map_or(TimeZone::UTC, Mapping::zone)
+        self.mappings().map(Mapping::zone).find(|zone| *zone != TimeZone::UTC).unwrap_or(TimeZone::UTC)
     }
 
     fn locate(&self, path: &Path, error: Error) -> Error {
-        self.logic.locate(path.id, path.span.clone(), error, self.spans)
-    }
-}
-
-fn kind(ty: Type) -> Kind {
-    match ty {
-        Type::Text => Kind::Text,
-        Type::Binary | Type::Members => Kind::Binary,
-        Type::Boolean => Kind::Boolean,
-        Type::Int8 => Kind::Int8,
-        Type::Int16 => Kind::Int16,
-        Type::Int32 => Kind::Int32,
-        Type::Int64 => Kind::Int64,
-        Type::Float32 => Kind::Float32,
-        Type::Float64 => Kind::Float64,
-        Type::Decimal { .. } => Kind::Decimal,
-        Type::Date => Kind::Date,
-        Type::Timestamp => Kind::Timestamp,
-        Type::Json => Kind::Json,
+        let names_it = |output: &&OutputBinder| {
+            output.paths.iter().flat_map(Path::with_those_in_items).any(|own| own.name == path.name)
+        };
+        match self.outputs.iter().find(names_it) {
+            Some(output) => output.locate(path, error),
+            None => error,
+        }
     }
 }

@@ -68,19 +68,15 @@ impl Verification {
         Err(error)
     }
 
-    fn sum(mut parts: Vec<(Vec<u8>, Verification)>) -> Verification {
-        parts.sort_by(|a, b| a.0.cmp(&b.0));
-        parts.into_iter().fold(Verification::default(), |mut sum, (_, part)| {
-            sum.expected += part.expected;
-            sum.missing += part.missing;
-            sum.different += part.different;
-            sum.undeleted += part.undeleted;
-            sum.hidden_versions += part.hidden_versions;
-            sum.superseded += part.superseded;
-            sum.has_late_cells |= part.has_late_cells;
-            sum.shown.extend(part.shown.into_iter().take(MAX_SHOWN - sum.shown.len()));
-            sum
-        })
+    pub(crate) fn add(&mut self, later: Verification) {
+        self.expected += later.expected;
+        self.missing += later.missing;
+        self.different += later.different;
+        self.undeleted += later.undeleted;
+        self.hidden_versions += later.hidden_versions;
+        self.superseded += later.superseded;
+        self.has_late_cells |= later.has_late_cells;
+        self.shown.extend(later.shown.into_iter().take(MAX_SHOWN - self.shown.len()));
     }
 }
 
@@ -95,7 +91,7 @@ pub(crate) fn verify(
 ) -> Result<Verification> {
     let regions = regions_of(client, &table.descriptor.name, &cells.rows()?)?;
     let ranges = cells.ranges(&regions, resources.workers, resources);
-    let parts = watch.stage(Stage::Verify, cells.count(), || {
+    let mut parts = watch.stage(Stage::Verify, cells.count(), || {
         if let SortedCells::Runs { sorted, .. } = cells {
             check_merge(sorted, &ranges, resources.workers)?;
         }
@@ -110,7 +106,9 @@ pub(crate) fn verify(
             Ok((range.start.to_vec(), comparer.finish()?))
         })
     })?;
-    let found = Verification::sum(parts);
+    parts.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut found = Verification::default();
+    parts.into_iter().for_each(|(_, part)| found.add(part));
     if found.hidden_versions + found.superseded > 0 {
         table.note(watch, "cells that are absent below newer versions were taken to be past its VERSIONS");
     }
