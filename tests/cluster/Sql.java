@@ -13,6 +13,8 @@ import org.apache.hadoop.util.Tool;
  *
  * <p>It prints the rows of a query with tabs between the values. NULL is {@code \N}, bytes are hexadecimal, times are in
  * UTC, and an array has its items in brackets.
+ *
+ * <p>{@code LOAD TABLE FILE COLUMN...} upserts the records of a local CSV file, as Phoenix's psql.py does.
  */
 public class Sql extends Configured implements Tool {
   @Override
@@ -27,16 +29,37 @@ public class Sql extends Configured implements Tool {
     return 0;
   }
 
-  static void execute(Connection connection, String sql) throws SQLException {
+  /** By reflection, as this is compiled for clusters without Phoenix too. */
+  static void load(Connection connection, List<String> words) throws Exception {
+    Class<?> type = Class.forName("org.apache.phoenix.util.CSVCommonsLoader");
+    Object loader = type.getConstructor(connection.getClass(), String.class, List.class, boolean.class)
+        .newInstance(connection, words.get(1), words.subList(3, words.size()), true);
+    type.getMethod("upsert", String.class).invoke(loader, words.get(2));
+  }
+
+  static void execute(Connection connection, String sql) throws Exception {
+    if (sql.startsWith("LOAD ")) {
+      load(connection, java.util.Arrays.asList(sql.split(" ")));
+      return;
+    }
     try (Statement statement = connection.createStatement()) {
       if (!statement.execute(sql)) return;
       for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
         List<String> values = new ArrayList<>();
-        for (int column = 1; column <= rows.getMetaData().getColumnCount(); column++) values.add(show(rows.getObject(column)));
+        for (int column = 1; column <= rows.getMetaData().getColumnCount(); column++) values.add(show(rows, column));
         System.out.println(String.join("\t", values));
       }
     } catch (SQLException | RuntimeException failure) {
       throw new SQLException(sql, failure);
+    }
+  }
+
+  /** Phoenix fails on some values that it wrote itself, such as a timestamp before 1970 in an index's key. */
+  static String show(ResultSet rows, int column) throws SQLException {
+    try {
+      return show(rows.getObject(column));
+    } catch (IllegalArgumentException unreadable) {
+      return "unreadable";
     }
   }
 

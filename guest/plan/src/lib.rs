@@ -3,6 +3,7 @@
 //! The host parses and checks a job's expressions, and hands the result to the guest as JSON. That keeps the parser
 //! and the zone database out of the guest, whose size is paid for in compile time.
 
+pub mod julian;
 pub mod members;
 mod op;
 mod tool;
@@ -27,6 +28,43 @@ pub struct Plan {
     pub explode: Option<Explode>,
     /// A boolean.
     pub filter: Option<Id>,
+    pub row: Row,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Row {
+    Plain(PlainRow),
+    Phoenix(PhoenixRow),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PhoenixRow {
+    pub layout: hbulk_phoenix_rows::Layout,
+    /// By the layout's columns. One with none is given no value.
+    pub values: Vec<Option<Id>>,
+    pub spelling: Spelling,
+}
+
+/// How text stands for the values of Phoenix's that have no text of their own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Spelling {
+    pub binary: Option<BinaryText>,
+    /// It comes between the items of an array. Without one, an array is JSON.
+    pub array_separator: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BinaryText {
+    Base64,
+    Hex,
+    /// Its own bytes.
+    Text,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlainRow {
     /// Bytes.
     pub key: Id,
     /// Milliseconds.

@@ -5,7 +5,7 @@ use hbulk_plan::{Type, Unit};
 use crate::args::Args;
 use crate::decimal::Decimal;
 use crate::error::Result;
-use crate::parse::{parse_int, trimmed};
+use crate::parse::{parse_bool, parse_float, parse_int, trimmed};
 use crate::value::{Value, fits};
 use crate::{calendar, json, math, show, time};
 
@@ -60,23 +60,14 @@ fn reason(value: Value, from: &Type, to: &Type, args: &Args) -> String {
     format!("{shown} is not {article} {to}; {hint}try_cast gives NULL instead")
 }
 
-fn parse_float(text: &[u8], to: &Type) -> Option<Value<'static>> {
-    let text = str::from_utf8(text).ok()?;
-    let number = if *to == Type::Float { text.parse::<f32>().ok()?.into() } else { text.parse::<f64>().ok()? };
-    let overflowed = number.is_infinite() && text.ends_with(|c: char| c.is_ascii_digit() || c == '.');
-    (!overflowed).then_some(Value::Float(number))
-}
-
 #[inline]
 fn from_text(text: &[u8], to: &Type, args: &Args) -> Option<Value<'static>> {
-    let among = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
     match *to {
         Type::Int(bits) => parse_int(text).filter(|&number| fits(number, bits)).map(Value::Int),
-        Type::Float | Type::Double => parse_float(text, to),
+        Type::Float | Type::Double => parse_float(text, *to == Type::Float).map(Value::Float),
         Type::Number { .. } => parse_int(text).map(Value::Int).or_else(|| Decimal::parse(text).map(Value::Decimal)),
         Type::Decimal(precision, scale) => Decimal::parse_to(text, scale)?.within(precision).map(Value::Decimal),
-        Type::Boolean if among(["true", "t", "yes", "y", "1"]) => Some(Value::Bool(true)),
-        Type::Boolean if among(["false", "f", "no", "n", "0"]) => Some(Value::Bool(false)),
+        Type::Boolean => parse_bool(text).map(Value::Bool),
         Type::Date => calendar::read_iso(text).map(|read| Value::Int(calendar::day_of(read.local))),
         Type::Timestamp => calendar::read_iso(text).map(|read| Value::Int(read.instant(args.zone))),
         _ => None,
@@ -118,7 +109,7 @@ fn from_number(value: Value, from: &Type, to: &Type, args: &Args) -> Result<Opti
             in_range.then_some(Value::Int(number as i64))
         }
         (Value::Float(_), _) => from_text(printed(&Type::Double)?.bytes(), to, args),
-        (_, Type::Float | Type::Double) => parse_float(printed(to)?.bytes(), to),
+        (_, Type::Float | Type::Double) => parse_float(printed(to)?.bytes(), *to == Type::Float).map(Value::Float),
         _ => math::to_type(value.decimal().wide(), to),
     })
 }

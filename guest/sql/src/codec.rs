@@ -26,23 +26,9 @@ pub(crate) fn apply<'a>(op: Codec, args: &Args<'a, '_>) -> Result<Value<'a>> {
             }),
             _ => hex(bytes, b'A', memory),
         },
-        Codec::Unhex => memory.build(|out| {
-            let (odd, pairs) = bytes.as_rchunks();
-            for [high, low] in odd.iter().map(|&low| [b'0', low]).chain(pairs.iter().copied()) {
-                out.push(hex_pair(high, low).ok_or_else(|| not("hexadecimal"))?);
-            }
-            Ok(())
-        }),
+        Codec::Unhex => unhex(bytes, memory)?.ok_or_else(|| not("hexadecimal")),
         Codec::Base64 => base64(bytes, memory),
-        Codec::Unbase64 => {
-            let joined = memory.build(|out| {
-                out.extend(bytes.iter().filter(|byte| !byte.is_ascii_whitespace()));
-                Ok(())
-            })?;
-            let out = memory.bytes(base64::decoded_len_estimate(bytes.len()))?;
-            let len = STANDARD_PAD_INDIFFERENT.decode_slice(joined.bytes(), out).map_err(|_| not("base64"))?;
-            Ok(Value::Bytes(&out[..len]))
-        }
+        Codec::Unbase64 => unbase64(bytes, memory)?.ok_or_else(|| not("base64")),
         Codec::Encode | Codec::Decode => {
             let Tool::Charset(charset) = *args.tool(1) else { unreachable!("the host put a charset here") };
             memory.build(|out| {
@@ -106,6 +92,26 @@ pub(crate) fn base64<'a>(bytes: &[u8], memory: &'a Memory) -> Result<Value<'a>> 
     let out = memory.bytes(bytes.len().div_ceil(3) * 4)?;
     STANDARD.encode_slice(bytes, out)?;
     Ok(Value::Bytes(out))
+}
+
+/// `None` if the text is none of its kind, here and below.
+pub(crate) fn unbase64<'a>(text: &[u8], memory: &'a Memory) -> Result<Option<Value<'a>>> {
+    let joined = memory.build(|out| {
+        out.extend(text.iter().filter(|byte| !byte.is_ascii_whitespace()));
+        Ok(())
+    })?;
+    let out = memory.bytes(base64::decoded_len_estimate(text.len()))?;
+    Ok(STANDARD_PAD_INDIFFERENT.decode_slice(joined.bytes(), out).ok().map(|len| Value::Bytes(&out[..len])))
+}
+
+pub(crate) fn unhex<'a>(text: &[u8], memory: &'a Memory) -> Result<Option<Value<'a>>> {
+    let (odd, pairs) = text.as_rchunks();
+    let out = memory.bytes(text.len().div_ceil(2))?;
+    for (byte, [high, low]) in out.iter_mut().zip(odd.iter().map(|&low| [b'0', low]).chain(pairs.iter().copied())) {
+        let Some(pair) = hex_pair(high, low) else { return Ok(None) };
+        *byte = pair;
+    }
+    Ok(Some(Value::Bytes(out)))
 }
 
 fn write_radix(out: &mut Vec<u8>, mut number: u64, radix: u64) {

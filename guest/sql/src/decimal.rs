@@ -62,10 +62,10 @@ fn divide(dividend: I256, divisor: I256, mode: Rounding) -> Option<I256> {
 
 /// A number as it is written: a sign, digits around an optional point, and an optional exponent.
 pub(crate) struct Written<'a> {
-    negative: bool,
-    whole: &'a [u8],
-    fraction: &'a [u8],
-    exponent: i64,
+    pub(crate) negative: bool,
+    pub(crate) whole: &'a [u8],
+    pub(crate) fraction: &'a [u8],
+    pub(crate) exponent: i64,
 }
 
 impl<'a> Written<'a> {

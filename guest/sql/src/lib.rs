@@ -19,6 +19,8 @@ mod matcher;
 mod math;
 mod memory;
 mod parse;
+mod phoenix;
+mod plain;
 mod regex;
 mod show;
 mod spread;
@@ -30,5 +32,6 @@ mod value;
 
 pub use eval::fold;
 pub use mapper::SqlMapper;
+pub use phoenix::phoenix_value;
 
 hbulk_sdk::export_mapper!(SqlMapper);

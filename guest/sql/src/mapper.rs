@@ -1,16 +1,16 @@
-//! From a record to its rows, in the order that the manual gives: explode, where, key, timestamp, delete, ttl, cells.
+//! From a record to its rows: `explode` gives the items, and each that passes `where` is written.
 
 use hbulk_plan::{Id, Plan, Zone};
-use hbulk_sdk::{Mapper, Output, Record, Row, Setup};
+use hbulk_sdk::{Mapper, Output, Record, Setup};
 
-use crate::cells::{Buffers, Cells, is_of_item, spreads_an_item};
-use crate::error::{Opened, Result, within};
+use crate::cells::Buffers;
+use crate::error::{Opened, Result};
 use crate::eval::Evaluator;
 use crate::explode::{Current, Explode};
 use crate::memory::Memory;
+use crate::phoenix::PhoenixRow;
+use crate::plain::PlainRow;
 use crate::step::Step;
-use crate::stored::Stored;
-use crate::value::Value;
 
 #[derive(Debug)]
 pub struct SqlMapper {
@@ -26,37 +26,27 @@ pub struct SqlMapper {
     filter: Option<Id>,
     item_filter: Option<Id>,
     explode: Option<Explode>,
-    layout: Layout,
+    row: Row,
 }
 
 #[derive(Debug)]
-struct Layout {
-    key: Stored,
-    timestamp: Option<Id>,
-    delete: Option<Id>,
-    ttl: Option<Id>,
-    cells: Cells,
-    /// Where all items go to one row, the cells that are the same for each. Only the first item writes them.
-    common_cells: Option<Cells>,
+enum Row {
+    Plain(PlainRow),
+    Phoenix(PhoenixRow),
 }
 
 impl Mapper for SqlMapper {
     fn open(setup: &mut Setup) -> Opened<Self> {
         let plan: Plan = serde_json::from_str(setup.config()).map_err(|error| format!("unreadable plan: {error}"))?;
-        let Plan { nodes, explode, filter, key, timestamp, delete, ttl, delete_nulls, mut cells, mut spreads, .. } =
-            plan;
+        let Plan { nodes, shared_values, zone, explode, filter, row } = plan;
         let steps = Step::all(nodes, &mut |index| setup.field_at(index))?;
-        let has_one_row = [Some(key), timestamp, ttl].into_iter().flatten().all(|id| !steps[id].is_of_item);
-        let mut common_cells = None;
-        if explode.is_some() && has_one_row {
-            let cells = cells.extract_if(.., |cell| !is_of_item(cell, &steps)).collect();
-            let spreads = spreads.extract_if(.., |spread| !spreads_an_item(spread, &steps)).collect();
-            common_cells = Some(Cells::new(cells, spreads, delete_nulls, &steps, setup)?);
-        }
-        let cells = Cells::new(cells, spreads, delete_nulls, &steps, setup)?;
+        let row = match row {
+            hbulk_plan::Row::Plain(planned) => Row::Plain(PlainRow::new(planned, explode.is_some(), &steps, setup)?),
+            hbulk_plan::Row::Phoenix(planned) => Row::Phoenix(PhoenixRow::new(planned, setup)?),
+        };
         Ok(SqlMapper {
-            shared_values: plan.shared_values,
-            zone: plan.zone,
+            shared_values,
+            zone,
             now: setup.timestamp(),
             memory: Memory::default(),
             item_memory: Memory::default(),
@@ -64,7 +54,7 @@ impl Mapper for SqlMapper {
             filter: filter.filter(|&id| !steps[id].is_of_item),
             item_filter: filter.filter(|&id| steps[id].is_of_item),
             explode: explode.map(|planned| Explode::new(planned, &steps)),
-            layout: Layout { key: Stored::new(key, &steps), timestamp, delete, ttl, cells, common_cells },
+            row,
             steps,
         })
     }
@@ -72,7 +62,7 @@ impl Mapper for SqlMapper {
     #[inline]
     fn map(&mut self, record: &Record, out: &mut Output) -> Result<()> {
         self.memory.reset();
-        let SqlMapper { steps, shared_values, zone, now, memory, buffers, layout, .. } = self;
+        let SqlMapper { steps, shared_values, zone, now, memory, buffers, row, .. } = self;
         let shared = memory.blanks(*shared_values);
         let evaluator =
             Evaluator { steps, zone, now: *now, memory, shared, record: Some(*record), item: &Current::NONE };
@@ -80,19 +70,16 @@ impl Mapper for SqlMapper {
             return Ok(());
         }
         let Some(explode) = &self.explode else {
-            let Some(mut row) = layout.start_row(&evaluator, buffers, out)? else { return Ok(()) };
-            return layout.cells.write(record, &evaluator, buffers, &mut row);
+            return match row {
+                Row::Plain(row) => row.write(record, &evaluator, buffers, out),
+                Row::Phoenix(row) => row.write(&evaluator, out),
+            };
         };
-        let mut common_cells = layout.common_cells.as_ref();
-        explode.each_item(&evaluator, &mut self.item_memory, &mut |evaluator| {
-            if !passes(self.item_filter, evaluator)? {
-                return Ok(());
-            }
-            let Some(mut row) = layout.start_row(evaluator, buffers, out)? else { return Ok(()) };
-            for cells in common_cells.take().into_iter().chain([&layout.cells]) {
-                cells.write(record, evaluator, buffers, &mut row)?;
-            }
-            Ok(())
+        let mut is_first = true;
+        explode.each_item(&evaluator, &mut self.item_memory, &mut |evaluator| match row {
+            _ if !passes(self.item_filter, evaluator)? => Ok(()),
+            Row::Plain(row) => row.write_item(&mut is_first, record, evaluator, buffers, out),
+            Row::Phoenix(row) => row.write(evaluator, out),
         })
     }
 }
@@ -100,33 +87,4 @@ impl Mapper for SqlMapper {
 #[inline(always)]
 fn passes(filter: Option<Id>, evaluator: &Evaluator) -> Result<bool> {
     filter.map_or(Ok(true), |filter| Ok(evaluator.setting(filter, "where")?.is_true()))
-}
-
-impl Layout {
-    /// `None` if the row is deleted, and so gets no cells.
-    #[inline(always)]
-    fn start_row<'o>(
-        &self,
-        evaluator: &Evaluator,
-        buffers: &mut Buffers,
-        out: &'o mut Output,
-    ) -> Result<Option<Row<'o>>> {
-        let key = self.key.bytes(evaluator, &mut buffers.bytes).map_err(|reject| within("key", reject))?;
-        let mut row = out.row(key)?;
-        if let Some(timestamp) = self.timestamp {
-            row.timestamp(evaluator.setting(timestamp, "timestamp")?.known().ok_or("the timestamp is NULL")?.int())?;
-        }
-        if let Some(delete) = self.delete
-            && evaluator.setting(delete, "delete")?.is_true()
-        {
-            row.delete_row();
-            return Ok(None);
-        }
-        if let Some(ttl) = self.ttl
-            && let Value::Int(milliseconds) = evaluator.setting(ttl, "ttl")?
-        {
-            row.ttl(milliseconds)?;
-        }
-        Ok(Some(row))
-    }
 }

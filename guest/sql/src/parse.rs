@@ -28,3 +28,17 @@ pub(crate) fn parse_int(text: &[u8]) -> Option<i64> {
     }
     Some(if negative { -number } else { number })
 }
+
+/// With `is_single`, it is rounded to a float.
+pub(crate) fn parse_float(text: &[u8], is_single: bool) -> Option<f64> {
+    let text = str::from_utf8(text).ok()?;
+    let number = if is_single { text.parse::<f32>().ok()?.into() } else { text.parse::<f64>().ok()? };
+    let overflowed = number.is_infinite() && text.ends_with(|c: char| c.is_ascii_digit() || c == '.');
+    (!overflowed).then_some(number)
+}
+
+pub(crate) fn parse_bool(text: &[u8]) -> Option<bool> {
+    let among = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
+    let is_true = among(["true", "t", "yes", "y", "1"]);
+    (is_true || among(["false", "f", "no", "n", "0"])).then_some(is_true)
+}

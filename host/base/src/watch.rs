@@ -30,7 +30,7 @@ pub enum Stage {
     Map,
     /// Counts cells.
     Write,
-    /// Counts files, or nothing before puts.
+    /// Counts files, or nothing where a table is read.
     Check,
     /// Counts bytes copied to the staging directory.
     Copy,

@@ -7,6 +7,7 @@ pub enum Flags {
     Own,
     /// It has properties for some of them.
     ImportTsv,
+    Phoenix,
 }
 
 impl Terms for Flags {
@@ -46,7 +47,8 @@ impl Terms for Flags {
             (Flags::ImportTsv, Remedy::SkipBadRecords) => {
                 "to skip bad lines, pass -Dimporttsv.skip.bad.lines=true, and --rejects FILE to keep them"
             }
-            (Flags::ImportTsv, Remedy::PickDuplicate) => {
+            (Flags::Phoenix, Remedy::SkipBadRecords) => "to skip bad lines, pass -g, and --rejects FILE to keep them",
+            (Flags::ImportTsv | Flags::Phoenix, Remedy::PickDuplicate) => {
                 "to keep one, pass -Dhbulk.duplicates=first or -Dhbulk.duplicates=last"
             }
             _ => return usual_words(remedy, self),

@@ -8,11 +8,13 @@ mod diff;
 mod doctor;
 mod exit;
 mod flags;
+mod hadoop;
 mod importtsv;
 mod init;
 mod inspect;
 mod journal;
 mod mapper;
+mod phoenix;
 mod preview;
 mod report;
 mod run;
@@ -36,7 +38,7 @@ use tracing_subscriber::prelude::*;
 
 /// Runs the command, and gives its exit status. `launcher` is the program and first arguments that would run it again.
 pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
-    let cli = Cli::parse_from([&"hbulk".into()].into_iter().chain(arguments));
+    let cli = Cli::parse_from(["hbulk".into()].into_iter().chain(phoenix::with_usual_dashes(arguments)));
     let login = cli.keytab.as_deref().filter(|_| !matches!(cli.command, Command::Serve(_) | Command::Tenant(_)));
     if let Some(Err(error)) = login.map(|keytab| use_keytab(keytab, &[launcher, arguments].concat())) {
         say(format_args!("error: cannot use the keytab: {error}"));
@@ -57,6 +59,7 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
         Command::Preview(args) => preview::preview(&engine, args),
         Command::Init(args) => init::init(&engine, args),
         Command::Importtsv(args) => importtsv::run(cli.environment(), args),
+        Command::Phoenix(args) => phoenix::run(cli.environment(), args),
         Command::Mapper(command) => mapper::run(&engine, command),
         Command::Verify(args) => commands::verify(&engine, args),
         Command::Status(args) => commands::status(&engine, args),
@@ -84,7 +87,11 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return 0;
     }
-    let flags = if matches!(cli.command, Command::Importtsv(_)) { Flags::ImportTsv } else { Flags::Own };
+    let flags = match cli.command {
+        Command::Importtsv(_) => Flags::ImportTsv,
+        Command::Phoenix(_) => Flags::Phoenix,
+        _ => Flags::Own,
+    };
     let known = error.downcast_ref::<hbulk::Error>();
     match known {
         Some(error) => say(format_args!("error: {}", error.worded(&flags))),
@@ -93,9 +100,10 @@ pub fn main(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     let kind = known.map(hbulk::Error::kind);
     match (&cli.command, kind) {
         (_, Some(ErrorKind::PartlyLoaded)) => say("the table is partly loaded"),
-        (Command::Import(_) | Command::Load(_) | Command::Importtsv(_) | Command::Copy(_), Some(_)) => {
-            say("nothing was loaded")
-        }
+        (
+            Command::Import(_) | Command::Load(_) | Command::Importtsv(_) | Command::Phoenix(_) | Command::Copy(_),
+            Some(_),
+        ) => say("nothing was loaded"),
         (Command::Build(_), Some(_)) => say("nothing was written"),
         (Command::Export(_), Some(_)) => say("nothing was exported"),
         _ => {}

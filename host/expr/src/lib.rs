@@ -22,6 +22,7 @@ mod explode;
 mod functions;
 mod mapping;
 mod paths;
+mod phoenix;
 mod share;
 mod syntax;
 mod tools;
@@ -32,7 +33,7 @@ pub use calculation::Calculation;
 pub use check::TypeUse;
 pub use error::Error;
 pub use functions::{function_names, functions_page};
-pub use hbulk_plan::members;
+pub use hbulk_plan::{BinaryText, Spelling, julian, members};
 pub use mapping::{Mapping, Planned};
 pub use syntax::{quote_name, quote_text};
 pub use tools::zone_named;
@@ -58,6 +59,20 @@ pub struct Spec {
     pub delete_nulls: bool,
     /// Each `family:qualifier` with its value.
     pub cells: Vec<(Text, Text)>,
+    /// It takes the place of `key`, `timestamp`, `delete`, `ttl` and the cells.
+    pub phoenix: Option<PhoenixSpec>,
+}
+
+/// The row of a Phoenix table, or of an index.
+#[derive(Clone, Debug, Default)]
+pub struct PhoenixSpec {
+    /// Where the job names the table.
+    pub id: usize,
+    /// While the table is not known, it is empty, and the values are only parsed.
+    pub layout: hbulk_phoenix_rows::Layout,
+    /// By the layout's columns. One with none is given no value.
+    pub values: Vec<Option<Text>>,
+    pub spelling: Spelling,
 }
 
 /// How a field's bytes are to be read, as `kind` in `wit/mapper.wit` says.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use hbulk_plan::{Plan, Zone};
+use hbulk_plan::{PlainRow, Plan, Row, Zone};
 use jiff::tz::TimeZone;
 
 use crate::cells::{CellMapping, Columns, Parsed, Source};
@@ -10,6 +10,7 @@ use crate::check::{Checker, Input, Role, TypeUse};
 use crate::error::{Error, Result};
 use crate::explode::Generator;
 use crate::paths::Paths;
+use crate::phoenix::PhoenixMapping;
 use crate::share::share_repeated_calls;
 use crate::tools::{self, Tools};
 use crate::{Field, Path, Spec, Text, Type};
@@ -19,7 +20,9 @@ use crate::{Field, Path, Spec, Text, Type};
 pub struct Mapping {
     explode: Option<(Text, Generator)>,
     filter: Option<Parsed>,
-    key: Parsed,
+    /// It has either this or `phoenix`.
+    key: Option<Parsed>,
+    phoenix: Option<PhoenixMapping>,
     timestamp: Option<Parsed>,
     delete: Option<Parsed>,
     ttl: Option<Parsed>,
@@ -62,7 +65,8 @@ impl Mapping {
         let mut mapping = Mapping {
             explode: spec.explode.as_ref().map(generator).transpose()?,
             filter: optional(&spec.filter)?,
-            key: Parsed::new(&spec.key)?,
+            key: spec.phoenix.is_none().then(|| Parsed::new(&spec.key)).transpose()?,
+            phoenix: spec.phoenix.as_ref().map(PhoenixMapping::parse).transpose()?,
             timestamp: optional(&spec.timestamp)?,
             delete: optional(&spec.delete)?,
             ttl: optional(&spec.ttl)?,
@@ -85,8 +89,10 @@ impl Mapping {
     /// The families that cells are written to, each with the id of the first column that names it.
     pub fn families(&self) -> Vec<(String, usize)> {
         let mut seen = HashSet::new();
-        let firsts = self.cells.iter().filter(|cell| cell.computed_family.is_none() && seen.insert(&cell.family));
-        firsts.map(|cell| (cell.family.clone(), cell.column.id)).collect()
+        let of_cells =
+            self.cells.iter().filter(|cell| cell.computed_family.is_none()).map(|cell| (&cell.family, cell.column.id));
+        let all = of_cells.chain(self.phoenix.iter().flat_map(PhoenixMapping::families));
+        all.filter(|(family, _)| seen.insert(*family)).map(|(family, id)| (family.clone(), id)).collect()
     }
 
     pub fn computes_families(&self) -> bool {
@@ -94,7 +100,7 @@ impl Mapping {
     }
 
     pub fn computes_timestamps(&self) -> bool {
-        self.timestamp.is_some()
+        self.timestamp.is_some() || self.phoenix.as_ref().is_some_and(PhoenixMapping::computes_timestamps)
     }
 
     pub fn explodes(&self) -> bool {
@@ -106,7 +112,7 @@ impl Mapping {
     }
 
     pub fn deletes_nulls(&self) -> bool {
-        self.delete_nulls
+        self.delete_nulls || self.phoenix.as_ref().is_some_and(PhoenixMapping::deletes_nulls)
     }
 
     pub fn has_star(&self) -> bool {
@@ -142,9 +148,8 @@ impl Mapping {
         if let Some((text, generator)) = &self.explode {
             paths.add_generator(text, generator);
         }
-        let settings =
-            [self.filter.as_ref(), Some(&self.key), self.timestamp.as_ref(), self.delete.as_ref(), self.ttl.as_ref()];
-        for setting in settings.into_iter().flatten() {
+        let settings = [&self.filter, &self.key, &self.timestamp, &self.delete, &self.ttl];
+        for setting in settings.into_iter().chain(self.phoenix.iter().flat_map(|row| &row.values)).flatten() {
             paths.add(&setting.text, &setting.ast, false);
         }
         for cell in &self.cells {
@@ -157,32 +162,34 @@ impl Mapping {
         if let Some((text, generator)) = &self.explode {
             checker.explode(text, generator).map_err(|error| error.within(text))?;
         }
+        let filter = self.filter.as_ref().map(|filter| filter.check(checker, Role::Condition)).transpose()?;
+        let row = match (&self.key, &self.phoenix) {
+            (Some(key), _) => Row::Plain(self.plain_row(key, checker)?),
+            (None, phoenix) => Row::Phoenix(phoenix.as_ref().expect("a mapping has one of the two").plan(checker)?),
+        };
+        let (nodes, zone) = checker.finish(self.phoenix.as_ref().is_some_and(PhoenixMapping::reads_times));
+        Ok(Plan { nodes, shared_values: 0, zone, explode: checker.take_explode(), filter, row })
+    }
+
+    fn plain_row<'a>(&'a self, key: &'a Parsed, checker: &mut Checker<'a>) -> Result<PlainRow> {
         let mut optional =
             |parsed: &'a Option<Parsed>, role| parsed.as_ref().map(|it| it.check(checker, role)).transpose();
-        let filter = optional(&self.filter, Role::Condition)?;
         let timestamp = optional(&self.timestamp, Role::Timestamp)?;
         let delete = optional(&self.delete, Role::Condition)?;
         let ttl = optional(&self.ttl, Role::Ttl)?;
-        let key = self.key.check(checker, Role::Address)?;
+        let key = key.check(checker, Role::Address)?;
         let mut columns = Columns::default();
         for cell in &self.cells {
             cell.add_to(&mut columns, checker, self.role)?;
         }
-        let (nodes, zone) = checker.finish();
         let spreads = columns.take_spreads();
-        let cells = columns.into_cells();
-        Ok(Plan {
-            nodes,
-            shared_values: 0,
-            zone,
-            explode: checker.take_explode(),
-            filter,
+        Ok(PlainRow {
             key,
             timestamp,
             delete,
             ttl,
             delete_nulls: self.delete_nulls,
-            cells,
+            cells: columns.into_cells(),
             spreads,
         })
     }

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use hbulk_plan::{Call, Expr, Id, Node, Plan, Qualifier, SpreadOf};
+use hbulk_plan::{Call, Expr, Id, Node, Plan, Qualifier, Row, SpreadOf};
 
 /// Gives such calls their numbers. They stay apart, so that each keeps its own text for the reason of a reject.
 pub(crate) fn share_repeated_calls(plan: &mut Plan) {
     let firsts = first_of_each_kind(&plan.nodes);
     let mut uses = vec![0_usize; plan.nodes.len()];
-    roots(plan).for_each(|root| uses[firsts[root]] += 1);
+    roots(plan).into_iter().for_each(|root| uses[firsts[root]] += 1);
     for id in (0..plan.nodes.len()).rev() {
         if let Expr::Call(call) = &plan.nodes[id].expr
             && uses[id] > 0
@@ -44,29 +44,21 @@ fn first_of_each_kind(nodes: &[Node]) -> Vec<Id> {
     firsts
 }
 
-fn roots(plan: &Plan) -> impl Iterator<Item = Id> {
-    let settings = [
-        plan.explode.as_ref().map(|explode| explode.of),
-        plan.filter,
-        Some(plan.key),
-        plan.timestamp,
-        plan.delete,
-        plan.ttl,
-    ];
-    let qualifiers = plan.cells.iter().map(|cell| match cell.qualifier {
-        Qualifier::Computed { bytes, .. } => Some(bytes),
-        Qualifier::Fixed(_) => None,
-    });
-    let spreads = plan.spreads.iter().map(|spread| match spread.of {
-        SpreadOf::Json { value, .. } => Some(value),
-        SpreadOf::Members(_) => None,
-    });
-    let families = plan.cells.iter().map(|cell| cell.computed_family);
-    settings
-        .into_iter()
-        .chain(families)
-        .chain(qualifiers)
-        .chain(spreads)
-        .flatten()
-        .chain(plan.cells.iter().map(|cell| cell.value))
+fn roots(plan: &Plan) -> Vec<Id> {
+    let mut roots = vec![plan.explode.as_ref().map(|explode| explode.of), plan.filter];
+    match &plan.row {
+        Row::Phoenix(row) => roots.extend(&row.values),
+        Row::Plain(row) => {
+            roots.extend([Some(row.key), row.timestamp, row.delete, row.ttl]);
+            for cell in &row.cells {
+                let qualifier = if let Qualifier::Computed { bytes, .. } = cell.qualifier { Some(bytes) } else { None };
+                roots.extend([cell.computed_family, qualifier, Some(cell.value)]);
+            }
+            roots.extend(row.spreads.iter().map(|spread| match spread.of {
+                SpreadOf::Json { value, .. } => Some(value),
+                SpreadOf::Members(_) => None,
+            }));
+        }
+    }
+    roots.into_iter().flatten().collect()
 }

@@ -18,6 +18,7 @@ pub struct SnapshotInfo {
     pub table: TableName,
     /// 2 has one `data.manifest`. The earlier ones have a directory for each region.
     pub layout: i32,
+    pub taken_ms: Option<i64>,
 }
 
 pub struct SnapshotContent {
@@ -66,7 +67,7 @@ pub struct ExportedCell {
 
 pub fn snapshot_info(bytes: &[u8]) -> Option<SnapshotInfo> {
     let info = proto::SnapshotInfo::decode(bytes).ok()?;
-    Some(SnapshotInfo { table: info.table().parse().ok()?, layout: info.layout() })
+    Some(SnapshotInfo { table: info.table().parse().ok()?, layout: info.layout(), taken_ms: info.taken_ms })
 }
 
 pub fn snapshot_content(bytes: &[u8]) -> Option<SnapshotContent> {

@@ -13,6 +13,7 @@ use hbulk_table::{
 
 use crate::cluster::Cluster;
 use crate::options::PutOptions;
+use crate::phoenix;
 use crate::plan::{Plan, Target};
 use crate::report::{Report, TableReport};
 use crate::resources::Resources;
@@ -33,7 +34,15 @@ pub(crate) fn record_import(manifest: &mut Manifest, plan: &Plan, report: &mut R
 }
 
 /// Hands the files to the region servers. The caller closes the load, after it has verified it if it wants to.
-pub(crate) fn load(loader: &Loader, staged: Staged, on_loaded: OnLoaded, report: &mut Report) -> Result<Loaded> {
+pub(crate) fn load(
+    loader: &Loader,
+    staged: Staged,
+    cluster: &Cluster,
+    resources: &Resources,
+    on_loaded: OnLoaded,
+    report: &mut Report,
+) -> Result<Loaded> {
+    let staged = phoenix::Guard { client: &cluster.client, resources, watch: loader.watch }.pass_files(staged)?;
     let (counts, loaded) = loader.finish(staged);
     counts.into_iter().for_each(|own| report.add_load(own));
     let loaded = loaded?;
@@ -64,6 +73,7 @@ pub(crate) fn put(
     }
     let checked = parts.iter().map(|(_, manifest)| check_for_puts(manifest, client, &options.guards, watch));
     let existing: Vec<_> = checked.collect::<Result<_>>()?;
+    phoenix::Guard { client, resources, watch }.pass_puts(parts)?;
     for ((_, manifest), table) in parts.iter().zip(existing) {
         make_ready_for_puts(manifest, table, client, options, watch, report.of_table(&manifest.table.name))?;
     }
@@ -97,7 +107,7 @@ fn check_for_puts(
     let existing = Schema::find(client, &name, &families)?;
     if let Some(schema) = &existing {
         families.iter().try_for_each(|family| schema.check_has(family))?;
-        schema.check_blind_puts(client, guards, watch)?;
+        schema.check_blind_puts(client, &guards.for_cells_of(manifest.table.phoenix.as_ref()), watch)?;
         client.require(&name, Right::Write, &first_columns(manifest))?;
     }
     let existing = existing.map(|schema| schema.descriptor);

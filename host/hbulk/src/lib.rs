@@ -36,6 +36,7 @@ mod local;
 mod map;
 pub mod mapper_sources;
 mod options;
+mod phoenix;
 mod plan;
 mod planner;
 mod readable;
@@ -61,6 +62,7 @@ pub use hbulk_base::{
     Command, Error, ErrorKind, Inert, KeyText, MaxErrors, Place, Progress, Rejected, Remedy, Result, Risk, Setting,
     Stage, StageTime, Term, Terms, parse_key, usual_words,
 };
+pub use hbulk_expr::{BinaryText, Spelling};
 pub use hbulk_fs::{AwsVariables, Variables};
 pub use hbulk_hbase::Durability;
 pub use hbulk_hfile::{Cell, CellKind, Printable, ttl_of};
@@ -75,7 +77,9 @@ pub use hbulk_table::{
     Family, Framing, RegionBytes, check_family_name, check_timestamp, instant, parse_time, parse_timestamp,
 };
 pub use inspect::{BloomFacts, FileFacts, Inspection, LargeCell, LargeRow, Statistics};
-pub use job::{Expressions, Job, MapSpec, MapperSpec, Module, OutputSpec, Overrides, Splits, TableSpec};
+pub use job::{
+    Expressions, Job, MapSpec, MapperSpec, Module, OutputSpec, Overrides, PhoenixColumns, Splits, TableSpec,
+};
 pub use local::{Outcome, OwnedCell, Preview, PreviewedRecord};
 pub use map::MapperUsage;
 pub use options::{Mode, Options, parse_rate};

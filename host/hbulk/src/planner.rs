@@ -1,6 +1,6 @@
 //! Gathers what a plan needs from the cluster and from the input, for every scheduler.
 
-use hbulk_base::{Result, Watch};
+use hbulk_base::{Error, ErrorKind, Result, Watch};
 use hbulk_hbase::{TableDescriptor, TableName};
 use hbulk_source::Split;
 use hbulk_table::Family;
@@ -9,6 +9,7 @@ use crate::cluster::Existing;
 use crate::connections::Connections;
 use crate::job::{Destination, Job, Logic};
 use crate::options::PlanOptions;
+use crate::phoenix;
 use crate::plan::Plan;
 use crate::scan::input_families;
 
@@ -21,9 +22,14 @@ pub(crate) fn plan_job(
     watch: &Watch,
     find_table: impl FnMut(&Destination) -> Result<Option<Existing>>,
 ) -> Result<(Plan, Vec<Option<TableDescriptor>>)> {
-    let mut destinations = job.destinations()?;
+    let mut destinations = destinations_of(job, connections)?;
     let existing: Vec<_> = destinations.iter().map(find_table).collect::<Result<_>>()?;
     for (destination, table) in destinations.iter_mut().zip(&existing) {
+        if let (None, Some(mark)) = (table, destination.phoenix_mark()) {
+            let message =
+                format!("Phoenix keeps rows of {} in {}, and HBase has no such table", mark.table, destination.name);
+            return Err(Error::new(ErrorKind::Cluster, message));
+        }
         if table.is_none() && destination.table.families.is_empty() && job.batches.is_none() {
             take_over_families(destination, input_families(connections, &job.input)?);
         }
@@ -32,6 +38,14 @@ pub(crate) fn plan_job(
     let site = connections.environment.site().ok();
     let plan = Plan::new(job, destinations.into_iter().zip(layouts).collect(), splits, site.as_ref(), options, watch)?;
     Ok((plan, existing.into_iter().map(|table| table.map(|table| table.descriptor)).collect()))
+}
+
+/// With the indexes of Phoenix's tables, and with HBase's names for these.
+pub(crate) fn destinations_of(job: &Job, connections: &Connections) -> Result<Vec<Destination>> {
+    if !job.is_for_phoenix() {
+        return job.destinations();
+    }
+    Destination::all_of(&phoenix::with_rows(&job.outputs, &connections.cluster()?.client)?)
 }
 
 /// A new table whose job declares no family gets the settings of the `families` that its input has.

@@ -6,11 +6,9 @@
 use hbulk_base::{Error, ErrorKind, Result, Risk, Watch};
 use hbulk_hbase::{Client, Denial, Error as HBaseError, FamilyDescriptor, TableDescriptor, TableName};
 use hbulk_hfile::Printable;
+use hbulk_phoenix::has_phoenix;
 use hbulk_table::attribute::VERSIONS;
 use hbulk_table::{Guards, Way, family_of, is_there};
-
-/// Without namespace mapping, and with it.
-const PHOENIX_CATALOGS: [&str; 2] = ["SYSTEM.CATALOG", "SYSTEM:CATALOG"];
 
 pub(crate) struct Schema {
     /// If it is hidden, this has only the families that were asked for, and they keep every cell.
@@ -97,14 +95,4 @@ impl Schema {
             watch.note(format!("without {right}, user {user} cannot see the settings of {table}, so {consequence}"));
         }
     }
-}
-
-fn has_phoenix(client: &Client) -> Result<bool> {
-    for catalog in PHOENIX_CATALOGS {
-        match client.is_enabled(&catalog.parse()?) {
-            Err(HBaseError::TableNotFound(_)) => {}
-            found => return Ok(found.map(|_| true)?),
-        }
-    }
-    Ok(false)
 }

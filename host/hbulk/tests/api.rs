@@ -45,7 +45,7 @@ fn a_request_from_json_runs_on_its_own_thread_and_outlives_its_engine() {
     let dir = tempfile::tempdir().unwrap();
     let build = build_of(dir.path(), "id,v\nz,1\na,2\nm,3\n");
     let mut request = serde_json::to_value(&build).unwrap();
-    request["job"]["table"]["splits"] = json!({"at": ["y", "b"]});
+    request["job"]["outputs"][0]["table"]["splits"] = json!({"at": ["y", "b"]});
     request["options"] = json!({"timestamp": 1000});
     let request: Build = serde_json::from_value(request).unwrap();
 
@@ -69,8 +69,8 @@ fn a_job_is_checked_however_it_was_made() {
         *job.pointer_mut(pointer).unwrap() = value;
         serde_json::from_value::<Job>(job).unwrap_err().to_string()
     };
-    assert!(with("/table/name", json!("no table")).starts_with("table.name: "));
-    assert!(with("/table/splits", json!({"at": ["a", "a"]})).starts_with("table.splits"));
+    assert!(with("/outputs/0/table/name", json!("no table")).starts_with("table.name: "));
+    assert!(with("/outputs/0/table/splits", json!({"at": ["a", "a"]})).starts_with("table.splits"));
     assert!(with("/input/separator", json!("")).starts_with("input.separator: "));
 }
 

@@ -147,7 +147,7 @@ impl Loader<'_> {
                 existing_table(self.servers, table)?
             }
         };
-        let mut guards = self.options.guards.clone();
+        let mut guards = self.options.guards.for_cells_of(manifest.table.phoenix.as_ref());
         guards.allowed.extend(&manifest.allowed);
         guards.check_table(&descriptor, manifest.families())?;
         counts.hidden_versions = hidden_versions(&descriptor, manifest)?;

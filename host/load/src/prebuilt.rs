@@ -96,13 +96,7 @@ impl Prebuilt {
         }
         let families: BTreeMap<_, _> = checked.iter().map(|found| (&found.file.family, settings_of(found))).collect();
         let ranges = checked.iter().map(|found| (&*found.file.first_cell.row, &*found.file.last_row)).collect();
-        let layout = Layout {
-            name: String::new(),
-            families: families.into_values().collect(),
-            splits: gaps(ranges),
-            must_exist: false,
-            inherited: None,
-        };
+        let layout = Layout { families: families.into_values().collect(), splits: gaps(ranges), ..Layout::default() };
         let groups = overlaps::groups(checked);
         let resolved = try_map(workers, &groups, |group, _| overlaps::resolve(group, watch))?;
         let (files, origins) = resolved.into_iter().flatten().unzip();

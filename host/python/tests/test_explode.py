@@ -36,7 +36,7 @@ def inputs(frame, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     for form in ("json", "parquet", "orc"):
         frame.write.format(form).save(f"file://{folder}/{form}")
-    frame.sparkSession.sql(f"INSERT OVERWRITE LOCAL DIRECTORY '{folder}/avro' STORED AS avro SELECT * FROM records")
+    frame.sparkSession.sql(f"CREATE TABLE kept STORED AS avro LOCATION 'file://{folder}/avro' AS TABLE records")
     return sorted(folder.iterdir())
 
 

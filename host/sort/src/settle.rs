@@ -49,6 +49,8 @@ pub struct Settled {
     pub conflicts: u64,
     /// One for each of the lowest keys.
     pub shown: Vec<Conflict>,
+    /// The lowest key that two records have, with these.
+    pub repeated: Option<(Vec<u8>, [Origin; 2])>,
 }
 
 impl Settled {
@@ -60,6 +62,11 @@ impl Settled {
         self.shown.extend(other.shown);
         self.shown.sort_by(|a, b| a.key.cmp(&b.key));
         self.shown.truncate(MAX_CONFLICTS_SHOWN);
+        self.repeated = self.repeated.take().into_iter().chain(other.repeated).min();
+    }
+
+    fn note_repeated(&mut self, key: &[u8], one: Origin, other: Origin) {
+        self.repeated.get_or_insert_with(|| (key.into(), [one.min(other), one.max(other)]));
     }
 }
 
@@ -186,6 +193,9 @@ impl<'s, S: CellSink> Settler<'s, S> {
         if let Some(contest) = self.family_contest().filter(|contest| !contest.spares(origin, self.policy)) {
             return self.conflict(key, [(contest.marker.first, None), (origin, Some(cell.value))]);
         }
+        if let Some((first, _)) = self.group.put {
+            self.settled.note_repeated(key, first, origin);
+        }
         match (self.group.put, self.policy) {
             (None, _) | (_, Duplicates::Last) => {
                 self.group.put = Some((origin, cell.ttl));
@@ -272,6 +282,7 @@ impl<S: CellSink> Visitor for Settler<'_, S> {
             let may_lose = self.policy != Duplicates::Error || other.cell_bytes() == winner.cell_bytes();
             let Some(cells) = covered(winner, other).filter(|_| may_lose) else { return Ok(false) };
             duplicates += cells;
+            self.settled.note_repeated(winner.key, winner.entry.origin, other.entry.origin);
         }
         self.settled.duplicates += duplicates;
         self.plain(winner).map(|()| true)

@@ -15,14 +15,17 @@ pub enum TextDialect {
     Mysql,
     /// `COPY TO`, in its text format.
     Postgres,
+    /// What CsvBulkLoadTool reads.
+    Phoenix,
 }
 
 impl TextDialect {
-    pub const NAMES: [(&str, TextDialect); 4] = [
+    pub const NAMES: [(&str, TextDialect); 5] = [
         ("hive", TextDialect::Hive),
         ("spark", TextDialect::Spark),
         ("mysql", TextDialect::Mysql),
         ("postgres", TextDialect::Postgres),
+        ("phoenix", TextDialect::Phoenix),
     ];
 
     pub fn name(self) -> &'static str {
@@ -32,13 +35,17 @@ impl TextDialect {
     pub(crate) fn separator(self) -> &'static str {
         match self {
             TextDialect::Hive => "\u{1}",
-            TextDialect::Spark => ",",
+            TextDialect::Spark | TextDialect::Phoenix => ",",
             TextDialect::Mysql | TextDialect::Postgres => "\t",
         }
     }
 
+    fn is_csv(self) -> bool {
+        matches!(self, TextDialect::Spark | TextDialect::Phoenix)
+    }
+
     pub(crate) fn null(self) -> &'static str {
-        if self == TextDialect::Spark { "" } else { r"\N" }
+        if self.is_csv() { "" } else { r"\N" }
     }
 
     pub(crate) fn grammar(self) -> Dialect {
@@ -47,10 +54,11 @@ impl TextDialect {
             TextDialect::Spark => Escapes::Spark,
             TextDialect::Mysql => Escapes::Mysql,
             TextDialect::Postgres => Escapes::Postgres,
+            TextDialect::Phoenix => Escapes::Phoenix,
         };
         Dialect {
             separator: self.separator().into(),
-            quote: (self == TextDialect::Spark).then_some(b'"'),
+            quote: self.is_csv().then_some(b'"'),
             escape: (self != TextDialect::Hive).then_some(b'\\'),
             escapes,
             trim: false,

@@ -83,6 +83,7 @@ impl Dialect {
             Escapes::Usual => self.quote.is_none(),
             Escapes::Spark => false,
             Escapes::Hive | Escapes::Mysql | Escapes::Postgres => true,
+            Escapes::Phoenix => b"nrtbf\n\r\t\x08\x0C".contains(&rest[0]) || rest[0] == self.separator[0],
         };
         if has_letters {
             return self.escapes.read(rest);

@@ -13,6 +13,8 @@ pub enum Escapes {
     Mysql,
     /// As `Usual` without quotes, and `\b`, `\f`, `\v`, and a byte in octal or after `x` in hex.
     Postgres,
+    /// Those of Commons CSV: `\n`, `\r`, `\t`, `\b` and `\f`, and what would end a field. Any other stays as it is.
+    Phoenix,
 }
 
 impl Escapes {
@@ -22,11 +24,11 @@ impl Escapes {
             (_, []) => return None,
             (_, [b'n', ..]) => b'\n',
             (_, [b'r', ..]) => b'\r',
-            (Escapes::Usual | Escapes::Mysql | Escapes::Postgres, [b't', ..]) => b'\t',
-            (Escapes::Mysql | Escapes::Postgres, [b'b', ..]) => 0x08,
+            (Escapes::Usual | Escapes::Mysql | Escapes::Postgres | Escapes::Phoenix, [b't', ..]) => b'\t',
+            (Escapes::Mysql | Escapes::Postgres | Escapes::Phoenix, [b'b', ..]) => 0x08,
             (Escapes::Mysql, [b'0', ..]) => 0,
             (Escapes::Mysql, [b'Z', ..]) => 0x1A,
-            (Escapes::Postgres, [b'f', ..]) => 0x0C,
+            (Escapes::Postgres | Escapes::Phoenix, [b'f', ..]) => 0x0C,
             (Escapes::Postgres, [b'v', ..]) => 0x0B,
             (Escapes::Postgres, [b'0'..=b'7', ..]) => return Some(number(rest, 8, 3)),
             (Escapes::Postgres, [b'x', digit, ..]) if digit.is_ascii_hexdigit() => {

@@ -16,7 +16,8 @@ fn text() -> impl Strategy<Value = Vec<u8>> {
 }
 
 fn dialect() -> impl Strategy<Value = Dialect> {
-    let escapes = select(&[None, Some(Escapes::Usual), Some(Escapes::Spark), Some(Escapes::Mysql)][..]);
+    let escapes =
+        select(&[None, Some(Escapes::Usual), Some(Escapes::Spark), Some(Escapes::Mysql), Some(Escapes::Phoenix)][..]);
     (escapes, any::<bool>(), prop::bool::weighted(0.9)).prop_map(|(escapes, trim, quotes)| Dialect {
         separator: b",".into(),
         quote: quotes.then_some(b'"'),

@@ -72,6 +72,7 @@ pub fn read_snapshot(dir: &Location) -> Result<(StoredTable, Vec<u8>)> {
     }
     let mut stored = StoredTable::new(table, regions, homes, &format!("snapshot {dir}"))?;
     stored.mob_files = mob_files;
+    stored.taken_ms = info.taken_ms;
     Ok((stored, bytes))
 }
 

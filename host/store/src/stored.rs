@@ -22,6 +22,8 @@ const MAX_LANDMARKS: u64 = 4096;
 pub struct StoredTable {
     /// `None` for HFiles that name no table.
     pub descriptor: Option<TableDescriptor>,
+    /// Of a snapshot.
+    pub taken_ms: Option<i64>,
     /// In key order, with no gap.
     regions: Vec<Region>,
     homes: Option<Homes>,
@@ -124,7 +126,13 @@ impl StoredTable {
             return Err(Error::new(ErrorKind::Format, message)
                 .help("it is incomplete; take a snapshot of the table, and read that"));
         }
-        Ok(StoredTable { descriptor: Some(descriptor), regions, homes: Some(homes), mob_files: Vec::new() })
+        Ok(StoredTable {
+            descriptor: Some(descriptor),
+            taken_ms: None,
+            regions,
+            homes: Some(homes),
+            mob_files: Vec::new(),
+        })
     }
 
     /// As one region.
@@ -137,7 +145,7 @@ impl StoredTable {
         let region =
             Region { rows: Rows::ALL, files: found.files.iter().map(member).collect(), known: OnceLock::new() };
         let descriptor = found.manifest.as_ref().map(|manifest| manifest.table.descriptor()).transpose()?;
-        Ok(StoredTable { descriptor, regions: vec![region], homes: None, mob_files: Vec::new() })
+        Ok(StoredTable { descriptor, taken_ms: None, regions: vec![region], homes: None, mob_files: Vec::new() })
     }
 
     /// Forgets the files of other families, so that it does not matter whether they can be read.

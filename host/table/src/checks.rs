@@ -3,6 +3,7 @@
 use hbulk_base::{Error, ErrorKind, Result, Risk, Setting, Watch};
 use hbulk_hbase::{FamilyDescriptor, TableDescriptor};
 
+use crate::layout::PhoenixMark;
 use crate::manifest::{BuiltFile, Manifest};
 use crate::retention::Retention;
 use crate::survey::Ages;
@@ -33,13 +34,19 @@ pub struct Guards {
 }
 
 impl Guards {
+    /// Cells that were encoded for a Phoenix table may go into it.
+    pub fn for_cells_of(&self, mark: Option<&PhoenixMark>) -> Guards {
+        let allowed = self.allowed.iter().copied().chain(mark.map(|_| Risk::Phoenix)).collect();
+        Guards { way: self.way, allowed }
+    }
+
     /// `families` are those that get cells.
     pub fn check_table<'a>(&self, table: &TableDescriptor, families: impl IntoIterator<Item = &'a str>) -> Result<()> {
         let name = &table.name;
-        if table.attributes.iter().any(|(key, value)| is_phoenix(key, value)) {
-            let message =
-                format!("{name} is a Phoenix table, which has its own encodings and indexes that hbulk would not keep");
-            refusal(message).help("load it with Phoenix's own tool").unless_allowed(Risk::Phoenix, &self.allowed)?;
+        if is_phoenix(table) {
+            refusal(format!("{name} is a Phoenix table, and these cells are not encoded for it and its indexes"))
+                .help("import with a job that has phoenix = true in [table]")
+                .unless_allowed(Risk::Phoenix, &self.allowed)?;
         }
         if table.attributes.get("READONLY").is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
             let error = refusal(format!("table {name} is READONLY"))
@@ -97,7 +104,7 @@ impl Guards {
             Some(existing) => existing,
             None => manifest.table.descriptor()?,
         };
-        self.check_table(&table, manifest.families())?;
+        self.for_cells_of(manifest.table.phoenix.as_ref()).check_table(&table, manifest.families())?;
         for file in &manifest.files {
             self.check_age(&table, file, now_ms)?;
         }
@@ -132,8 +139,10 @@ fn refusal(message: String) -> Error {
     Error::new(ErrorKind::Cluster, message)
 }
 
-fn is_phoenix(attribute: &str, value: &str) -> bool {
-    attribute.to_lowercase().starts_with("coprocessor") && value.contains("org.apache.phoenix")
+/// Whether it has Phoenix's coprocessors, as its tables and their indexes do.
+pub fn is_phoenix(table: &TableDescriptor) -> bool {
+    let mut coprocessors = table.attributes.iter().filter(|(key, _)| key.to_lowercase().starts_with("coprocessor"));
+    coprocessors.any(|(_, value)| value.contains("org.apache.phoenix"))
 }
 
 /// How many of the manifest's cells the table would hide, because their family keeps fewer versions.

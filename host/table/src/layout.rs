@@ -126,7 +126,7 @@ pub fn check_family_name(name: &str) -> Result<(), &'static str> {
 }
 
 /// A table as files are built for it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub name: String,
     /// In byte order of their names.
@@ -140,6 +140,18 @@ pub struct Layout {
     /// For a table that is created like another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inherited: Option<Inherited>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phoenix: Option<PhoenixMark>,
+}
+
+/// Says that the cells were encoded for a Phoenix table, or for one of its indexes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PhoenixMark {
+    /// As Phoenix names it. An index has that of its table.
+    pub table: String,
+    /// A fingerprint of that table's columns and indexes.
+    pub schema: String,
+    pub is_index: bool,
 }
 
 /// The settings that a new table has beyond its families' attributes.
@@ -153,7 +165,7 @@ pub struct Inherited {
 impl Layout {
     /// Whether it has none of its optional keys.
     pub(crate) fn is_plain(&self) -> bool {
-        !self.must_exist && self.inherited.is_none()
+        !self.must_exist && self.inherited.is_none() && self.phoenix.is_none()
     }
 
     /// For a table that is not there.

@@ -16,9 +16,9 @@ mod survey;
 mod timestamps;
 mod view;
 
-pub use checks::{Guards, Way, family_of, hidden_versions};
+pub use checks::{Guards, Way, family_of, hidden_versions, is_phoenix};
 pub use column_numbers::ColumnNumbers;
-pub use layout::{Family, Framing, Inherited, Layout, check_family_name, lists_its_files};
+pub use layout::{Family, Framing, Inherited, Layout, PhoenixMark, check_family_name, lists_its_files};
 pub use likeness::{Likeness, likeness};
 pub use manifest::{BuiltFile, InputCounts, Manifest, rows_of};
 pub use manifests::{Manifests, table_dir};

@@ -169,6 +169,10 @@ impl Manifest {
                 self.table.name
             )));
         }
+        if self.table.phoenix.is_some() && table != self.table.name {
+            let message = format!("these files are encoded for the Phoenix table {}", self.table.name);
+            return Err(Error::job(message).help(format!("build them anew for {table}")));
+        }
         self.table.name = table;
         Ok(())
     }

@@ -102,7 +102,7 @@ pub fn layout_of(servers: &dyn Servers, table: &TableDescriptor) -> Result<Layou
 pub fn unsplit_layout_of(table: &TableDescriptor) -> Result<Layout> {
     let mut families = table.families.iter().map(Family::from_descriptor).collect::<Result<Vec<_>>>()?;
     families.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(Layout { name: table.name.to_string(), families, splits: Vec::new(), must_exist: false, inherited: None })
+    Ok(Layout { name: table.name.to_string(), families, ..Layout::default() })
 }
 
 /// Returns false if someone else has just made it, perhaps with other settings.

@@ -171,6 +171,7 @@ def hbase_settings(cluster: Cluster) -> Settings:
         settings["hbase.io.compress.zstd.codec"] = "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec"
     if version == "phoenix":
         settings["hbase.regionserver.wal.codec"] = "org.apache.hadoop.hbase.regionserver.wal.IndexedWALEditCodec"
+        settings["phoenix.index.population.wait.time"] = 0
     return settings
 
 

@@ -132,6 +132,12 @@ impl Cluster {
         self.admin(&line.split_whitespace().collect::<Vec<_>>())
     }
 
+    /// Runs statements of `tests/cluster/Sql.java`, on a cluster with Phoenix.
+    #[track_caller]
+    pub fn sql(&self, statements: &[&str]) -> String {
+        client::call(self.port("client"), "tool", CLIENT_USER, &[&["Sql"], statements].concat())
+    }
+
     /// Runs `hdfs dfs`.
     #[track_caller]
     pub fn dfs(&self, args: &[&str]) -> String {

@@ -10,6 +10,12 @@ use tempfile::TempDir;
 use crate::cluster::PREFIX;
 use crate::{certificates, stdout_of, take_turn};
 
+const ACCESS_CONTROL: [&str; 3] = [
+    "hbase.security.authorization=true",
+    "hbase.coprocessor.master.classes=org.apache.hadoop.hbase.security.access.AccessController",
+    "hbase.coprocessor.region.classes=org.apache.hadoop.hbase.security.access.AccessController",
+];
+
 #[derive(Clone, Copy, Debug)]
 pub enum Special {
     /// Under the parent node `/hbase-unsecure`.
@@ -26,6 +32,9 @@ pub enum Special {
     Tls,
     /// With two region servers, three DataNodes and two NameNodes. Scanners expire after three seconds.
     Faults,
+    Phoenix,
+    /// With namespace mapping, and with access control as in `HBase2_5`.
+    PhoenixMapped,
 }
 
 impl Special {
@@ -37,15 +46,13 @@ impl Special {
             Special::HBase2_1 => options("--hbase 2.1", &[OTHER_PARENT, "dfs.namenode.acls.enabled=false"]),
             Special::HBase2_4 => options("--hbase 2.4", &[]),
             Special::HBase2_5 => {
-                const CONTROLLER: &str = "org.apache.hadoop.hbase.security.access.AccessController";
-                let settings = [
-                    "hbase.security.authorization=true",
-                    &format!("hbase.coprocessor.master.classes={CONTROLLER}"),
-                    &format!("hbase.coprocessor.region.classes={CONTROLLER}"),
-                    "hbase.quota.enabled=true",
-                    "hbase.quota.refresh.period=500",
-                ];
-                options("--hbase 2.5", &settings)
+                let quotas = ["hbase.quota.enabled=true", "hbase.quota.refresh.period=500"];
+                options("--hbase 2.5", &[&ACCESS_CONTROL[..], &quotas].concat())
+            }
+            Special::Phoenix => options("--hbase phoenix", &[]),
+            Special::PhoenixMapped => {
+                let mapping = ["phoenix.schema.isNamespaceMappingEnabled=true"];
+                options("--hbase phoenix", &[&ACCESS_CONTROL[..], &mapping].concat())
             }
             Special::Kerberos => {
                 let keys = dir.join("keys");

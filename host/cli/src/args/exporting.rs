@@ -19,7 +19,7 @@ pub struct ExportArgs {
     /// hive, csv, jsonl or parquet [default: hive]
     #[arg(long)]
     format: Option<ExportFormat>,
-    /// cells: row, family, qualifier, value and timestamp; rows: a field for each column [default: cells]
+    /// cells: row, family, qualifier, value and timestamp; rows: a field for each column [default: cells, and rows for Phoenix]
     #[arg(long)]
     shape: Option<Shape>,
     /// none, gzip, zstd, bzip2 (text) or snappy (Parquet) [default: snappy for Parquet, else none]
@@ -75,6 +75,7 @@ impl ExportArgs {
         export.fields.retain(|(name, _)| self.fields.iter().all(|(given, _)| given.trim() != name));
         export.fields.extend(self.fields.iter().map(|(name, text)| (name.trim().into(), text.clone())));
         export.types.extend(self.types.iter().cloned());
+        export.as_stored |= self.shape == Some(Shape::Cells) || self.bytes.is_some();
         export.overwrite |= self.overwrite;
         export.timestamps |= self.timestamps;
         export.formulas = self.formulas.or(self.guard_formulas.then_some(Formulas::Guard)).unwrap_or(export.formulas);

@@ -6,6 +6,7 @@ mod init;
 mod loading;
 mod mapper;
 mod moving;
+mod phoenix;
 mod selection;
 
 use std::num::{NonZeroU64, NonZeroUsize};
@@ -20,6 +21,7 @@ pub use init::InitArgs;
 pub use loading::{ImportingArgs, ModeName, StagingArgs, StatusArgs, TargetArgs, VerifyArgs};
 pub use mapper::{Language, MapperCommand};
 pub use moving::{CopyArgs, DiffArgs};
+pub use phoenix::{BinaryEncoding, PhoenixArgs};
 pub use selection::SelectionArgs;
 
 use crate::service;
@@ -119,6 +121,9 @@ pub enum Command {
     /// Take the command line of HBase's ImportTsv
     #[command(after_help = IMPORTTSV_HELP)]
     Importtsv(ImportTsvArgs),
+    /// Take the command line of Phoenix's CsvBulkLoadTool
+    #[command(after_help = "Example:\n  hbulk phoenix --table SHOP.ORDERS --input /data/orders.csv")]
+    Phoenix(PhoenixArgs),
     /// Copy a table, a snapshot or an Export into a table, with versions, timestamps and delete markers
     #[command(after_help = "Examples:\n  hbulk copy snapshot:monday bank:transfers2\n  \
         hbulk copy table:bank:transfers bank:transfers --source-zookeeper old:2181 --from 2024-01-31T18:00")]

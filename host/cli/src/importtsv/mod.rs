@@ -3,22 +3,21 @@
 mod columns;
 mod properties;
 
-use std::path::Path;
-
 use anyhow::Result;
 use hbulk::api::{Build, Import};
 use hbulk::{Engine, Environment, Error, ErrorKind, Inert, Job, Monitor, Rejected};
-use properties::Properties;
+use properties::{KNOWN, Properties};
 
 use crate::args::ImportTsvArgs;
 use crate::exit::say;
 use crate::flags::Flags;
+use crate::hadoop::locate_input;
 use crate::run::Run;
 use crate::summary::Goal;
 
 pub fn run(mut environment: Environment, args: &ImportTsvArgs) -> Result<()> {
     let properties = Properties::new(&args.definitions)?;
-    environment.zookeeper = environment.zookeeper.or_else(|| properties.zookeeper());
+    environment.zookeeper = environment.zookeeper.or_else(|| properties.definitions.zookeeper());
     let engine = Engine::new(environment);
     let options = properties.options(args.importing.options());
     let mut run = Run::new(&engine, &args.importing.run, &options)?;
@@ -52,17 +51,10 @@ fn job_and_output(
     args: &ImportTsvArgs,
     monitor: &Monitor,
 ) -> hbulk::Result<(Job, Option<String>)> {
-    let ignored = properties.ignored();
-    if !ignored.is_empty() {
-        monitor.note(format!("these have no meaning without MapReduce: {}", ignored.join(", ")));
-    }
-    let mut input = engine.as_in_hadoop(&args.input)?;
-    let mut out = properties.bulk_output().map(|out| engine.as_in_hadoop(out)).transpose()?;
-    if input != args.input && Path::new(&args.input).exists() && !engine.exists(&input)? {
-        monitor.note(format!("there is no {input}, so paths are taken as local"));
-        input.clone_from(&args.input);
-        out = properties.bulk_output().map(String::from);
-    }
+    properties.definitions.note_ignored(&KNOWN, monitor);
+    let (input, is_local) = locate_input(engine, &args.input, monitor)?;
+    let locate = |out: &str| if is_local { Ok(out.into()) } else { engine.as_in_hadoop(out) };
+    let out = properties.bulk_output().map(locate).transpose()?;
     let job = properties.job(&args.table, input, &args.settings)?;
     if !properties.may_create_table() && !engine.has_table(&job.table())? {
         let missing = Error::new(ErrorKind::Cluster, format!("table {} does not exist", job.table()));

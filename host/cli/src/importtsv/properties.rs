@@ -1,14 +1,12 @@
 //! ImportTsv's `-D` properties, as a job and its options.
 
-use std::collections::BTreeMap;
-
 use hbulk::{
-    Charset, Duplicates, Error, Format, InputSpec, Job, MapSpec, MapperSpec, MaxErrors, Options, Quote, Result,
-    TableSpec,
+    Charset, Error, Format, InputSpec, Job, MapSpec, MapperSpec, MaxErrors, Options, Quote, Result, TableSpec,
 };
-use hbulk_base::{by_name, did_you_mean};
+use hbulk_base::did_you_mean;
 
 use super::columns::Columns;
+use crate::hadoop::{Definitions, with_settings};
 
 const COLUMNS: &str = "importtsv.columns";
 const SEPARATOR: &str = "importtsv.separator";
@@ -18,32 +16,12 @@ const SKIP_BAD_LINES: &str = "importtsv.skip.bad.lines";
 const LOG_BAD_LINES: &str = "importtsv.log.bad.lines";
 const SKIP_EMPTY: &str = "importtsv.skip.empty.columns";
 const DRY_RUN: &str = "importtsv.dry.run";
-const DUPLICATES: &str = "hbulk.duplicates";
 const CREATE_TABLE: &str = "create.table";
-const QUORUM: &str = "hbase.zookeeper.quorum";
-const PORT: &str = "hbase.zookeeper.property.clientPort";
-const PARENT: &str = "zookeeper.znode.parent";
-const KNOWN: [&str; 13] = [
-    COLUMNS,
-    SEPARATOR,
-    BULK_OUTPUT,
-    TIMESTAMP,
-    SKIP_BAD_LINES,
-    LOG_BAD_LINES,
-    SKIP_EMPTY,
-    DRY_RUN,
-    DUPLICATES,
-    CREATE_TABLE,
-    QUORUM,
-    PORT,
-    PARENT,
-];
-
-const POLICIES: [(&str, Duplicates); 3] =
-    [("error", Duplicates::Error), ("first", Duplicates::First), ("last", Duplicates::Last)];
+pub(super) const KNOWN: [&str; 9] =
+    [COLUMNS, SEPARATOR, BULK_OUTPUT, TIMESTAMP, SKIP_BAD_LINES, LOG_BAD_LINES, SKIP_EMPTY, DRY_RUN, CREATE_TABLE];
 
 pub(super) struct Properties {
-    properties: BTreeMap<String, String>,
+    pub(super) definitions: Definitions,
     columns: Columns,
     timestamp: Option<i64>,
 }
@@ -51,24 +29,18 @@ pub(super) struct Properties {
 impl Properties {
     /// `definitions` are what follows each `-D`.
     pub(super) fn new(definitions: &[String]) -> Result<Properties> {
-        let mut properties = BTreeMap::new();
-        for definition in definitions {
-            let (name, value) = definition
-                .split_once('=')
-                .ok_or_else(|| Error::job(format!("-D{definition}: expected -DNAME=VALUE")))?;
-            check_property(name, value)?;
-            properties.insert(name.to_owned(), value.to_owned());
-        }
+        let properties = Definitions::new(definitions)?;
+        properties.all().try_for_each(|(name, value)| check_property(name, value))?;
         let columns = properties.get(COLUMNS).ok_or_else(|| {
             Error::job("no columns are named").help(format!("pass -D{COLUMNS}=HBASE_ROW_KEY,family:qualifier,..."))
         })?;
         let unreadable = |_| Error::job(format!("-D{TIMESTAMP}: expected milliseconds since 1970"));
         let timestamp = properties.get(TIMESTAMP).map(|text| text.trim().parse()).transpose().map_err(unreadable)?;
-        Ok(Properties { columns: Columns::parse(columns)?, timestamp, properties })
+        Ok(Properties { columns: Columns::parse(columns)?, timestamp, definitions: properties })
     }
 
     fn is_on(&self, name: &str) -> bool {
-        self.properties.get(name).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+        self.definitions.get(name).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
     }
 
     pub(super) fn logs_bad_lines(&self) -> bool {
@@ -80,23 +52,11 @@ impl Properties {
     }
 
     pub(super) fn bulk_output(&self) -> Option<&str> {
-        self.properties.get(BULK_OUTPUT).map(String::as_str)
-    }
-
-    /// For the environment, if the properties name a quorum.
-    pub(super) fn zookeeper(&self) -> Option<String> {
-        let port = self.properties.get(PORT).map(|port| format!(":{port}")).unwrap_or_default();
-        let with_port = |host: &str| if host.contains(':') { host.into() } else { format!("{host}{port}") };
-        let hosts: Vec<String> = self.properties.get(QUORUM)?.split(',').map(with_port).collect();
-        Some(hosts.join(",") + self.properties.get(PARENT).map_or("", String::as_str))
+        self.definitions.get(BULK_OUTPUT)
     }
 
     pub(super) fn may_create_table(&self) -> bool {
-        self.properties.get(CREATE_TABLE).is_none_or(|value| value.trim().eq_ignore_ascii_case("yes"))
-    }
-
-    pub(super) fn ignored(&self) -> Vec<&str> {
-        self.properties.keys().map(String::as_str).filter(|name| !KNOWN.contains(name)).collect()
+        self.definitions.get(CREATE_TABLE).is_none_or(|value| value.trim().eq_ignore_ascii_case("yes"))
     }
 
     pub(super) fn options(&self, mut given: Options) -> Options {
@@ -115,21 +75,14 @@ impl Properties {
         input.encoding = Charset::Binary;
         input.quote = Quote::Off;
         input.skip_lines = Some(0);
-        let separator = self.properties.get(SEPARATOR).map_or("\t", |text| InputSpec::unescape_separator(text));
+        let separator = self.definitions.get(SEPARATOR).map_or("\t", InputSpec::unescape_separator);
         input.separator = Some(separator.into());
         input.fields = Some(self.columns.field_names());
         input.min_fields = Some(self.columns.min_fields());
 
         let mut map = MapSpec::new(MapperSpec::Expressions(self.columns.expressions(self.is_on(SKIP_EMPTY))));
-        if let Some(policy) = self.properties.get(DUPLICATES) {
-            map.duplicates = by_name(policy, &POLICIES).map_err(|why| Error::job(format!("-D{DUPLICATES}: {why}")))?;
-        }
-        let job = Job::new(input, TableSpec::named(table), map)?;
-        let changed = job.clone().with_settings(settings)?;
-        if changed.table() != job.table() || changed.paths() != job.paths() {
-            return Err(Error::job("--set cannot change the table or the input").help("name them as the two arguments"));
-        }
-        Ok(changed)
+        map.duplicates = self.definitions.duplicates()?;
+        with_settings(Job::new(input, TableSpec::named(table), map)?, settings)
     }
 }
 
@@ -145,7 +98,7 @@ fn check_property(name: &str, value: &str) -> Result<()> {
             Err(wrong("expected true or false"))
         }
         CREATE_TABLE if !is_one_of(["yes", "no"]) => Err(wrong("expected yes or no")),
-        _ if (name.starts_with("importtsv.") || name.starts_with("hbulk.")) && !KNOWN.contains(&name) => {
+        _ if name.starts_with("importtsv.") && !KNOWN.contains(&name) => {
             Err(wrong("unknown option").help_if(did_you_mean(name, KNOWN)))
         }
         _ => Ok(()),

@@ -56,7 +56,7 @@ const TYPED: [Typed; 15] = [
     ("o", "hex", b"\xCA\xFE", ["string", "CAFE"], ["string", "CAFE"]),
 ];
 
-fn read(sources: &[String]) -> Vec<Value> {
+pub fn read(sources: &[String]) -> Vec<Value> {
     let mut python = Command::new("python3");
     python.arg(repository_root().join("tests/spark/read_exports.py")).args(sources);
     serde_json::from_str(&Ran::from(python.output().unwrap()).ok().stdout).unwrap()

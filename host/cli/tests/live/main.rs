@@ -20,6 +20,7 @@ mod importtsv;
 mod loading;
 mod nightly;
 mod outputs;
+mod phoenix;
 mod puts;
 mod quotas;
 mod remote_input;

@@ -5,6 +5,7 @@ mod call;
 mod convert;
 mod fields;
 mod items;
+mod phoenix;
 mod roles;
 mod rules;
 mod uses;
@@ -105,11 +106,11 @@ impl<'a> Checker<'a> {
         self.new_tools
     }
 
-    /// The nodes, and the zone's rules if any node can need them.
-    pub(crate) fn finish(&mut self) -> (Vec<Node>, Zone) {
+    /// The nodes, and the zone's rules if any node can need them, or if the row `reads_times`.
+    pub(crate) fn finish(&mut self, reads_times: bool) -> (Vec<Node>, Zone) {
         let zoned =
             |node: &Node| node.ty == Type::Timestamp || matches!(node.expr, Expr::Call(Call { op: Op::Time(_), .. }));
-        let zone = if self.nodes.iter().any(|node| zoned(node) || node.ty.is_nested()) {
+        let zone = if reads_times || self.nodes.iter().any(|node| zoned(node) || node.ty.is_nested()) {
             self.zone.clone()
         } else {
             Zone::default()

@@ -19,6 +19,8 @@ pub(crate) enum Role {
     Entries,
     /// What `explode` takes apart.
     List,
+    /// As it is.
+    Any,
     Condition,
     Timestamp,
     Ttl,
@@ -37,6 +39,7 @@ impl<'a> Checker<'a> {
         let mut expand = |sql| self.expand(sql, &[("x", arg.clone())], span);
         let result = match (role, &ty) {
             (Role::Address | Role::Value, _) => self.stored(&arg),
+            (Role::Any, _) => Ok(arg),
             (Role::Typed, _) => self.typed(&arg),
             (Role::Entries, _) if ty.is_bytes() || ty == Type::Null => Ok(arg),
             (Role::Entries, _) => Err(wrong("a struct, a map or a JSON object")),

@@ -242,6 +242,16 @@ impl Engine {
         caught(|| Ok(Schema::find(&self.0.cluster()?.client, &target_name(table)?, &[])?.is_some()))
     }
 
+    /// Those of a Phoenix table, in its order. Where two have one name, each comes with its family.
+    pub fn phoenix_columns(&self, table: &str) -> Result<Vec<String>> {
+        caught(|| Ok(hbulk_phoenix::Table::to_write(&self.0.cluster()?.client, table)?.names()))
+    }
+
+    /// A value from the cluster's site files.
+    pub fn site_setting(&self, name: &str) -> Result<Option<String>> {
+        caught(|| Ok(self.0.environment.site()?.get(name)))
+    }
+
     /// Whether a file or a directory is there.
     pub fn exists(&self, path: &str) -> Result<bool> {
         caught(|| Ok(self.0.storage.locate(path)?.status()?.is_some()))

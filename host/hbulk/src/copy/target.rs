@@ -176,8 +176,7 @@ fn new_layout(
         schema.require_for("see its settings, so that a new table can be like it")?;
     }
     let splits = source.splits();
-    let mut layout =
-        Layout { name: name.to_string(), families: Vec::new(), splits, must_exist: false, inherited: None };
+    let mut layout = Layout { name: name.to_string(), splits, ..Layout::default() };
     if let Some(table) = source.descriptor() {
         let Likeness { families, inherited, left_out } = likeness(table, families);
         layout.families = families;

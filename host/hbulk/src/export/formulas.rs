@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-use hbulk_base::{Result, by_name};
+use hbulk_base::{Error, Result, Setting, by_name};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,14 @@ impl FromStr for Formulas {
     fn from_str(text: &str) -> Result<Self, String> {
         by_name(text, &[("stop", Self::Stop), ("keep", Self::Keep), ("guard", Self::Guard)])
     }
+}
+
+/// `refusal` says where the text is, and then why it is refused.
+#[cold]
+pub(super) fn as_formula(refusal: impl FnOnce(&str) -> Error) -> Error {
+    refusal("is a formula, which a spreadsheet would run")
+        .advise("for a spreadsheet, pass {}, which puts ' before such text", Setting::Formulas.to("guard"))
+        .advise("for any other reader, pass {}", Setting::Formulas.to("keep"))
 }
 
 /// Whether a spreadsheet would try to compute it. That also garbles a phone number, and fails on a name.

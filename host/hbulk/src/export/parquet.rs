@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use arrow::array::{
     Array, ArrayBuilder, AsArray, BinaryBuilder, BooleanBuilder, Date32Builder, Decimal128Builder, Float32Builder,
-    Float64Builder, Int8Builder, Int16Builder, Int32Builder, Int64Builder, RecordBatch, StringBuilder,
-    TimestampMillisecondBuilder,
+    Float64Builder, Int8Builder, Int16Builder, Int32Builder, Int64Builder, ListBuilder, RecordBatch, StringBuilder,
+    TimestampMicrosecondBuilder, TimestampMillisecondBuilder,
 };
 use arrow::datatypes::{self, DataType, Schema, SchemaRef, TimeUnit};
 use hbulk_source::PROLEPTIC_METADATA;
@@ -16,6 +16,7 @@ use parquet::basic;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
 
+use super::value::EPOCH;
 use super::{Compression, Field, Value, ValueType};
 
 const BATCH_BYTES: usize = 2 << 20;
@@ -27,13 +28,13 @@ pub(super) struct ParquetWriter<W: Write + Send> {
     unstarted: Option<(W, WriterPropertiesBuilder)>,
     writer: Option<ArrowWriter<W>>,
     schema: SchemaRef,
-    columns: Vec<(ValueType, Box<dyn ArrayBuilder>)>,
+    columns: Vec<(Field, Box<dyn ArrayBuilder>)>,
     batch_bytes: usize,
 }
 
 impl<W: Write + Send> ParquetWriter<W> {
     pub(super) fn new(file: W, fields: &[Field], compression: Option<Compression>) -> Self {
-        let columns = fields.iter().map(|field| datatypes::Field::new(&field.name, data_type(field.kind), true));
+        let columns = fields.iter().map(|field| datatypes::Field::new(&field.name, data_type(field), true));
         let schema = Arc::new(Schema::new(columns.collect::<Vec<_>>()));
         let metadata = PROLEPTIC_METADATA.map(|(key, value)| KeyValue::new(key.into(), String::from(value)));
         let properties = WriterProperties::builder().set_key_value_metadata(Some(metadata.into())).set_compression(
@@ -45,19 +46,15 @@ impl<W: Write + Send> ParquetWriter<W> {
             },
         );
         let columns =
-            fields.iter().map(|field| (field.kind, arrow::array::make_builder(&data_type(field.kind), 0))).collect();
+            fields.iter().map(|field| (field.clone(), arrow::array::make_builder(&data_type(field), 0))).collect();
         ParquetWriter { unstarted: Some((file, properties)), writer: None, schema, columns, batch_bytes: 0 }
     }
 
     pub(super) fn write(&mut self, line: &[Value]) -> io::Result<()> {
-        for ((kind, column), value) in self.columns.iter_mut().zip(line) {
-            append(&mut **column, *kind, value).expect("a column's builder is of its type");
-            self.batch_bytes += size_of::<i64>()
-                + match value {
-                    Value::Text(text) => text.len(),
-                    Value::Bytes(bytes) => bytes.len(),
-                    _ => 0,
-                };
+        for ((field, column), value) in self.columns.iter_mut().zip(line) {
+            let append = if field.is_list { append_list } else { append };
+            append(&mut **column, field, value).expect("a column's builder is of its type");
+            self.batch_bytes += bytes_of(value);
         }
         if self.batch_bytes < BATCH_BYTES { Ok(()) } else { self.write_batch() }
     }
@@ -101,8 +98,23 @@ fn fitted(mut properties: WriterPropertiesBuilder, first: &RecordBatch) -> Write
     properties.build()
 }
 
-fn data_type(kind: ValueType) -> DataType {
-    match kind {
+#[inline]
+fn bytes_of(value: &Value) -> usize {
+    let beyond_a_word = match value {
+        Value::Text(text) => text.len(),
+        Value::Bytes(bytes) => bytes.len(),
+        Value::List(items) => items.iter().map(bytes_of).sum(),
+        _ => 0,
+    };
+    size_of::<i64>() + beyond_a_word
+}
+
+fn data_type(field: &Field) -> DataType {
+    if field.is_list { DataType::new_list(item_type(field), true) } else { item_type(field) }
+}
+
+fn item_type(field: &Field) -> DataType {
+    match field.kind {
         ValueType::String | ValueType::Encoded(_) | ValueType::Base64 | ValueType::Hex => DataType::Utf8,
         ValueType::Binary => DataType::Binary,
         ValueType::Boolean => DataType::Boolean,
@@ -113,12 +125,22 @@ fn data_type(kind: ValueType) -> DataType {
         ValueType::Float => DataType::Float32,
         ValueType::Double => DataType::Float64,
         ValueType::Decimal { precision, scale } => DataType::Decimal128(precision, scale as i8),
+        ValueType::Timestamp if field.has_micros => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
         ValueType::Timestamp => DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
         ValueType::Date => DataType::Date32,
     }
 }
 
-fn append(column: &mut dyn ArrayBuilder, kind: ValueType, value: &Value) -> Option<()> {
+fn append_list(column: &mut dyn ArrayBuilder, field: &Field, value: &Value) -> Option<()> {
+    let list = column.as_any_mut().downcast_mut::<ListBuilder<Box<dyn ArrayBuilder>>>()?;
+    if let Value::List(items) = value {
+        items.iter().try_for_each(|item| append(&mut **list.values(), field, item))?;
+    }
+    list.append(matches!(value, Value::List(_)));
+    Some(())
+}
+
+fn append(column: &mut dyn ArrayBuilder, field: &Field, value: &Value) -> Option<()> {
     /// A value of another variant is NULL.
     macro_rules! add {
         ($builder:ty, $variant:pat => $content:expr) => {
@@ -129,8 +151,7 @@ fn append(column: &mut dyn ArrayBuilder, kind: ValueType, value: &Value) -> Opti
             })
         };
     }
-    const EPOCH: jiff::civil::Date = jiff::civil::date(1970, 1, 1);
-    match kind {
+    match field.kind {
         ValueType::String | ValueType::Encoded(_) | ValueType::Base64 | ValueType::Hex => {
             add!(StringBuilder, Value::Text(text) => text)
         }
@@ -143,9 +164,14 @@ fn append(column: &mut dyn ArrayBuilder, kind: ValueType, value: &Value) -> Opti
         ValueType::Float => add!(Float32Builder, Value::Float(number) => *number),
         ValueType::Double => add!(Float64Builder, Value::Double(number) => *number),
         ValueType::Decimal { .. } => add!(Decimal128Builder, Value::Decimal(digits, _) => *digits),
-        ValueType::Timestamp => add!(TimestampMillisecondBuilder, Value::Timestamp(time) => time.as_millisecond()),
+        ValueType::Timestamp if field.has_micros => {
+            add!(TimestampMicrosecondBuilder, Value::Timestamp(time) => time.duration_since(EPOCH).as_micros() as i64)
+        }
+        ValueType::Timestamp => {
+            add!(TimestampMillisecondBuilder, Value::Timestamp(time) => time.duration_since(EPOCH).as_millis() as i64)
+        }
         ValueType::Date => {
-            add!(Date32Builder, Value::Date(date) => (date.duration_since(EPOCH).as_hours() / 24) as i32)
+            add!(Date32Builder, Value::Date(date) => (date.duration_since(EPOCH.date()).as_hours() / 24) as i32)
         }
     }
     Some(())
@@ -159,7 +185,7 @@ mod tests {
 
     #[test]
     fn only_text_that_repeats_gets_a_dictionary() {
-        let fields = ["id", "state"].map(|name| Field { name: name.into(), kind: ValueType::String });
+        let fields = ["id", "state"].map(|name| Field::new(name, ValueType::String));
         let mut writer = ParquetWriter::new(Vec::new(), &fields, None);
         for number in 0..2000 {
             writer.write(&[number, number % 7].map(|value: u32| Value::Text(value.to_string().into()))).unwrap();

@@ -10,9 +10,9 @@ use hbulk_wire::{append, is_same};
 use jiff::tz::TimeZone;
 
 use super::computed::Computed;
-use super::formulas::is_formula;
+use super::formulas::as_formula;
 use super::passing::Feed;
-use super::{Export, ExportFormat, Field, Formulas, Shape, Value, ValueType};
+use super::{Export, Field, Shape, Value, ValueType};
 use crate::scan::{Column, TableScan};
 
 const MAX_COLUMNS: usize = 2000;
@@ -52,7 +52,7 @@ impl<'a> Lines<'a> {
     pub(super) fn new(export: &'a Export, scan: &TableScan, computed: Option<&Computed>) -> Result<Lines<'a>> {
         let zone = export.timezone.as_deref().map_or(Ok(TimeZone::UTC), TimeZone::get);
         let zone = zone.map_err(|error| Error::job(error).help("name a zone such as Asia/Shanghai"))?;
-        let field = |name: &str, kind| Field { name: name.into(), kind };
+        let field = Field::new;
         let declared = |name| field(name, export.types.get(name).copied().unwrap_or(export.bytes));
         let mut fields = vec![declared("row")];
         let mut taken = HashSet::from(["row".to_owned()]);
@@ -190,12 +190,10 @@ impl<'a> Lines<'a> {
     pub(super) fn decode<'c>(&self, cell: &Cell, field: usize, bytes: &'c [u8]) -> Result<Value<'c>> {
         let kind = self.fields[field].kind;
         let value = kind.decode(bytes, &self.zone).map_err(|why| self.unfit(cell, field, bytes, &why))?;
-        let stops_at_formulas = self.export.format == ExportFormat::Csv && self.export.formulas == Formulas::Stop;
         match &value {
-            Value::Text(text) if stops_at_formulas && is_formula(text) => Err(self
-                .refusal(cell, field, bytes, "is a formula, which a spreadsheet would run")
-                .advise("for a spreadsheet, pass {}, which puts ' before such text", Setting::Formulas.to("guard"))
-                .advise("for any other reader, pass {}", Setting::Formulas.to("keep"))),
+            Value::Text(text) if self.export.stops_at(text) => {
+                Err(as_formula(|why| self.refusal(cell, field, bytes, why)))
+            }
             _ => Ok(value),
         }
     }
@@ -295,7 +293,7 @@ pub(super) fn identifier(bytes: &[u8]) -> String {
 }
 
 /// Hive ignores letter case.
-fn unused_name(wanted: &str, taken: &mut HashSet<String>) -> String {
+pub(super) fn unused_name(wanted: &str, taken: &mut HashSet<String>) -> String {
     let numbered = (2_u32..).map(|number| format!("{wanted}_{number}"));
     [wanted.to_owned()].into_iter().chain(numbered).find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
 }

@@ -9,6 +9,7 @@ use hbulk_base::{Command, Error, Result, Setting, by_name};
 use hbulk_hbase::TableName;
 use serde::{Deserialize, Serialize};
 
+use super::formulas::is_formula;
 use super::{Formulas, ValueType};
 use crate::document::{Node, read_selection, relative_to, source_relative_to};
 use crate::scan::{Selection, Versions};
@@ -54,6 +55,8 @@ pub struct Export {
     pub fields: Vec<(String, String)>,
     pub format: ExportFormat,
     pub shape: Shape,
+    /// Leaves the cells of a Phoenix table undecoded. A file sets it with `shape = "cells"` or with `bytes`.
+    pub as_stored: bool,
     /// By default Snappy for Parquet, and none for text.
     pub compression: Option<Compression>,
     /// In [`Shape::Rows`], adds each column's timestamp.
@@ -160,6 +163,7 @@ impl Export {
         let base = path.parent().unwrap_or(Path::new("")).to_string_lossy();
         let source = file.required("table", "table = \"NAME\"")?.string()?;
         let fields = file.optional("fields", Node::entries)?.unwrap_or_default().iter();
+        let shape = file.optional("shape", |node| node.read(str::parse))?;
         Ok(Export {
             table: if source.parse::<TableName>().is_ok() { source.into() } else { source_relative_to(&base, source) },
             out: file.optional("out", Node::string)?.map(|out| relative_to(&base, out)).unwrap_or_default(),
@@ -167,7 +171,8 @@ impl Export {
             filter: file.optional("where", Node::owned_string)?,
             fields: fields.map(|(name, text)| Ok((name.name.clone(), text.owned_string()?))).collect::<Result<_>>()?,
             format: file.optional("format", |node| node.read(str::parse))?.unwrap_or_default(),
-            shape: file.optional("shape", |node| node.read(str::parse))?.unwrap_or_default(),
+            shape: shape.unwrap_or_default(),
+            as_stored: shape == Some(Shape::Cells) || file.get("bytes").is_some(),
             compression: file.optional("compression", |node| node.read(str::parse))?,
             timestamps: flag("timestamps")?,
             types: types.map(|(name, kind)| Ok((name.name.clone(), kind.read(str::parse)?))).collect::<Result<_>>()?,
@@ -177,6 +182,12 @@ impl Export {
             overwrite: flag("overwrite")?,
             rate: file.optional("rate", Node::size)?.and_then(|rate| NonZeroU64::new(rate as u64)),
         })
+    }
+
+    /// Whether this text would be a formula in the files, and must not be.
+    #[inline(always)]
+    pub(super) fn stops_at(&self, text: &str) -> bool {
+        self.format == ExportFormat::Csv && self.formulas == Formulas::Stop && is_formula(text)
     }
 
     /// Refuses settings that do not go together.
@@ -199,6 +210,11 @@ impl Export {
         if self.formulas == Formulas::Guard && self.format != ExportFormat::Csv {
             return Err(Error::job("formulas are guarded in CSV only").advise("pass {}", Setting::Format.to("csv")));
         }
+        Ok(())
+    }
+
+    /// For cells that are not Phoenix's.
+    pub(super) fn check_types(&self) -> Result<()> {
         let is_field = |name: &str| match self.shape {
             _ if self.fields.iter().any(|(computed, _)| computed == name) => true,
             Shape::Cells if self.filter.is_some() || !self.fields.is_empty() => {

@@ -14,7 +14,7 @@ const JSON: &str = "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\n
 
 pub(super) fn create_table(table: &str, fields: &[Field], format: ExportFormat, uri: &str) -> String {
     let columns: Vec<_> =
-        fields.iter().map(|field| format!("  `{}` {}", field.name, hive_type(field.kind, format))).collect();
+        fields.iter().map(|field| format!("  `{}` {}", field.name, hive_type(field, format))).collect();
     let (storage, properties) = match format {
         ExportFormat::Hive => (HIVE_TEXT, ""),
         ExportFormat::Csv => (CSV, "\nTBLPROPERTIES ('skip.header.line.count' = '1')"),
@@ -27,7 +27,15 @@ pub(super) fn create_table(table: &str, fields: &[Field], format: ExportFormat, 
     format!("CREATE EXTERNAL TABLE `{name}` (\n{columns}\n)\n{storage}\nLOCATION {}{properties};", literal(&uri))
 }
 
-fn hive_type(kind: ValueType, format: ExportFormat) -> String {
+fn hive_type(field: &Field, format: ExportFormat) -> String {
+    match format {
+        _ if !field.is_list => item_type(field.kind, format),
+        ExportFormat::Jsonl | ExportFormat::Parquet => format!("ARRAY<{}>", item_type(field.kind, format)),
+        _ => "STRING".into(),
+    }
+}
+
+fn item_type(kind: ValueType, format: ExportFormat) -> String {
     match (kind, format) {
         // Hive's CSV has only strings, and its JSON no bytes.
         (_, ExportFormat::Csv) | (ValueType::Binary, ExportFormat::Jsonl) => "STRING".into(),

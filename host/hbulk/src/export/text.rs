@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use hbulk_wire::append;
 
 use super::formulas::needs_guard;
-use super::value::base64;
+use super::value::{base64, time_text};
 use super::{Export, ExportFormat, Field, Formulas, Value};
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -116,8 +116,23 @@ impl<'a> TextWriter<'a> {
                 let (whole, fraction) = digits.split_at(digits.len() - scale);
                 write!(self.buffer, "{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" })
             }
-            Value::Timestamp(time) => self.text(&time.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string()),
+            Value::Timestamp(time) => self.text(&time_text(time)),
             Value::Date(date) => self.text(&date.to_string()),
+            Value::List(ref items) => self.list(items),
+        }
+    }
+
+    /// As JSON, which is text in the other formats.
+    fn list(&mut self, items: &[Value]) -> io::Result<()> {
+        let mut json = TextWriter { format: ExportFormat::Jsonl, buffer: vec![b'['], ..*self };
+        for (index, item) in items.iter().enumerate() {
+            json.buffer.extend((index > 0).then_some(b','));
+            json.value(item)?;
+        }
+        json.buffer.push(b']');
+        match self.format {
+            ExportFormat::Jsonl => self.buffer.write_all(&json.buffer),
+            _ => self.text(&String::from_utf8_lossy(&json.buffer)),
         }
     }
 

@@ -8,8 +8,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use encoding_rs::Encoding;
 use hbulk_base::{Result, by_name, counted};
-use jiff::civil::{Date, Time};
-use jiff::tz::TimeZone;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 
 /// The years 1 to 9999, which Hive can hold.
@@ -53,8 +53,10 @@ pub(super) enum Value<'a> {
     Double(f64),
     /// The digits, and the scale.
     Decimal(i128, u8),
-    Timestamp(jiff::Timestamp),
+    /// In UTC.
+    Timestamp(DateTime),
     Date(Date),
+    List(Vec<Value<'a>>),
 }
 
 impl FromStr for ValueType {
@@ -155,7 +157,7 @@ impl ValueType {
                     scale,
                 )
             }
-            Self::Timestamp => Value::Timestamp(instant(exactly(bytes, "a timestamp")?)?),
+            Self::Timestamp => Value::Timestamp(Offset::UTC.to_datetime(instant(exactly(bytes, "a timestamp")?)?)),
             Self::Date => {
                 let instant = instant(exactly(bytes, "a date")?)?;
                 let date = zone.to_datetime(instant).date();
@@ -169,6 +171,14 @@ impl ValueType {
             }
         })
     }
+}
+
+pub(super) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
+/// As Hive reads it, with nine digits after the point where three are too few.
+pub(super) fn time_text(time: DateTime) -> String {
+    let is_finer = time.subsec_nanosecond() % 1_000_000 != 0;
+    time.strftime(if is_finer { "%Y-%m-%d %H:%M:%S%.9f" } else { "%Y-%m-%d %H:%M:%S%.3f" }).to_string()
 }
 
 pub(super) fn base64(bytes: &[u8]) -> String {

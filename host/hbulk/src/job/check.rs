@@ -10,7 +10,7 @@ use hbulk_source::{InputSpec, Quote, Record};
 use hbulk_table::{Family, Versions, check_family_name};
 use hbulk_wire::MAX_KEY_LEN;
 
-use super::{Splits, TableSpec};
+use super::{PhoenixColumns, Splits, TableSpec};
 use crate::document::Spans;
 
 /// A batch and its run must fit a 32-bit guest several times over.
@@ -96,6 +96,24 @@ pub(super) fn table(spec: &TableSpec, spans: &Spans) -> Result<()> {
         _ => {}
     }
     size("table.max_cell_size", spec.max_cell_size, LARGEST_RECORD, spans)
+}
+
+pub(super) fn phoenix(table: &TableSpec, map: &PhoenixColumns, spans: &Spans) -> Result<()> {
+    let stray = [("splits", table.splits != Splits::Auto), ("families", !table.families.is_empty())];
+    if let Some((key, _)) = stray.into_iter().find(|(_, is_set)| *is_set) {
+        let error = spans.error(&format!("table.{key}"), "this is for a new table, and only Phoenix creates its own");
+        return Err(error.help("remove it"));
+    }
+    if map.spelling.array_separator.as_deref() == Some("") {
+        return Err(spans.error("map.array_separator", "a separator cannot be empty"));
+    }
+    let is_wrong =
+        |(name, value): &(String, String)| name == PhoenixColumns::OTHERS && !PhoenixColumns::leaves_out(value);
+    if map.columns.iter().any(is_wrong) {
+        let error = spans.error("map.columns.*", "expected \"DEFAULT\", which leaves the other columns out");
+        return Err(error.help("without this line, each takes the field of its own name"));
+    }
+    Ok(())
 }
 
 fn split_keys(keys: &[Vec<u8>], spans: &Spans) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hbulk_base::{Error, Result};
 use hbulk_hbase::TableName;
 use hbulk_sort::{Duplicates, Origin};
-use hbulk_table::Family;
+use hbulk_table::{Family, PhoenixMark};
 
 use super::{Logic, OutputSpec, TableSpec};
 
@@ -49,6 +49,13 @@ impl Destination {
         if self.outputs.len() == Origin::MAX_OUTPUTS {
             return Err(spans.error("table.name", format!("a table can have {} outputs", Origin::MAX_OUTPUTS)));
         }
+        if map.phoenix().is_some() != self.outputs[0].0.map.phoenix().is_some() {
+            let error = spans.error(
+                "table.name",
+                format!("{name} gets Phoenix's rows from one output, and plain cells from another"),
+            );
+            return Err(error.help("give each of its outputs phoenix = true; its indexes are filled along with it"));
+        }
         let (own, usual) = (&mut self.table, TableSpec::named(""));
         own.create &= later.create;
         take_over(&mut own.splits, &later.splits, &usual.splits).ok_or_else(|| differs("table.splits"))?;
@@ -89,6 +96,11 @@ impl Destination {
                 }
             }
         }
+    }
+
+    /// `None` unless it is a Phoenix table or index, and has been looked up.
+    pub(crate) fn phoenix_mark(&self) -> Option<&PhoenixMark> {
+        Some(&self.outputs[0].0.map.phoenix()?.row.as_ref()?.mark)
     }
 
     pub(crate) fn logics(&self) -> impl Iterator<Item = &Logic> {

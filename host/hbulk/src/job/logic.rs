@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use hbulk_base::{Error, Result};
-use hbulk_expr::{Mapping, Spec, Text};
+use hbulk_expr::{Mapping, PhoenixSpec, Spec, Text};
 
-use super::{Expressions, MapSpec, MapperSpec, Module, check};
+use super::{Expressions, MapSpec, MapperSpec, Module, PhoenixColumns, check};
 use crate::document::Spans;
 
 pub(crate) enum Logic {
@@ -15,14 +15,18 @@ pub(crate) enum Logic {
 
 pub(crate) struct Parsed {
     pub(crate) mapping: Mapping,
-    /// Each with its path in the job, by the ids that the mapping knows them by.
-    texts: Vec<(String, String)>,
+    texts: Texts,
 }
+
+/// Each with its path in the job, by the ids that a mapping knows them by.
+#[derive(Default)]
+struct Texts(Vec<(String, String)>);
 
 impl Logic {
     pub(crate) fn of(spec: &MapSpec, spans: &Spans) -> Result<Logic> {
         match &spec.mapper {
             MapperSpec::Expressions(expressions) => Ok(Logic::Expressions(Parsed::of(expressions, spans)?.into())),
+            MapperSpec::Phoenix(columns) => Ok(Logic::Expressions(Parsed::of_phoenix(columns, spans)?.into())),
             MapperSpec::Module(module) => {
                 check::limits(&module.limits, spans)?;
                 Ok(Logic::Module(module.clone()))
@@ -41,7 +45,7 @@ impl Logic {
     /// The families that cells are known to go to, each with the path at which the job names it.
     pub(crate) fn named_families(&self) -> Vec<(String, &str)> {
         let Logic::Expressions(parsed) = self else { return Vec::new() };
-        parsed.mapping.families().into_iter().map(|(name, id)| (name, parsed.texts[id].1.as_str())).collect()
+        parsed.mapping.families().into_iter().map(|(name, id)| (name, parsed.texts.0[id].1.as_str())).collect()
     }
 
     /// Whether it writes to families that only its run tells.
@@ -64,8 +68,35 @@ impl Logic {
     /// Puts `error` at a part of the expression with this id.
     pub(crate) fn locate(&self, id: usize, part: Range<usize>, error: Error, spans: &Spans) -> Error {
         let Logic::Expressions(parsed) = self else { return error };
-        let (text, path) = &parsed.texts[id];
-        spans.locate_within(path, text, part, error)
+        parsed.texts.locate(id, part, error, spans)
+    }
+}
+
+impl Texts {
+    fn add(&mut self, path: &str, text: &str) -> Text {
+        self.0.push((text.into(), path.into()));
+        Text { id: self.0.len() - 1, text: text.into() }
+    }
+
+    fn add_if(&mut self, path: &str, text: &Option<String>) -> Option<Text> {
+        text.as_ref().map(|text| self.add(path, text))
+    }
+
+    fn locate(&self, id: usize, part: Range<usize>, error: Error, spans: &Spans) -> Error {
+        let (text, path) = &self.0[id];
+        if path != PhoenixColumns::PATH {
+            return spans.locate_within(path, text, part, error);
+        }
+        spans.locate(path, error).help(format!(
+            "the column {text} takes the field of its name; [map.columns] can give it an expression, or \"DEFAULT\" for none"
+        ))
+    }
+
+    fn parse(self, spec: &Spec, spans: &Spans) -> Result<Parsed> {
+        match Mapping::parse(spec) {
+            Ok(mapping) => Ok(Parsed { mapping, texts: self }),
+            Err(fault) => Err(self.locate(fault.id, fault.span.clone(), unplaced(fault), spans)),
+        }
     }
 }
 
@@ -76,33 +107,47 @@ impl Parsed {
             let help = "add a [map.cells] section with lines like \"family:qualifier\" = \"FIELD\"";
             return Err(spans.error("map", "no cell is mapped").help(help));
         }
-        let mut texts = Vec::new();
-        let mut add = |path: &str, text: &String| {
-            texts.push((text.clone(), path.to_owned()));
-            Text { id: texts.len() - 1, text: text.clone() }
-        };
+        let mut texts = Texts::default();
         let mut spec = Spec {
-            explode: explode.as_ref().map(|text| add("map.explode", text)),
-            key: add("map.key", key),
-            filter: filter.as_ref().map(|text| add("map.where", text)),
-            timestamp: timestamp.as_ref().map(|text| add("map.timestamp", text)),
-            delete: delete.as_ref().map(|text| add("map.delete", text)),
-            ttl: ttl.as_ref().map(|text| add("map.ttl", text)),
-            timezone: timezone.as_ref().map(|text| add("map.timezone", text)),
+            explode: texts.add_if("map.explode", explode),
+            key: texts.add("map.key", key),
+            filter: texts.add_if("map.where", filter),
+            timestamp: texts.add_if("map.timestamp", timestamp),
+            delete: texts.add_if("map.delete", delete),
+            ttl: texts.add_if("map.ttl", ttl),
+            timezone: texts.add_if("map.timezone", timezone),
             delete_nulls: *deletes_nulls,
-            cells: Vec::new(),
+            ..Spec::default()
         };
         for (column, value) in cells {
             let path = format!("map.cells.{column}");
-            spec.cells.push((add(&Spans::key(&path), column), add(&path, value)));
+            spec.cells.push((texts.add(&Spans::key(&path), column), texts.add(&path, value)));
         }
-        match Mapping::parse(&spec) {
-            Ok(mapping) => Ok(Parsed { mapping, texts }),
-            Err(fault) => {
-                let (text, path) = &texts[fault.id];
-                Err(spans.locate_within(path, text, fault.span.clone(), unplaced(fault)))
+        texts.parse(&spec, spans)
+    }
+
+    /// Until the table is known, the values are only parsed.
+    fn of_phoenix(map: &PhoenixColumns, spans: &Spans) -> Result<Parsed> {
+        let mut texts = Texts::default();
+        let id = texts.add("table.name", "").id;
+        let mut phoenix = PhoenixSpec { id, spelling: map.spelling.clone(), ..PhoenixSpec::default() };
+        if let Some(row) = &map.row {
+            phoenix.layout = row.layout.clone();
+            phoenix.values =
+                row.values.iter().map(|value| value.as_ref().map(|(path, text)| texts.add(path, text))).collect();
+        } else {
+            for (name, value) in map.columns.iter().filter(|(_, value)| !PhoenixColumns::leaves_out(value)) {
+                phoenix.values.push(Some(texts.add(&format!("map.columns.{name}"), value)));
             }
         }
+        let spec = Spec {
+            explode: texts.add_if("map.explode", &map.explode),
+            filter: texts.add_if("map.where", &map.filter),
+            timezone: texts.add_if("map.timezone", &map.timezone),
+            phoenix: Some(phoenix),
+            ..Spec::default()
+        };
+        texts.parse(&spec, spans)
     }
 }
 

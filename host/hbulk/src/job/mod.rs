@@ -16,7 +16,8 @@ use hbulk_base::{Error, Result, fingerprint, random_name};
 use hbulk_source::{Batches, Format, InputSpec};
 pub(crate) use logic::{Logic, unplaced};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-pub use spec::{Expressions, MapSpec, MapperSpec, Module, OutputSpec, Splits, TableSpec};
+pub(crate) use spec::PhoenixRow;
+pub use spec::{Expressions, MapSpec, MapperSpec, Module, OutputSpec, PhoenixColumns, Splits, TableSpec};
 
 use crate::document::{Node, Spans};
 use crate::source_name::SourceName;
@@ -138,12 +139,21 @@ impl Job {
             output.table.families.sort_by(|a, b| a.name.cmp(&b.name));
             output.table.name = output.table_name()?.to_string();
             check::table(&output.table, &output.spans)?;
+            if let MapperSpec::Phoenix(columns) = &mut output.map.mapper {
+                columns.row = None;
+                check::phoenix(&output.table, columns, &output.spans)?;
+            }
             if let Splits::At(keys) = &mut output.table.splits {
                 keys.sort();
             }
         }
         self.destinations()?;
         Ok(self)
+    }
+
+    /// Whether only Phoenix's catalog can tell all its tables.
+    pub(crate) fn is_for_phoenix(&self) -> bool {
+        self.outputs.iter().any(|output| output.map.phoenix().is_some())
     }
 
     /// Its tables, each with the parsed outputs that fill it.

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use hbulk_base::{Error, Result};
+use hbulk_expr::Spelling;
 use hbulk_hbase::TableName;
 use hbulk_sandbox::Limits;
 use hbulk_sort::Duplicates;
-use hbulk_table::{Family, Framing};
+use hbulk_table::{Family, Framing, PhoenixMark};
 use serde::{Deserialize, Serialize};
 
 use crate::document::Spans;
@@ -106,6 +107,8 @@ pub struct MapSpec {
 pub enum MapperSpec {
     Expressions(Expressions),
     Module(Module),
+    /// For a table with `phoenix = true`.
+    Phoenix(PhoenixColumns),
 }
 
 impl MapSpec {
@@ -116,8 +119,12 @@ impl MapSpec {
     pub(crate) fn module(&self) -> Option<&Module> {
         match &self.mapper {
             MapperSpec::Module(module) => Some(module),
-            MapperSpec::Expressions(_) => None,
+            MapperSpec::Expressions(_) | MapperSpec::Phoenix(_) => None,
         }
+    }
+
+    pub(crate) fn phoenix(&self) -> Option<&PhoenixColumns> {
+        if let MapperSpec::Phoenix(columns) = &self.mapper { Some(columns) } else { None }
     }
 }
 
@@ -138,6 +145,46 @@ pub struct Expressions {
     pub deletes_nulls: bool,
     /// Each `family:qualifier` with its value.
     pub cells: Vec<(String, String)>,
+}
+
+/// How records become the rows of a Phoenix table, and of its indexes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PhoenixColumns {
+    pub explode: Option<String>,
+    /// `where`.
+    pub filter: Option<String>,
+    pub timezone: Option<String>,
+    /// `binary` and `array_separator`.
+    pub spelling: Spelling,
+    /// Each column with its value, or with [`PhoenixColumns::LEFT_OUT`]. Any other takes the field of its own name.
+    pub columns: Vec<(String, String)>,
+    /// Planning sets it, from Phoenix's catalog.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) row: Option<Box<PhoenixRow>>,
+}
+
+impl PhoenixColumns {
+    /// The value of a column that is given none.
+    pub const LEFT_OUT: &str = "DEFAULT";
+    /// Stands for every column that is not named.
+    pub const OTHERS: &str = "*";
+    /// Where errors point that no key of `[map.columns]` is behind.
+    pub(crate) const PATH: &str = "table.phoenix";
+
+    pub(crate) fn leaves_out(value: &str) -> bool {
+        value.trim().eq_ignore_ascii_case(PhoenixColumns::LEFT_OUT)
+    }
+}
+
+/// The row of one table or index.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PhoenixRow {
+    pub(crate) mark: PhoenixMark,
+    pub(crate) layout: hbulk_phoenix_rows::Layout,
+    /// By the layout's columns: the path in the job, and the expression.
+    pub(crate) values: Vec<Option<(String, String)>>,
 }
 
 /// A custom mapper.

@@ -73,7 +73,15 @@ impl Scheduler<'_> {
         loop {
             let mut supply = FromSource { copier, watch: self.watch, has_written: false };
             let staged = loader.stage(loader.begin(&[target_name(&copy.table)?], &id)?, &mut supply)?;
-            commit::load(&loader, staged, self.on_loaded, self.report)?.close(Ok(()))?;
+            commit::load(
+                &loader,
+                staged,
+                self.connections.cluster()?,
+                &options.resources(),
+                self.on_loaded,
+                self.report,
+            )?
+            .close(Ok(()))?;
             if supply.has_written || identity.is_some() {
                 return Ok(());
             }

@@ -33,7 +33,7 @@ impl Scheduler<'_> {
                 cluster.client.require(&table.name, Right::Read, &[])?;
             }
             if self.options.replace {
-                check_may_replace(&cluster.client, table, &guards)?;
+                check_may_replace(&cluster.client, table, &guards.for_cells_of(target.layout.phoenix.as_ref()))?;
             }
         }
         pipeline.check_spill_dir()?;
@@ -60,7 +60,14 @@ impl Scheduler<'_> {
         if !self.options.verify {
             pipeline.drop_cells();
         }
-        let loaded = commit::load(&loader, staged, self.on_loaded, self.report)?;
+        let loaded = commit::load(
+            &loader,
+            staged,
+            self.connections.cluster()?,
+            &pipeline.resources,
+            self.on_loaded,
+            self.report,
+        )?;
         loaded.close(self.verify_if_wanted(&mut pipeline))
     }
 

@@ -11,6 +11,7 @@ use hbulk_table::{Manifest, enabled_table, rows_of};
 use super::Scheduler;
 use crate::commit;
 use crate::job::Job;
+use crate::planner::destinations_of;
 use crate::schema::Schema;
 use crate::write::{MayLose, SortedCells, Verification, verify};
 
@@ -58,7 +59,7 @@ impl Scheduler<'_> {
             return Err(Error::job("resuming needs the import's id, and cannot verify"));
         };
         self.report.add_job(job);
-        let name = job.outputs[0].table_name()?;
+        let name = destinations_of(job, self.connections)?.swap_remove(0).name;
         let exists = self.connections.cluster()?.client.describe(&name)?.is_some();
         let loader = self.loader(self.options.staging.as_deref(), exists.then_some(&name))?;
         let Some(staged) = loader.resume(loader.begin(&[name], &fingerprint([id]))?)? else { return Ok(false) };
@@ -77,7 +78,15 @@ impl Scheduler<'_> {
     }
 
     fn commit(&mut self, loader: &Loader, staged: Staged) -> Result<()> {
-        commit::load(loader, staged, self.on_loaded, self.report)?.close(Ok(()))
+        commit::load(
+            loader,
+            staged,
+            self.connections.cluster()?,
+            &self.options.resources(),
+            self.on_loaded,
+            self.report,
+        )?
+        .close(Ok(()))
     }
 
     /// Compares each table with its HFiles in a directory.

@@ -21,7 +21,7 @@ use crate::planner::plan_job;
 use crate::report::Report;
 use crate::resources::Resources;
 use crate::scan::{source_of, with_table_hint};
-use crate::write::{Replacement, SortedCells, Written, survey, write_files};
+use crate::write::{IndexRows, Replacement, SortedCells, Written, survey, write_files};
 
 pub(super) struct Pipeline<'a> {
     pub(super) plan: Plan,
@@ -33,6 +33,7 @@ pub(super) struct Pipeline<'a> {
     /// By target, once the input has been mapped.
     sorted: Vec<Sorted>,
     records: u64,
+    index_rows: IndexRows,
 }
 
 impl<'a> Pipeline<'a> {
@@ -46,6 +47,9 @@ impl<'a> Pipeline<'a> {
         let Scheduler { connections, options, watch, .. } = *scheduler;
         scheduler.report.add_job(job);
         scheduler.report.timestamp = plan_options.timestamp;
+        if options.offline && job.is_for_phoenix() {
+            return Err(Error::job("only the cluster knows a Phoenix table's columns, so this job cannot run offline"));
+        }
         let source = source_of(connections, &job.input, job.batches.as_ref());
         let splits = list_splits(&source, &job.input, &job.spans, &plan_options.allowed, watch);
         let splits = splits.map_err(|error| with_table_hint(error, connections, &job.input))?;
@@ -55,10 +59,8 @@ impl<'a> Pipeline<'a> {
         let (plan, existing) = plan_job(job, splits, connections, plan_options, watch, |to| find_table(scheduler, to))?;
         scheduler.report.add_plan(&plan);
         let resources = options.resources();
-        Ok((
-            Pipeline { plan, resources, source, connections, options, watch, sorted: Vec::new(), records: 0 },
-            existing,
-        ))
+        let (sorted, records, index_rows) = Default::default();
+        Ok((Pipeline { plan, resources, source, connections, options, watch, sorted, records, index_rows }, existing))
     }
 
     pub(super) fn check_spill_dir(&self) -> Result<()> {
@@ -80,6 +82,8 @@ impl<'a> Pipeline<'a> {
         let Options { timestamp, max_errors, .. } = self.options;
         let mut parts = vec![format!("{} {timestamp:?} {max_errors:?}", job.identity(&modules))];
         parts.extend(self.options.replace.then(|| "replace".into()));
+        parts
+            .extend(self.plan.targets.iter().filter_map(|target| Some(target.layout.phoenix.as_ref()?.schema.clone())));
         for split in &self.plan.splits {
             parts.push(self.source.identity(split).unwrap_or_else(random_name));
         }
@@ -176,7 +180,10 @@ impl<'a> Pipeline<'a> {
         };
         let (written, old) = replacement.write(dir, &self.resources, self.watch)?;
         let mut manifest = self.judge_written(target, written, report)?;
-        old.judge(&manifest.table.name, &self.plan.allowed)?;
+        // An index loses a row for each value that changes.
+        if manifest.table.phoenix.as_ref().is_none_or(|mark| !mark.is_index) {
+            old.judge(&manifest.table.name, &self.plan.allowed)?;
+        }
         manifest.empty_input = false;
         report.add_new_files(&manifest);
         report.of_table(&manifest.table.name).removed_rows = Some(old.all - old.kept);
@@ -190,10 +197,12 @@ impl<'a> Pipeline<'a> {
         self.judge_written(target, written, report)
     }
 
-    fn judge_written(&self, target: usize, written: Written, report: &mut Report) -> Result<Manifest> {
+    fn judge_written(&mut self, target: usize, written: Written, report: &mut Report) -> Result<Manifest> {
         let target = &self.plan.targets[target];
         report.add_written(&target.layout.name, &written);
-        written.judge(&self.plan, target, self.records, &|number| self.plan.splits[number].to_string())
+        written.judge(&self.plan, target, self.records, &mut self.index_rows, &|number| {
+            self.plan.splits[number].to_string()
+        })
     }
 
     /// Whether the input has been mapped, and has no record.

@@ -35,7 +35,7 @@ pub(crate) fn find_for_puts(
         // A mapper may write any family that is declared.
         let written = if mapped.is_empty() { 0 } else { spec.families.len() };
         families[written..].iter().try_for_each(|family| schema.check_has(family))?;
-        schema.check_blind_puts(&cluster.client, guards, watch)?;
+        schema.check_blind_puts(&cluster.client, &guards.for_cells_of(destination.phoenix_mark()), watch)?;
         take_settings_on_trust(&mut layout, &spec.families);
     }
     if wants_splits || matches!(spec.splits, Splits::At(_)) {

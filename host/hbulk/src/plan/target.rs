@@ -42,7 +42,7 @@ impl Target {
         let layout = match existing {
             Some(layout) => {
                 note_unused_settings(spec, layout, watch);
-                Layout { must_exist: !spec.create, ..layout.clone() }
+                Layout { must_exist: !spec.create, phoenix: destination.phoenix_mark().cloned(), ..layout.clone() }
             }
             None => new_table(destination),
         };
@@ -76,6 +76,7 @@ impl Target {
 
     /// Fails if the table should not get cells at all, which is known before any is mapped. `None` is one to be created.
     pub(crate) fn check(&self, table: Option<&TableDescriptor>, guards: &Guards) -> Result<()> {
+        let guards = guards.for_cells_of(self.layout.phoenix.as_ref());
         match table {
             Some(table) => guards.check_table(table, self.written_families.iter().map(String::as_str)),
             None => self.layout.check_may_create(),
@@ -115,7 +116,7 @@ fn new_table(destination: &Destination) -> Layout {
     }
     families.sort_by(|a, b| a.name.cmp(&b.name));
     let splits = if let Splits::At(keys) = &spec.splits { keys.clone() } else { Vec::new() };
-    Layout { name: spec.name.clone(), families, splits, must_exist: !spec.create, inherited: None }
+    Layout { name: spec.name.clone(), families, splits, must_exist: !spec.create, ..Layout::default() }
 }
 
 fn check_has_families(layout: &Layout, exists: bool, destination: &Destination) -> Result<()> {

@@ -119,6 +119,11 @@ impl<'a> CellSource<'a> {
         self.schema().map(|schema| &schema.descriptor).or(self.descriptor()).map(|table| &table.name)
     }
 
+    /// When a snapshot was taken.
+    pub(crate) fn taken_ms(&self) -> Option<i64> {
+        if let Holding::Stored { table, .. } = &self.holding { table.taken_ms } else { None }
+    }
+
     /// Those with selected rows, if the servers are asked.
     pub(super) fn served_regions(&self) -> Option<&[ListedRegion]> {
         match &self.holding {

@@ -10,7 +10,7 @@ use super::shared::{Shared, keep_copies};
 use super::{Files, Import, Plan, Stages, Tally};
 use crate::options::Mode;
 use crate::report::Report;
-use crate::write::{SortedCells, Written};
+use crate::write::{IndexRows, SortedCells, Written};
 use crate::{commit, map};
 
 impl Stages<'_> {
@@ -59,7 +59,8 @@ impl Stages<'_> {
         let loader = Loader { servers: &cluster.client, host: &ThisHost, staging, options, watch };
         let lease = lease.0.take().ok_or_else(|| Error::new(ErrorKind::Internal, "the import has ended"))?;
         let staged = loader.stage_written(lease, manifests)?;
-        let loaded = commit::load(&loader, staged, &|report| self.monitor.tell_of_load(report), report)?;
+        let loaded =
+            commit::load(&loader, staged, cluster, &resources, &|report| self.monitor.tell_of_load(report), report)?;
         loaded.close(commit::confirm(&copies, &plan.inner, cluster, &resources, watch, report))
     }
 
@@ -122,11 +123,12 @@ fn judge(
         Err(_) => format!("part {number}"),
     };
     let mut manifests = Vec::new();
+    let mut index_rows = IndexRows::default();
     for (number, target) in plan.targets.iter().enumerate() {
         let written: Written =
             by_target.extract_if(.., |(own, _)| *own == number).map(|(_, written)| written).collect();
         report.add_written(&target.layout.name, &written);
-        manifests.push(written.judge(plan, target, all.records.total(), &name_of)?);
+        manifests.push(written.judge(plan, target, all.records.total(), &mut index_rows, &name_of)?);
     }
     Ok(Manifests(manifests))
 }

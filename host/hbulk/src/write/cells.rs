@@ -67,7 +67,7 @@ impl SortedCells<'_> {
     }
 
     /// They cover all keys, and keep this many workers busy. Those in closed regions come last, and so hold up no other.
-    pub(super) fn ranges<'s>(
+    pub(crate) fn ranges<'s>(
         &'s self,
         regions: &'s [ListedRegion],
         workers: usize,

@@ -5,6 +5,7 @@ use hbulk_sort::{Conflict, Settled};
 use hbulk_table::{BuiltFile, Layout, Manifest, check_computed_timestamps};
 use serde::{Deserialize, Serialize};
 
+use super::index_rows::IndexRows;
 use crate::plan::{Plan, Target};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -32,11 +33,13 @@ impl Written {
         plan: &Plan,
         target: &Target,
         records: u64,
+        index_rows: &mut IndexRows,
         name_of: &dyn Fn(usize) -> String,
     ) -> Result<Manifest> {
         if self.settled.conflicts > 0 {
             return Err(conflict_error(&self.settled, &target.layout, name_of));
         }
+        index_rows.check(&target.layout, self.settled, name_of)?;
         check_computed_timestamps(self.files.iter().map(|file| file.ages), &plan.allowed)?;
         self.files.sort_by(|a, b| (&a.first_cell.row, &a.family).cmp(&(&b.first_cell.row, &b.family)));
         let mut manifest = Manifest::new(target.layout.clone(), self.files, Some(plan.timestamp));

@@ -17,7 +17,7 @@ pub const FIXED_TIMESTAMP: i64 = 1000;
 pub fn layout(splits: Vec<Vec<u8>>) -> Layout {
     // So that no import's cells hide another's, which a load would rightly count as held.
     let family = |name: &str| Family { name: name.into(), attributes: [("VERSIONS".into(), "100".into())].into() };
-    Layout { name: TABLE.into(), families: FAMILIES.map(family).into(), splits, must_exist: false, inherited: None }
+    Layout { name: TABLE.into(), families: FAMILIES.map(family).into(), splits, ..Layout::default() }
 }
 
 pub fn first_splits() -> Vec<Vec<u8>> {

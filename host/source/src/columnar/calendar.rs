@@ -3,6 +3,7 @@
 //! `java.sql.Date` and `Timestamp` are Julian before 15 October 1582. `java.util.TimeZone` knows no rule before 1900, and
 //! takes a zone's present standard offset there. Spark before 3.0, Hive and ORC's Java library write through these.
 
+pub(super) use hbulk_expr::julian::to_gregorian as rebased_day;
 use jiff::civil::date;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
@@ -12,9 +13,6 @@ pub(super) const TOO_FINE: &str = "a timestamp has digits below a microsecond, w
 
 pub(super) const MICROS_PER_SECOND: i64 = 1_000_000;
 const SECONDS_PER_DAY: i64 = 86_400;
-const FIRST_GREGORIAN_DAY: i64 = -141_427;
-/// 1 March of the Julian year 0. Counted from there, a leap day is the last of its year.
-const JULIAN_ERA_DAY: i64 = -719_470;
 const START_OF_1900: i64 = -2_208_988_800;
 
 /// What `TimeZone.getDefault().getID()` can give beside the names of the zone database.
@@ -55,17 +53,7 @@ pub(super) fn writer_zone(name: &str) -> Result<TimeZone, String> {
     hbulk_expr::zone_named(usual).map_err(|_| format!("it was written in the time zone `{name}`, which is unknown"))
 }
 
-/// The day that has the same year, month and day in the Gregorian calendar.
-#[inline]
-pub(super) fn rebased_day(day: i64) -> i64 {
-    if day >= FIRST_GREGORIAN_DAY {
-        return day;
-    }
-    let year = (4 * (day - JULIAN_ERA_DAY) + 3).div_euclid(1461);
-    day - (year.div_euclid(100) - year.div_euclid(400) - 2)
-}
-
-/// The same for a reading of a clock, in seconds.
+/// As [`rebased_day`], for a reading of a clock in seconds.
 #[inline]
 pub(super) fn rebased_clock(seconds: i64) -> i64 {
     let day = seconds.div_euclid(SECONDS_PER_DAY);

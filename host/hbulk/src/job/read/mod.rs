@@ -7,7 +7,7 @@ mod table;
 use hbulk_base::{Error, Result, Setting};
 use hbulk_source::InputSpec;
 
-use super::{Job, MapSpec, OutputSpec, TableSpec};
+use super::{Job, MapSpec, MapperSpec, OutputSpec, PhoenixColumns, TableSpec};
 use crate::document::{Node, Section, Span, Spans};
 use crate::source_name::without_prefix;
 
@@ -92,7 +92,10 @@ fn refuse_own_output(sections: &Section) -> Result<()> {
 }
 
 fn new_output(sections: &Section, spans: Spans, base: &str) -> Result<OutputSpec> {
-    let mapper = map::blank_mapper(sections.required("map", "a [map] section with the row key and the cells")?)?;
+    let mapper = match sections.optional("table", table::phoenix)? {
+        Some(Some(true)) => MapperSpec::Phoenix(PhoenixColumns::default()),
+        _ => map::blank_mapper(sections.required("map", "a [map] section with the row key and the cells")?)?,
+    };
     let mut output = OutputSpec { spans, ..OutputSpec::new(TableSpec::named(""), MapSpec::new(mapper)) };
     read_output(&mut output, sections, base)?;
     Ok(output)
@@ -102,6 +105,9 @@ fn read_output(output: &mut OutputSpec, sections: &Section, base: &str) -> Resul
     if let Some(node) = sections.get("table") {
         table::read(&mut output.table, node)?;
         node.add_spans("table", &mut output.spans);
+        if table::phoenix(node)?.is_some_and(|is_phoenix| is_phoenix != output.map.phoenix().is_some()) {
+            return Err(output.spans.error(PhoenixColumns::PATH, "this job's mapping is for the other kind of table"));
+        }
     }
     if let Some(node) = sections.get("map") {
         map::read(&mut output.map, node, base)?;

@@ -10,7 +10,7 @@ use crate::document::Node;
 use crate::job::{Splits, TableSpec};
 use crate::source_name::without_prefix;
 
-const KEYS: &[&str] = &["name", "create", "splits", "families", "max_cell_size", "zstd_framing"];
+const KEYS: &[&str] = &["name", "phoenix", "create", "splits", "families", "max_cell_size", "zstd_framing"];
 const FRAMINGS: &[(&str, Framing)] = &[("hadoop", Framing::Hadoop), ("hbase", Framing::HBase)];
 const MAX_BLOCK_BYTES: usize = 64 << 20;
 const MAX_REGIONS: u32 = 100_000;
@@ -24,6 +24,11 @@ const BLOOMS: &[(&str, &str)] = &[
     ("rowprefix", ROW_PREFIX),
     ("rowprefix_fixed_length", ROW_PREFIX),
 ];
+
+/// Its `phoenix`, if it has that key.
+pub(super) fn phoenix(node: &Node) -> Result<Option<bool>> {
+    node.section("[table]", KEYS)?.optional("phoenix", Node::boolean)
+}
 
 pub(super) fn read(spec: &mut TableSpec, node: &Node) -> Result<()> {
     let section = node.section("[table]", KEYS)?;

@@ -7,12 +7,12 @@ use hbulk_table::as_file_cell;
 use super::reader::Reader;
 
 #[derive(Clone, Copy)]
-pub(super) struct Marker {
-    pub(super) kind: CellKind,
-    pub(super) timestamp: i64,
+pub(crate) struct Marker {
+    pub(crate) kind: CellKind,
+    pub(crate) timestamp: i64,
 }
 
-pub(super) struct Markers<'a> {
+pub(crate) struct Markers<'a> {
     /// Its scan is raw.
     reader: Reader<'a>,
     /// The newest marker for the whole of the last cell's family, and for its column.
@@ -23,12 +23,12 @@ pub(super) struct Markers<'a> {
 }
 
 impl<'a> Markers<'a> {
-    pub(super) fn new(reader: Reader<'a>) -> Markers<'a> {
+    pub(crate) fn new(reader: Reader<'a>) -> Markers<'a> {
         Markers { reader, of_family: None, of_column: None, last: Default::default() }
     }
 
     /// Cells come in HBase's order, in which a marker comes before all that it hides.
-    pub(super) fn hiding(&mut self, cell: &Cell) -> Result<Vec<Marker>> {
+    pub(crate) fn hiding(&mut self, cell: &Cell) -> Result<Vec<Marker>> {
         let place = [cell.row, cell.family, cell.qualifier];
         if place[..2] != self.last[..2] {
             self.of_family = None;

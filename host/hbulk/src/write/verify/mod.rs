@@ -9,6 +9,8 @@ use hbulk_base::{Error, ErrorKind, Result, Risk, Setting, Stage, Watch, counted,
 use hbulk_hbase::{Client, Scan};
 use hbulk_hfile::CellKind;
 use hbulk_sort::{Checksum, KeyRange, Sorted};
+pub(crate) use markers::Markers;
+pub(crate) use reader::Reader;
 use serde::Serialize;
 
 use super::SortedCells;

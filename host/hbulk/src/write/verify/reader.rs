@@ -7,7 +7,7 @@ use hbulk_hbase::{Cell, Client, Rows, Scan, Scanner, TableName};
 const MAX_PASSED: u64 = 50_000;
 const BYTES_PER_PAYMENT: u64 = 16 << 10;
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     client: &'a Client,
     table: &'a TableName,
     scan: Scan,
@@ -19,11 +19,11 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(client: &'a Client, table: &'a TableName, scan: Scan, watch: &'a Watch) -> Reader<'a> {
+    pub(crate) fn new(client: &'a Client, table: &'a TableName, scan: Scan, watch: &'a Watch) -> Reader<'a> {
         Reader { client, table, scan, watch, scanner: None, next: None, unpaid: 0 }
     }
 
-    pub(super) fn pass_to_row(&mut self, row: &[u8]) -> Result<()> {
+    pub(crate) fn pass_to_row(&mut self, row: &[u8]) -> Result<()> {
         if self.scanner.as_ref().is_none_or(|(_, rows)| !rows.contains(row)) {
             return self.open_at(row);
         }
@@ -46,11 +46,11 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn peek(&self) -> Option<&Cell> {
+    pub(crate) fn peek(&self) -> Option<&Cell> {
         self.next.as_ref()
     }
 
-    pub(super) fn next_if(&mut self, is_due: impl FnOnce(&Cell) -> bool) -> Result<Option<Cell>> {
+    pub(crate) fn next_if(&mut self, is_due: impl FnOnce(&Cell) -> bool) -> Result<Option<Cell>> {
         let due = self.peek().filter(|next| is_due(next)).cloned();
         if due.is_some() {
             self.advance()?;
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn advance(&mut self) -> Result<()> {
+    pub(crate) fn advance(&mut self) -> Result<()> {
         let Some((scanner, _)) = &mut self.scanner else { return Ok(()) };
         scanner.next_into(&mut self.next)?;
         self.unpaid += self.next.as_ref().map_or(0, Cell::size) as u64;
