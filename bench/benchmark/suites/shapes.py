@@ -24,9 +24,17 @@ DESCRIPTION = (
 
 
 def shapes(stage: Stage) -> Section:
+    return timed(stage, "Shapes of input", DESCRIPTION, explodes=False)
+
+
+def exploding(stage: Stage) -> Section:
+    return timed(stage, "Exploding", "As for the shapes of input, with a row for each item of a list.", explodes=True)
+
+
+def timed(stage: Stage, heading: str, description: str, explodes: bool) -> Section:
     duck, folder = Duck(stage.scratch / "duckdb"), stage.scratch / "inputs"
     folder.mkdir()
-    listed = duck.run("list")
+    listed = {name: shape for name, shape in duck.run("list").items() if ("map.explode" in shape["job"]) == explodes}
     contenders: dict[str, Contender] = {}
     for name, shape in listed.items():
         progress(f"writing {shape['file']}")
@@ -49,7 +57,7 @@ def shapes(stage: Stage) -> Section:
         Ratio("Their geometric mean", geometric_mean(speeds.values())),
         *(Ratio(f"{title}: percent of the time that is serial", 100 * figures[title].serial_share) for title in large),
     ]
-    return Section("Shapes of input", DESCRIPTION, figures, ratios)
+    return Section(heading, description, figures, ratios)
 
 
 class Duck:

@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use hbulk_wire::append_start;
+
 const MAX_DIGITS: usize = 38;
 /// Either end of a wider range would give a byte that stands for NULL in a key.
 const EXPONENTS: std::ops::RangeInclusive<i32> = -63..=62;
@@ -28,19 +30,26 @@ impl Decimal {
     #[inline]
     pub fn new(is_negative: bool, whole: &[u8], fraction: &[u8], exponent: i32) -> Decimal {
         let point = (whole.len() as i32).saturating_add(exponent);
-        Decimal::of_digits(is_negative, whole.iter().chain(fraction).map(|digit| digit - b'0'), point)
+        let len = whole.len() + fraction.len();
+        if len > MAX_DIGITS || whole.first().is_none_or(|&first| first == b'0') {
+            return Decimal::of_digits(is_negative, whole.iter().chain(fraction).map(|digit| digit - b'0'), point);
+        }
+        let mut number = Decimal { is_negative, len, point, ..Decimal::ZERO };
+        for (part, start) in [(whole, 0), (fraction, whole.len())] {
+            number.digits[start..].iter_mut().zip(part).for_each(|(digit, written)| *digit = written - b'0');
+        }
+        number.cut_to(len)
     }
 
     pub fn of_integer(number: i64) -> Decimal {
-        let mut digits = [0; 19];
-        let mut start = digits.len();
         let mut rest = number.unsigned_abs();
-        while rest > 0 {
-            start -= 1;
-            digits[start] = (rest % 10) as u8;
+        let len = rest.checked_ilog10().map_or(0, |power| power as usize + 1);
+        let mut whole = Decimal { is_negative: number < 0, len, point: len as i32, ..Decimal::ZERO };
+        for digit in whole.digits[..len].iter_mut().rev() {
+            *digit = (rest % 10) as u8;
             rest /= 10;
         }
-        Decimal::of_digits(number < 0, digits[start..].iter().copied(), (digits.len() - start) as i32)
+        whole.cut_to(len)
     }
 
     #[inline]
@@ -72,8 +81,8 @@ impl Decimal {
     #[inline]
     fn cut_to(mut self, len: usize) -> Decimal {
         let kept = self.digits[..len.min(self.len)].iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
-        if kept < self.len {
-            self.digits[kept..].fill(0);
+        if len < self.len {
+            self.digits[len..].fill(0);
         }
         self.len = kept;
         if kept == 0 { Decimal::ZERO } else { self }
@@ -111,14 +120,14 @@ impl Decimal {
         let exponent =
             Some(self.point.checked_add(lead as i32)? / 2).filter(|exponent| EXPONENTS.contains(exponent))?;
         let pairs = (self.len + lead).div_ceil(2);
-        let digit = |place: usize| place.checked_sub(lead).map_or(0, |place| self.digits[place]);
-        out.push(if self.is_negative { 63 - exponent } else { 192 + exponent } as u8);
-        for pair in (0..pairs).map(|pair| 10 * digit(2 * pair) + digit(2 * pair + 1)) {
-            out.push(if self.is_negative { 101 - pair } else { pair + 1 });
+        let mut bytes = [NEGATIVE_END; 24];
+        bytes[0] = if self.is_negative { 63 - exponent } else { 192 + exponent } as u8;
+        let stored = |pair: u8| if self.is_negative { 101 - pair } else { pair + 1 };
+        bytes[1] = stored(self.digits[0]);
+        for (byte, [tens, ones]) in bytes[1 + lead..=pairs].iter_mut().zip(self.digits[lead..].as_chunks().0) {
+            *byte = stored(10 * tens + ones);
         }
-        if self.is_negative && pairs < MAX_PAIRS {
-            out.push(NEGATIVE_END);
-        }
+        append_start(out, &bytes, 1 + pairs + usize::from(self.is_negative && pairs < MAX_PAIRS));
         Some(())
     }
 

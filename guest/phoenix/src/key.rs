@@ -114,7 +114,13 @@ fn invert(bytes: &mut [u8]) {
 
 /// From Java's `Arrays.hashCode`.
 fn salt(key: &[u8], buckets: u32) -> u8 {
-    let hash = key.iter().fold(1_i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add((byte as i8).into()));
+    let step = |hash: i32, &byte: &u8| hash.wrapping_mul(31).wrapping_add((byte as i8).into());
+    // Eight bytes at a time, whose products need not wait for each other.
+    let (words, rest) = key.as_chunks::<8>();
+    let of_words = words
+        .iter()
+        .fold(1_i32, |hash, word| hash.wrapping_mul(31_i32.wrapping_pow(8)).wrapping_add(word.iter().fold(0, step)));
+    let hash = rest.iter().fold(of_words, step);
     (hash.unsigned_abs() % buckets) as u8
 }
 

@@ -27,16 +27,10 @@ const OUT_OF_RANGE: Unfit = "is out of the range of";
 const TOO_LONG: Unfit = "is too long for";
 
 /// `ty` is no array. Empty text and empty bytes give no bytes, which is NULL.
-#[inline]
+#[inline(always)]
 pub fn encode(ty: &DataType, datum: Datum, out: &mut Vec<u8>) -> Result<(), Unfit> {
     match (ty.scalar, datum) {
         (_, Datum::Bytes([])) => Ok(()),
-        (Scalar::Varchar, Datum::Bytes(text))
-            if ty.size.is_none_or(|size| text.len() <= size as usize) && text.is_ascii() =>
-        {
-            append(out, text);
-            Ok(())
-        }
         (scalar, Datum::Bytes(bytes)) if scalar.is_text() || scalar.is_binary() => write_bytes(ty, bytes, out),
         (Scalar::Boolean, Datum::Bool(truth)) => {
             out.push(truth.into());
@@ -58,9 +52,13 @@ pub fn encode(ty: &DataType, datum: Datum, out: &mut Vec<u8>) -> Result<(), Unfi
     }
 }
 
+#[inline(never)]
 fn write_bytes(ty: &DataType, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), Unfit> {
     let length = match ty.scalar {
-        Scalar::Varchar => str::from_utf8(bytes).map_err(|_| "is not UTF-8, as is every")?.chars().count(),
+        Scalar::Varchar => {
+            let text = str::from_utf8(bytes).map_err(|_| "is not UTF-8, as is every")?;
+            if ty.size.is_some_and(|size| text.len() > size as usize) { text.chars().count() } else { 0 }
+        }
         Scalar::Char if !bytes.is_ascii() => return Err("is not ASCII, as is every"),
         _ => bytes.len(),
     };
@@ -79,7 +77,7 @@ pub(crate) fn pad(ty: &DataType, written: usize, out: &mut Vec<u8>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write_int(number: i64, width: usize, is_unsigned: bool, out: &mut Vec<u8>) -> Result<(), Unfit> {
     let unused = 64 - 8 * width;
     if number << unused >> unused != number || is_unsigned && number < 0 {
@@ -90,6 +88,7 @@ fn write_int(number: i64, width: usize, is_unsigned: bool, out: &mut Vec<u8>) ->
     Ok(())
 }
 
+#[inline(never)]
 fn write_float(ty: &DataType, number: f64, out: &mut Vec<u8>) -> Result<(), Unfit> {
     let is_single = ty.scalar == Scalar::Float;
     if ty.is_unsigned && number < 0.0 || is_single && number.is_finite() && (number as f32).is_infinite() {
@@ -108,6 +107,7 @@ fn write_float(ty: &DataType, number: f64, out: &mut Vec<u8>) -> Result<(), Unfi
 }
 
 /// Phoenix drops the digits beyond the scale, and refuses too many before the point.
+#[inline(never)]
 fn write_decimal(ty: &DataType, mut number: Decimal, out: &mut Vec<u8>) -> Result<(), Unfit> {
     if let (Some(precision), Some(scale)) = (ty.size, ty.scale)
         && number.whole_digits() > precision.saturating_sub(scale)
@@ -142,8 +142,12 @@ pub fn decode<'a>(ty: &DataType, bytes: &'a [u8]) -> Option<Datum<'a>> {
 }
 
 /// Up to eight bytes, in the upper end.
+#[inline]
 fn read_bits(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) << (64 - 8 * bytes.len())
+    match bytes.first_chunk() {
+        Some(all) => u64::from_be_bytes(*all),
+        None => bytes.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) << (64 - 8 * bytes.len()),
+    }
 }
 
 fn read_int(bytes: &[u8], is_unsigned: bool) -> Option<i64> {

@@ -1,5 +1,7 @@
 //! Writes a row as UPSERT does.
 
+use std::ops::Range;
+
 use hbulk_sdk::{Output, Reject, Setup};
 use hbulk_wire::append_start;
 use hbulk_wire::batch::Span;
@@ -14,6 +16,7 @@ pub struct RowWriter {
     /// By cell.
     targets: Vec<hbulk_sdk::Column>,
     values: Values,
+    column_start: usize,
     /// These are kept only for their memory.
     key: Vec<u8>,
     packed: Vec<u8>,
@@ -27,20 +30,56 @@ impl RowWriter {
         for cell in &layout.cells {
             targets.push(setup.column(setup.family(&cell.family)?, cell.qualifier.clone()));
         }
-        let (values, key, packed, offsets, spans) = Default::default();
-        Ok(RowWriter { layout, targets, values, key, packed, offsets, spans })
+        let values = Values { bytes: Vec::new(), places: vec![None; layout.columns.len()] };
+        let (column_start, key, packed, offsets, spans) = Default::default();
+        Ok(RowWriter { layout, targets, values, column_start, key, packed, offsets, spans })
     }
 
-    /// `encode` adds the bytes of the column with this index, which are none for NULL. It returns false if the column
-    /// is given no value at all.
-    #[inline]
-    pub fn write(
-        &mut self,
-        out: &mut Output,
-        encode: impl FnMut(usize, &Column, &mut Vec<u8>) -> Result<bool, Reject>,
-    ) -> Result<(), Reject> {
-        self.gather(encode)?;
-        let RowWriter { layout, targets, values, key, packed, offsets, spans } = self;
+    /// Begins a row, and gives the indexes of its columns. One that is not ended is given no value.
+    #[inline(always)]
+    pub fn start(&mut self) -> Range<usize> {
+        self.values.bytes.clear();
+        self.values.places.fill(None);
+        self.column_start = 0;
+        0..self.values.places.len()
+    }
+
+    /// With the buffer to which its bytes are to be added. They are none for NULL.
+    #[inline(always)]
+    pub fn column(&mut self, index: usize) -> (&Column, &mut Vec<u8>) {
+        (&self.layout.columns[index], &mut self.values.bytes)
+    }
+
+    #[inline(always)]
+    pub fn end_column(&mut self, index: usize) -> Result<(), Reject> {
+        if self.values.bytes.len() == self.column_start && !self.takes_null(index)? {
+            return Ok(());
+        }
+        let end = self.values.bytes.len();
+        self.values.places[index] = Some(std::mem::replace(&mut self.column_start, end)..end);
+        Ok(())
+    }
+
+    /// False if it counts as no value.
+    #[inline(never)]
+    fn takes_null(&mut self, index: usize) -> Result<bool, Reject> {
+        let column = &self.layout.columns[index];
+        match column.when_null {
+            WhenNull::Refused => {
+                return Err(format!("{} is NULL or empty, and the column is NOT NULL", column.name).into());
+            }
+            WhenNull::Skipped => return Ok(false),
+            // So Phoenix does, though it then reads no NULL.
+            WhenNull::Stored => pad(&column.ty, 0, &mut self.values.bytes),
+            WhenNull::Deleted => {}
+        }
+        Ok(true)
+    }
+
+    /// Ends the row.
+    #[inline(never)]
+    pub fn write(&mut self, out: &mut Output) -> Result<(), Reject> {
+        let RowWriter { layout, targets, values, key, packed, offsets, spans, .. } = self;
         key::write(layout, values, key).map_err(|(column, why)| format!("{} {why}", column.name))?;
         let mut row = out.row(&key[..])?;
         if let Some(column) = layout.row_timestamp
@@ -79,33 +118,6 @@ impl RowWriter {
         }
         append_start(&mut values.bytes, &[0; 32], 32);
         row.put_spans(&values.bytes, spans);
-        Ok(())
-    }
-
-    #[inline]
-    fn gather(
-        &mut self,
-        mut encode: impl FnMut(usize, &Column, &mut Vec<u8>) -> Result<bool, Reject>,
-    ) -> Result<(), Reject> {
-        let Values { bytes, places } = &mut self.values;
-        bytes.clear();
-        places.clear();
-        for (index, column) in self.layout.columns.iter().enumerate() {
-            let start = bytes.len();
-            let mut is_given = encode(index, column, bytes)?;
-            if is_given && bytes.len() == start {
-                match column.when_null {
-                    WhenNull::Refused => {
-                        return Err(format!("{} is NULL or empty, and the column is NOT NULL", column.name).into());
-                    }
-                    WhenNull::Skipped => is_given = false,
-                    // So Phoenix does, though it then reads no NULL.
-                    WhenNull::Stored => pad(&column.ty, 0, bytes),
-                    WhenNull::Deleted => {}
-                }
-            }
-            places.push(is_given.then_some(start..bytes.len()));
-        }
         Ok(())
     }
 }

@@ -1,13 +1,15 @@
 //! Goes through the items of an array or the entries of a map, as Spark's `explode` does.
 
-use hbulk_plan::{Item, JsonStep};
+use std::cell::RefCell;
+
+use hbulk_plan::Item;
 use hbulk_sdk::Reject;
-use hbulk_wire::is_same;
+use hbulk_split::JsonOutline;
 
 use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::excerpt::quoted;
-use crate::json;
+use crate::json_item::{JsonItem, on_one_line};
 use crate::memory::Memory;
 use crate::step::{Action, Step};
 use crate::value::Value;
@@ -17,6 +19,8 @@ pub(crate) struct Explode {
     planned: hbulk_plan::Explode,
     /// The text of a whole item is made only if an expression takes it.
     needs_values: bool,
+    /// It is kept only for its memory.
+    outline: RefCell<JsonOutline>,
 }
 
 /// The item that expressions are computed for.
@@ -43,16 +47,17 @@ impl<'a> Current<'a> {
 }
 
 /// An item as its list has it.
-enum Entry<'a> {
+enum Entry<'a, 'o> {
     Values { key: Value<'a>, value: Value<'a> },
-    Json { key: &'a str, value: &'a str },
+    Json(JsonItem<'a, 'o>),
 }
 
 type Visit<'v> = &'v mut dyn FnMut(&Evaluator) -> Result<()>;
 
 impl Explode {
     pub(crate) fn new(planned: hbulk_plan::Explode, steps: &[Step]) -> Explode {
-        Explode { planned, needs_values: steps.iter().any(|step| matches!(step.action, Action::Item(Item::Value))) }
+        let needs_values = steps.iter().any(|step| matches!(step.action, Action::Item(Item::Value)));
+        Explode { planned, needs_values, outline: RefCell::default() }
     }
 
     /// Gives `visit` an evaluator for each item, whose values live in `memory`.
@@ -69,85 +74,53 @@ impl Explode {
             visited.map_err(|reject| self.blame(item, reject))
         };
         let mut is_empty = true;
-        self.each_entry(of_record.setting(self.planned.of, "explode")?, &mut |entry| {
+        self.each_entry(of_record.setting(self.planned.of, "explode")?, of_record.memory, |entry| {
             is_empty = false;
             take(Some(entry))
         })?;
         if is_empty && self.planned.is_outer { take(None) } else { Ok(()) }
     }
 
-    fn each_entry<'a>(&self, list: Value<'a>, take: &mut dyn FnMut(Entry<'a>) -> Result<()>) -> Result<()> {
-        match list {
+    #[inline(always)]
+    fn each_entry<'a>(
+        &self,
+        list: Value<'a>,
+        memory: &'a Memory,
+        mut take: impl FnMut(Entry<'a, '_>) -> Result<()>,
+    ) -> Result<()> {
+        let text = match list {
             Value::List(items) if self.planned.is_map => {
-                items.as_chunks().0.iter().try_for_each(|&[key, value]| take(Entry::Values { key, value }))
+                return items.as_chunks().0.iter().try_for_each(|&[key, value]| take(Entry::Values { key, value }));
             }
-            Value::List(items) => items.iter().try_for_each(|&value| take(Entry::Values { key: Value::Null, value })),
-            Value::Bytes(text) => {
-                let json = str::from_utf8(text).unwrap_or_default().trim_ascii();
-                if json == "null" {
-                    return Ok(());
-                }
-                if !json.starts_with(if self.planned.is_map { '{' } else { '[' }) {
-                    return Err(self.unfit(text));
-                }
-                let mut outcome = Ok(());
-                let read = json::members(json, &mut |key, value| {
-                    if outcome.is_ok() {
-                        outcome = take(Entry::Json { key, value });
-                    }
-                    Ok(())
-                });
-                read.map_err(|_| self.unfit(text)).and(outcome)
+            Value::List(items) => {
+                return items.iter().try_for_each(|&value| take(Entry::Values { key: Value::Null, value }));
             }
-            _ => Ok(()),
-        }
+            Value::Bytes(text) if text.trim_ascii() != b"null" => text,
+            _ => return Ok(()),
+        };
+        let json = on_one_line(text.trim_ascii(), memory)?;
+        let mut outcome = Ok(());
+        let is_read = json.first() == Some(if self.planned.is_map { &b'{' } else { &b'[' })
+            && self.outline.borrow_mut().read_each(json, |outline| {
+                outcome = take(Entry::Json(JsonItem { json, outline }));
+                outcome.is_ok()
+            });
+        outcome?;
+        if is_read { Ok(()) } else { Err(self.unfit(text)) }
     }
 
-    fn item<'a>(&self, position: usize, entry: Entry<'a>, memory: &'a Memory) -> Result<Current<'a>> {
+    #[inline(always)]
+    fn item<'a>(&self, position: usize, entry: Entry<'a, '_>, memory: &'a Memory) -> Result<Current<'a>> {
         let position = position.into();
         Ok(match entry {
             Entry::Values { key, value } => Current { position, key, value, members: &[] },
-            Entry::Json { key, value } => Current {
+            Entry::Json(item) => Current {
                 position,
-                key: if self.planned.is_map { json::to_value(key, memory)? } else { Value::Null },
-                value: if self.needs_values { json::to_value(value, memory)? } else { Value::Null },
-                members: self.members_of(value, memory)?,
+                key: if self.planned.is_map { item.key(memory)? } else { Value::Null },
+                value: if self.needs_values { item.whole(memory)? } else { Value::Null },
+                members: item.members(&self.planned.members, memory)?,
             },
         })
-    }
-
-    /// A key matches as it is spelt, or else in any letter case.
-    fn members_of<'a>(&self, item: &'a str, memory: &'a Memory) -> Result<&'a [Value<'a>]> {
-        let paths = &self.planned.members;
-        if paths.is_empty() {
-            return Ok(&[]);
-        }
-        let members = memory.values(paths.len())?;
-        if item.starts_with('{') {
-            json::members(item, &mut |key, value| {
-                let key = json::to_value(key, memory)?;
-                for (member, path) in members.iter_mut().zip(paths) {
-                    if !matches!(&path[0], JsonStep::Key(wanted) if is_same(wanted.as_bytes(), key.bytes())) {
-                        continue;
-                    }
-                    if !member.is_null() && member.bytes() != value.as_bytes() {
-                        return Err(
-                            format!("the key {} appears twice, with different values", quoted(key.bytes())).into()
-                        );
-                    }
-                    *member = value.into();
-                }
-                Ok(())
-            })?;
-        }
-        for (member, path) in members.iter_mut().zip(paths) {
-            let found = match member.known() {
-                Some(json) => json::follow(json.text()?, &path[1..], true, memory)?,
-                None => json::follow(item, path, true, memory)?,
-            };
-            *member = found.map_or(Ok(Value::Null), |json| json::to_value(json, memory))?;
-        }
-        Ok(members)
     }
 
     #[cold]

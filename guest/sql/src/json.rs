@@ -65,6 +65,10 @@ pub(crate) fn entries<'a>(object: Value<'a>, memory: &'a Memory, visit: Entry) -
     })
 }
 
+pub(crate) fn is_valid(text: &str) -> bool {
+    serde_json::from_str::<&RawValue>(text).is_ok()
+}
+
 fn valid<'a>(text: Value<'a>, args: &Args) -> Result<&'a str> {
     serde_json::from_str::<&RawValue>(text.text()?).map(RawValue::get).map_err(|_| not_a("JSON", text, args))
 }
@@ -139,12 +143,7 @@ pub(crate) fn is_alike(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
-pub(crate) fn follow<'a>(
-    mut json: &'a str,
-    path: &[JsonStep],
-    any_case: bool,
-    memory: &'a Memory,
-) -> Result<Option<&'a str>> {
+fn follow<'a>(mut json: &'a str, path: &[JsonStep], any_case: bool, memory: &'a Memory) -> Result<Option<&'a str>> {
     for step in path {
         let mut found = None;
         match step {

@@ -13,6 +13,7 @@ mod excerpt;
 mod explode;
 mod hash;
 mod json;
+mod json_item;
 mod list;
 mod mapper;
 mod matcher;

@@ -42,7 +42,7 @@ impl Mapper for SqlMapper {
         let steps = Step::all(nodes, &mut |index| setup.field_at(index))?;
         let row = match row {
             hbulk_plan::Row::Plain(planned) => Row::Plain(PlainRow::new(planned, explode.is_some(), &steps, setup)?),
-            hbulk_plan::Row::Phoenix(planned) => Row::Phoenix(PhoenixRow::new(planned, setup)?),
+            hbulk_plan::Row::Phoenix(planned) => Row::Phoenix(PhoenixRow::new(planned, &steps, setup)?),
         };
         Ok(SqlMapper {
             shared_values,

@@ -1,8 +1,9 @@
 //! From the values of expressions to those of Phoenix's columns. Text is read by the column's type.
 
-use hbulk_phoenix_rows::{DataType, Datum, Decimal, RowWriter, Scalar, array, encode};
+use hbulk_phoenix_rows::{Column, DataType, Datum, Decimal, RowWriter, Scalar, array, encode};
 use hbulk_plan::{BinaryText, Id, Spelling, Type, Zone, julian};
-use hbulk_sdk::{Output, Reject, Setup};
+use hbulk_sdk::{Field, Output, Reject, Setup};
+use hbulk_wire::append;
 
 use crate::calendar::{self, DAY};
 use crate::decimal::Written;
@@ -11,36 +12,74 @@ use crate::eval::Evaluator;
 use crate::excerpt::quoted;
 use crate::memory::Memory;
 use crate::parse::{parse_bool, parse_float, parse_int, trimmed};
+use crate::step::Step;
 use crate::value::Value;
 use crate::{codec, json, show};
+
+const SHORTEST_TIME: usize = "2024-1-1 0:0:0".len();
 
 #[derive(Debug)]
 pub(crate) struct PhoenixRow {
     writer: RowWriter,
-    values: Vec<Option<Id>>,
+    sources: Vec<Source>,
     spelling: Spelling,
     items: array::Builder,
 }
 
+/// Where a column's value comes from. Most are text fields, which have quicker ways.
+#[derive(Clone, Copy, Debug)]
+enum Source {
+    Nowhere,
+    /// With the most bytes that surely fit.
+    Varchar(Id, Field, usize),
+    Integer(Id, Field),
+    Any(Id),
+}
+
+impl Source {
+    fn new(id: Option<Id>, ty: &DataType, steps: &[Step]) -> Source {
+        let Some(id) = id else { return Source::Nowhere };
+        match steps[id].plain_field().filter(|_| steps[id].is_text_field && !ty.is_array) {
+            Some(field) if ty.scalar == Scalar::Varchar => {
+                Source::Varchar(id, field, ty.size.map_or(usize::MAX, |size| size as usize))
+            }
+            Some(field) if ty.scalar.is_whole() => Source::Integer(id, field),
+            _ => Source::Any(id),
+        }
+    }
+}
+
 impl PhoenixRow {
-    pub(crate) fn new(planned: hbulk_plan::PhoenixRow, setup: &mut Setup) -> Opened<PhoenixRow> {
+    pub(crate) fn new(planned: hbulk_plan::PhoenixRow, steps: &[Step], setup: &mut Setup) -> Opened<PhoenixRow> {
         let hbulk_plan::PhoenixRow { layout, values, spelling } = planned;
-        Ok(PhoenixRow { writer: RowWriter::new(layout, setup)?, values, spelling, items: array::Builder::default() })
+        let sources =
+            values.iter().zip(&layout.columns).map(|(&id, column)| Source::new(id, &column.ty, steps)).collect();
+        Ok(PhoenixRow { writer: RowWriter::new(layout, setup)?, sources, spelling, items: array::Builder::default() })
     }
 
     #[inline(never)]
     pub(crate) fn write(&mut self, evaluator: &Evaluator, out: &mut Output) -> Result<()> {
         let encoder = Encoder { spelling: &self.spelling, zone: evaluator.zone, memory: evaluator.memory };
-        self.writer.write(out, |index, column, bytes| {
-            let Some(id) = self.values[index] else { return Ok(false) };
-            let value = evaluator.value(id).map_err(|reject| within(&column.name, reject))?;
-            let from = &evaluator.steps[id].ty;
-            let written = match column.ty.is_array {
-                true => encoder.array(&column.ty, value, from, &mut self.items, bytes),
-                false => encoder.single(&column.ty, value, from, bytes),
-            };
-            written.map(|()| true).map_err(|reject| Reject(format!("{}: {}", column.name, reject.0)))
-        })
+        for (index, source) in self.writer.start().zip(&self.sources) {
+            let (column, bytes) = self.writer.column(index);
+            match *source {
+                Source::Nowhere => continue,
+                Source::Varchar(_, field, max)
+                    if let text = evaluator.field(field).unwrap_or_default()
+                        && text.len() <= max =>
+                {
+                    append(bytes, text);
+                }
+                Source::Integer(_, field)
+                    if let Some(number) = evaluator.field(field).and_then(parse_int)
+                        && encode(&column.ty, Datum::Int(number), bytes).is_ok() => {}
+                Source::Varchar(id, ..) | Source::Integer(id, _) | Source::Any(id) => {
+                    encoder.column(column, id, evaluator, &mut self.items, bytes)?;
+                }
+            }
+            self.writer.end_column(index)?;
+        }
+        self.writer.write(out)
     }
 }
 
@@ -56,13 +95,31 @@ pub fn phoenix_value(ty: &DataType, text: &str) -> Opened<Vec<u8>> {
     written.map(|()| bytes).map_err(|reject| reject.0)
 }
 
-struct Encoder<'a> {
-    spelling: &'a Spelling,
+struct Encoder<'s, 'a> {
+    spelling: &'s Spelling,
     zone: &'a Zone,
     memory: &'a Memory,
 }
 
-impl<'a> Encoder<'a> {
+impl<'a> Encoder<'_, 'a> {
+    #[inline(never)]
+    fn column(
+        &self,
+        column: &Column,
+        id: Id,
+        evaluator: &Evaluator<'a>,
+        items: &mut array::Builder,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let value = evaluator.value(id).map_err(|reject| within(&column.name, reject))?;
+        let from = &evaluator.steps[id].ty;
+        let written = match column.ty.is_array {
+            true => self.array(&column.ty, value, from, items, out),
+            false => self.single(&column.ty, value, from, out),
+        };
+        written.map_err(|reject| Reject(format!("{}: {}", column.name, reject.0)))
+    }
+
     #[inline(always)]
     fn single(&self, ty: &DataType, value: Value<'a>, from: &Type, out: &mut Vec<u8>) -> Result<()> {
         let datum = match value {
@@ -78,7 +135,7 @@ impl<'a> Encoder<'a> {
         Reject(format!("{} {why} {ty}", show::for_reason(value, from, self.zone)))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn datum(&self, ty: &DataType, value: Value<'a>, from: &Type) -> Result<Datum<'a>> {
         let datum = match value {
             Value::Bytes(bytes) if ty.scalar.is_binary() => return self.binary(bytes, from),
@@ -89,14 +146,17 @@ impl<'a> Encoder<'a> {
             Value::Bool(truth) => Some(Datum::Bool(truth)),
             _ => None,
         };
-        datum.ok_or_else(|| {
-            let advice = if ty.scalar.is_time() {
-                "; to_timestamp(x, pattern) reads other forms than 2024-01-31 23:59:00"
-            } else {
-                ""
-            };
-            Reject(self.unfit(value, from, "is no", ty).0 + advice)
-        })
+        datum.ok_or_else(|| self.unreadable(value, from, ty))
+    }
+
+    #[cold]
+    fn unreadable(&self, value: Value, from: &Type, ty: &DataType) -> Reject {
+        let advice = if ty.scalar.is_time() {
+            "; to_timestamp(x, pattern) reads other forms than 2024-01-31 23:59:00"
+        } else {
+            ""
+        };
+        Reject(self.unfit(value, from, "is no", ty).0 + advice)
     }
 
     fn binary(&self, bytes: &'a [u8], from: &Type) -> Result<Datum<'a>> {
@@ -126,7 +186,9 @@ impl<'a> Encoder<'a> {
         let of_a_day = || calendar::read_iso(&[b"1970-01-01 ", text].concat()).filter(|_| text.contains(&b':'));
         let read = calendar::read_iso(text).or_else(|| if scalar == Scalar::Time { of_a_day() } else { None })?;
         // An instant has only microseconds.
-        let fraction = text.iter().rposition(|&byte| byte == b'.').map_or(&[][..], |point| &text[point + 1..]);
+        let after_seconds = text.get(SHORTEST_TIME..).unwrap_or_default();
+        let fraction =
+            after_seconds.iter().position(|&byte| byte == b'.').map_or(&[][..], |point| &after_seconds[point + 1..]);
         let finer = fraction.iter().take_while(|byte| byte.is_ascii_digit()).skip(6);
         let nanos = finer.zip([100, 10, 1]).map(|(digit, unit)| u32::from(digit - b'0') * unit).sum();
         time(read.instant(self.zone), nanos)

@@ -16,6 +16,8 @@ pub(crate) struct Step {
     pub(crate) action: Action,
     /// Whether its value can differ between the items of one record.
     pub(crate) is_of_item: bool,
+    /// Whether it is a field that the host has found to be UTF-8.
+    pub(crate) is_text_field: bool,
 }
 
 #[derive(Debug)]
@@ -50,6 +52,7 @@ impl Step {
             Expr::Call(call) => call.args.iter().any(|&arg| earlier[arg].is_of_item),
             Expr::Constant(_) | Expr::Field(_) => false,
         };
+        let is_text_field = matches!((&expr, &ty), (Expr::Field(_), Type::Text));
         let action = match expr {
             Expr::Item(part) => Action::Item(part),
             Expr::Field(index) if ty.is_bytes() => Action::Copy(field(index)?),
@@ -84,7 +87,7 @@ impl Step {
                 Constant::Tool(tool) => Action::Tool(tool),
             },
         };
-        Ok(Step { ty, action, is_of_item })
+        Ok(Step { ty, action, is_of_item, is_text_field })
     }
 
     /// A field that comes as the text that a cast would make of it.

@@ -203,9 +203,6 @@ impl Diff {
 
 /// A source that cannot seek has the say. Otherwise it is the one that gives more parts.
 fn parts_of(first: &TableScan, second: &TableScan) -> Result<Vec<Rows>> {
-    if first.source.selection.max_rows.is_some() {
-        return Ok(vec![first.source.selection.range()]);
-    }
     let offer = |scan: &TableScan| {
         let parts = scan.source.parts(&scan.source.splits(), scan.workers, u64::MAX);
         parts.map(|parts| (!scan.source.can_seek(), parts))

@@ -128,7 +128,6 @@ impl Report {
         for target in &plan.targets {
             self.of_table(&target.layout.name);
         }
-        self.table.clone_from(&plan.targets[0].layout.name);
         self.timestamp = Some(plan.timestamp);
         self.input_files = plan.splits.len() as u64;
         self.input_bytes = plan.input_bytes();

@@ -96,7 +96,9 @@ class Report:
     @property
     def tables(self) -> dict[str, TableReport]:
         """By name, in the job's order."""
-        return {own["table"]: TableReport(*(own[name] for name in TableReport._fields)) for own in self.details["tables"]}
+        return {
+            own["table"]: TableReport(*(own[name] for name in TableReport._fields)) for own in self.details["tables"]
+        }
 
 
 def report_of(text: str) -> Report:

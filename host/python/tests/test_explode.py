@@ -5,7 +5,9 @@ import pytest
 import hbulk
 from session import local_spark
 
-SCHEMA = "id string, tags array<string>, items array<struct<sku: string, qty: int>>, attrs map<string, int>, line string"
+SCHEMA = (
+    "id string, tags array<string>, items array<struct<sku: string, qty: int>>, attrs map<string, int>, line string"
+)
 RECORDS = [
     ("a", ["x", None, "", 'q"\n中'], [("k", 1), None, (None, 3)], {"one": 1, "none": None, "": 0}, "p,,q"),
     ("b", [], [], {}, ""),

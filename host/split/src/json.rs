@@ -35,7 +35,7 @@ impl JsonToken {
 }
 
 /// The values of the line that was last read, each before those that it holds. The first is the whole.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct JsonOutline {
     nodes: Vec<JsonNode>,
 }
@@ -46,6 +46,17 @@ impl JsonOutline {
         self.nodes.clear();
         let end = self.value(text, after_spaces(text, 0), JsonToken::default(), 0);
         end.is_some_and(|end| after_spaces(text, end) == len)
+    }
+
+    /// Reads the members of an object or the items of an array one by one, each as a whole of its own, until `visit`
+    /// returns false. Returns whether all were taken, and `text` is nothing else.
+    #[inline]
+    pub fn read_each(&mut self, text: &[u8], mut visit: impl FnMut(&JsonOutline) -> bool) -> bool {
+        let read_one = |at, key| {
+            self.nodes.clear();
+            self.value(text, at, key, 1).filter(|_| visit(self))
+        };
+        matches!(text.first(), Some(b'{' | b'[')) && container_end(text, 0, read_one) == Some(text.len())
     }
 
     #[inline]
@@ -84,26 +95,42 @@ impl JsonOutline {
         }
         let index = self.nodes.len();
         self.nodes.push(JsonNode::default());
-        let is_object = text[start] == b'{';
-        let closing = if is_object { b'}' } else { b']' };
-        let mut at = after_spaces(text, start + 1);
-        let mut has_more = *text.get(at)? != closing;
-        while has_more {
-            let mut key = JsonToken::default();
-            if is_object {
-                key = string(text, expect(text, at, b'"')?)?;
-                at = after_spaces(text, expect(text, key.end as usize, b':')? + 1);
-            }
-            at = self.value(text, at, key, depth)?;
-            (at, has_more) = match expect(text, at, b',') {
-                Some(comma) => (after_spaces(text, comma + 1), true),
-                None => (expect(text, at, closing)?, false),
-            };
-        }
-        let value = JsonToken { start: start as u32, end: at as u32 + 1, is_escaped: false };
+        let end = container_end(
+            text,
+            start,
+            #[inline(always)]
+            |at, key| self.value(text, at, key, depth),
+        )?;
+        let value = JsonToken { start: start as u32, end: end as u32, is_escaped: false };
         self.nodes[index] = JsonNode { key, value, next: self.nodes.len() as u32 };
-        Some(at + 1)
+        Some(end)
     }
+}
+
+/// `value_end` is told where each value starts, and its key.
+#[inline(always)]
+fn container_end(
+    text: &[u8],
+    start: usize,
+    mut value_end: impl FnMut(usize, JsonToken) -> Option<usize>,
+) -> Option<usize> {
+    let is_object = text[start] == b'{';
+    let closing = if is_object { b'}' } else { b']' };
+    let mut at = after_spaces(text, start + 1);
+    let mut has_more = *text.get(at)? != closing;
+    while has_more {
+        let mut key = JsonToken::default();
+        if is_object {
+            key = string(text, expect(text, at, b'"')?)?;
+            at = after_spaces(text, expect(text, key.end as usize, b':')? + 1);
+        }
+        at = value_end(at, key)?;
+        (at, has_more) = match expect(text, at, b',') {
+            Some(comma) => (after_spaces(text, comma + 1), true),
+            None => (expect(text, at, closing)?, false),
+        };
+    }
+    Some(at + 1)
 }
 
 #[inline(always)]

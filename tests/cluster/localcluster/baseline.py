@@ -29,6 +29,12 @@ QUALIFIERS = [
 MAPREDUCE = "org.apache.hadoop.hbase.mapreduce"
 JVM = ["-Xmx8g", "-XX:+UseParallelGC"]
 
+SORTING: dict[str, str | int] = {
+    "hbase.fs.tmp.dir": "/user/etl/tmp",
+    "mapreduce.task.io.sort.mb": 800,
+    "mapreduce.input.fileinputformat.split.maxsize": 100_000_000,
+}
+
 
 @dataclass(frozen=True)
 class Result:
@@ -58,14 +64,18 @@ def run(cluster: Cluster, source: str, table: str, codec: str, mode: str = "text
     return Result({"generate": generate, "load": load}, int(files), int(hfile_bytes))
 
 
-def tool(name: str, settings: dict[str, str | int]) -> list[str]:
+def local_options(settings: dict[str, str | int]) -> list[str]:
     cores = len(os.sched_getaffinity(0))
     local = {
         "mapreduce.local.map.tasks.maximum": cores,
         "mapreduce.local.reduce.tasks.maximum": cores,
         "mapreduce.client.completion.pollinterval": 100,
     }
-    return [f"{MAPREDUCE}.{name}", *(f"-D{key}={value}" for key, value in (local | settings).items())]
+    return [f"-D{key}={value}" for key, value in (local | settings).items()]
+
+
+def tool(name: str, settings: dict[str, str | int]) -> list[str]:
+    return [f"{MAPREDUCE}.{name}", *local_options(settings)]
 
 
 def table_job(name: str) -> list[str]:
@@ -74,12 +84,9 @@ def table_job(name: str) -> list[str]:
 
 
 def import_tsv(mode: str, output: str) -> list[str]:
-    settings: dict[str, str | int] = {
-        "hbase.fs.tmp.dir": "/user/etl/tmp",
+    settings = SORTING | {
         "importtsv.separator": ",",
         "importtsv.columns": ",".join(["HBASE_ROW_KEY", *(f"{FAMILY}:{name}" for name in QUALIFIERS)]),
-        "mapreduce.task.io.sort.mb": 800,
-        "mapreduce.input.fileinputformat.split.maxsize": 100_000_000,
     }
     if mode != "put":
         settings["importtsv.bulk.output"] = output

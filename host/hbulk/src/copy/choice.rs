@@ -49,9 +49,6 @@ impl<'a> Copier<'a> {
 
     pub(super) fn ranges(&self) -> Result<Vec<Rows>> {
         let source = &self.scan.source;
-        if source.selection.max_rows.is_some() {
-            return Ok(vec![source.selection.range()]);
-        }
         let splits = if source.can_seek() { &self.target.layout.splits[..] } else { &[] };
         let max_pieces = if source.can_seek() { MAX_PARTS_PER_REGION } else { u64::MAX };
         source.parts(splits, self.scan.workers, max_pieces)

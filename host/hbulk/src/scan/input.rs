@@ -99,10 +99,7 @@ impl Tables for TableInput<'_> {
                 continue;
             }
             let source = self.source(name, spec)?;
-            let ranges = match spec.selection.max_rows {
-                Some(_) => vec![spec.selection.range()],
-                None => source.parts(&source.splits(), WORKERS, u64::MAX)?,
-            };
+            let ranges = source.parts(&source.splits(), WORKERS, u64::MAX)?;
             let record = spec.record.unwrap_or_default();
             let identity = &source.identity;
             let part = |Rows { start, stop }| TablePart {

@@ -45,10 +45,7 @@ impl<'a> TableScan<'a> {
     pub(crate) fn parts(&self) -> Result<Vec<(usize, Rows)>> {
         let selection = &self.source.selection;
         let Some(regions) = self.source.served_regions() else {
-            let parts = match selection.max_rows {
-                Some(_) => vec![selection.range()],
-                None => self.source.parts(&self.source.splits(), self.workers, u64::MAX)?,
-            };
+            let parts = self.source.parts(&self.source.splits(), self.workers, u64::MAX)?;
             return Ok(parts.into_iter().enumerate().collect());
         };
         let mut regions: Vec<_> = regions.iter().enumerate().collect();

@@ -152,6 +152,10 @@ impl<'a> CellSource<'a> {
     /// The selected rows, cut at `splits`, and between those into at most `max_pieces`. It opens every stored file.
     pub(crate) fn parts(&self, splits: &[Vec<u8>], workers: usize, max_pieces: u64) -> Result<Vec<Rows>> {
         let rows = self.selection.range();
+        // The first rows can only be found in order.
+        if self.selection.max_rows.is_some() {
+            return Ok(vec![rows]);
+        }
         let mut weights = match &self.holding {
             Holding::Served { steady, .. } => {
                 steady.regions.iter().map(|region| (region.rows.start.clone(), REGION_WEIGHT)).collect()

@@ -17,6 +17,16 @@ pub fn assert_agrees(line: &str) -> bool {
             assert_eq!(rebuilt(line, &outline, 0), expected);
         }
     }
+    let whole = line.trim_matches([' ', '\t']);
+    let mut values = Vec::new();
+    let is_read = outline.read_each(whole.as_bytes(), |one| {
+        values.push(&whole[one.node(0).value.range()]);
+        true
+    });
+    assert!(is_read == (is_json && whole.starts_with(['[', '{'])) || (may_be_too_deep && !is_read), "{line}");
+    if is_read && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(whole) {
+        assert_eq!(values, Vec::from_iter(items.into_iter().map(RawValue::get)));
+    }
     is_json
 }
 
