@@ -54,6 +54,10 @@ impl Table {
             return Err(unsupported(&entry.full_name(), &format!("is {what}")));
         }
         let mut table = Table::of(&entry)?;
+        // UPSERT takes every value of one for negative, so there is nothing to hold ours to.
+        if table.layout.row_timestamp.is_some_and(|column| table.columns[column].ty.is_unsigned) {
+            return Err(unsupported(&table.name, "has a ROW_TIMESTAMP of an unsigned type"));
+        }
         for index in &entry.indexes {
             let found = catalog.entry(&entry.schema, index)?;
             let own = found.ok_or_else(|| entry.damaged(format!("its index {index} is missing")))?;

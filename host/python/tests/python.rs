@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use hbulk_test_support::{Cluster, repository_root};
+use hbulk_test_support::{Cluster, Special, repository_root};
 
 /// `marks` selects tests as pytest's `-m` does.
 fn pytest(file: &str, marks: &str, cluster: Option<&Cluster>) {
@@ -47,6 +47,11 @@ mod with_java {
     #[test]
     fn explode_as_in_spark() {
         pytest("test_explode.py", "", None);
+    }
+
+    #[test]
+    fn phoenix() {
+        pytest("test_phoenix.py", "", Some(&Cluster::special(Special::Phoenix)));
     }
 
     #[test]

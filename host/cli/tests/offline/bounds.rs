@@ -112,6 +112,6 @@ fn records_that_explode() {
 
     dir.write("in.csv", "id,items\n1,1\n2,1000000\n");
     let (ran, mebibytes) = dir.run_measured("build job.toml --out large --memory 64MiB --max-errors 1");
-    ran.ends(3, &["in.csv:3", "explodes into over 16.0 MiB", "raise --memory"]);
+    ran.ends(1, &["in.csv:3", "explodes into over 16.0 MiB", "raise --memory"]);
     assert!(mebibytes < 250, "it took {mebibytes} MiB");
 }

@@ -50,6 +50,24 @@ fn an_items_name_hides_a_field_but_not_in_the_list_itself() {
 }
 
 #[test]
+fn json_in_a_field_may_span_lines_and_must_be_sound() {
+    let dir = Workdir::new();
+    let map = "explode = 'explode(items) AS item'\nkey = 'id || item.sku'\ncells.'d:q' = 'item.qty'";
+    let lists = [
+        "[\n  {'sku': 'x\\u0079', 'q\\u0074y': 1},\r\n  {'sku': 'z', 'qty': [2, 3]}\n]",
+        "[{'sku': 'x', 'qty': 1\n2}]",
+        "[{'sku': 'x', 'qty': 1}] and more",
+        "[{'sku': 'x', 'qty': 1, 'qty': 2}]",
+    ];
+    let records: String =
+        (1..).zip(lists).map(|(id, list)| format!("{id},\"{}\"\n", list.replace('\'', "\"\""))).collect();
+    dir.write("job.toml", job("paths = 'in.csv'", map)).write("in.csv", format!("id,items\n{records}"));
+    assert_eq!(brief(&dir.cells("--max-errors 3 --rejects bad")), ["1xy q=1", "1z q=[2,3]"]);
+    let reasons = dir.read("bad.reasons");
+    assert_eq!(["is not an array", "appears twice"].map(|why| reasons.matches(why).count()), [2, 1]);
+}
+
+#[test]
 fn a_member_that_no_item_has_is_an_error_in_the_job() {
     let dir = orders("explode = 'explode(items) AS item'\nkey = 'id || item.sku'\ncells.'d:q' = 'item.qtty'");
     dir.run("build job.toml --out out").ends(2, &["job.toml:8", "no field `items[*].qtty`", "`items[*].qty`"]);

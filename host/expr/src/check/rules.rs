@@ -275,6 +275,14 @@ pub(super) fn subscript(checker: &mut Checker, args: &[Arg], site: &Span) -> Res
             let index = checker.convert(&args[1], &Type::INT, site)?;
             checker.emit(Op::List(List::At), &[args[0].clone(), index], *item, site)
         }
+        Type::Struct(fields) => {
+            let wanted = checker.constant_text(&args[1], "a field's name")?;
+            let Some(place) = fields.iter().position(|(name, _)| name.to_lowercase() == wanted.to_lowercase()) else {
+                return Err(Error::at(site, format!("{} has no field `{wanted}`", Type::Struct(fields))));
+            };
+            let index = checker.constant(Type::INT, Constant::Int(place as i64), site);
+            checker.emit(Op::List(List::At), &[args[0].clone(), index], fields[place].1.clone(), site)
+        }
         Type::Text | Type::Json | Type::Null => {
             let step = if checker.ty(&args[1]).is_numeric() { Type::INT } else { Type::Text };
             let step = checker.convert(&args[1], &step, site)?;

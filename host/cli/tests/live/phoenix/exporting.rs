@@ -39,6 +39,16 @@ fn hive_and_pyarrow_read_named_and_typed_columns() {
 }
 
 #[test]
+fn a_null_that_phoenix_pads_is_empty_text_as_in_a_query() {
+    let phoenix = Phoenix::new();
+    phoenix.sql("CREATE TABLE {} (ID INTEGER PRIMARY KEY, C CHAR(2), V VARCHAR) STORE_NULLS=true");
+    phoenix.write("in.csv", "1,,\n");
+    phoenix.upsert("{}", "in.csv", "ID C V");
+    phoenix.run("export {} --out out").ok();
+    assert_eq!(exported(&phoenix.dir, "out").1, phoenix.sql("SELECT * FROM {}").replace('\t', "|"));
+}
+
+#[test]
 fn a_snapshot_is_decoded_while_the_catalog_describes_it() {
     let phoenix = filled();
     phoenix.admin("snapshot {} {}_THEN");

@@ -84,6 +84,19 @@ fn a_key_may_come_twice_only_with_one_row_in_the_index() {
     phoenix.assert_shows("1,Oslo, 2,Bern,5 3,Oslo,30 4,Bern,");
 }
 
+/// After UPSERT it shows NULL.
+#[test]
+fn an_index_of_single_cells_shows_a_default_as_its_table_does() {
+    let phoenix = Phoenix::new();
+    phoenix.sql(
+        "CREATE IMMUTABLE TABLE {} (ID INTEGER PRIMARY KEY, CITY VARCHAR, AGE INTEGER DEFAULT 18);
+         CREATE INDEX {}_CITY ON {} (CITY) INCLUDE (AGE)",
+    );
+    phoenix.write("in.csv", "1,Oslo\n");
+    phoenix.run("phoenix -t {} -i in.csv -c ID,CITY").ok();
+    phoenix.assert_shows("1,Oslo,18");
+}
+
 #[test]
 fn built_files_go_in_whole_and_only_while_they_fit() {
     let phoenix = people();

@@ -137,6 +137,8 @@ fn what_cannot_be_kept_right_is_refused_before_the_input_is_read() {
          CREATE INDEX {}_X ON {}_V (X);
          CREATE TABLE {}_M (T VARCHAR NOT NULL, ID VARCHAR NOT NULL CONSTRAINT PK PRIMARY KEY (T, ID)) MULTI_TENANT=true",
     );
+    phoenix.sql("CREATE TABLE {}_R (AT UNSIGNED_LONG NOT NULL CONSTRAINT PK PRIMARY KEY (AT ROW_TIMESTAMP))");
+    refused("{}_R", "ROW_TIMESTAMP of an unsigned type");
     refused("{}_V", "is a view");
     refused("{}", "has had a view with an index");
     refused("{}_M", "is a multi-tenant table");

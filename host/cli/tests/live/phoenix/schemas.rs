@@ -85,7 +85,7 @@ impl Schema {
         let mut columns = key_columns(dice);
         let has_row_timestamp = seed % 5 == 4;
         if has_row_timestamp {
-            let (scalar, name) = (dice.pick(&["BIGINT", "DATE", "TIMESTAMP", "UNSIGNED_LONG"]), "AT".into());
+            let (scalar, name) = (dice.pick(&["BIGINT", "DATE", "TIMESTAMP"]), "AT".into());
             columns.insert(
                 0,
                 Column {
@@ -122,6 +122,8 @@ impl Schema {
         }
         let part = |column: &Column| match column.is_row_timestamp {
             true => format!("{} ROW_TIMESTAMP", column.name),
+            // A query shows every descending boolean as false.
+            false if column.scalar == "BOOLEAN" => column.name.clone(),
             false => format!("{}{}", column.name, dice.pick(&["", " DESC"])),
         };
         let key = list(columns.iter().filter(|column| column.is_in_key).map(part));
@@ -137,21 +139,22 @@ impl Schema {
 
     fn add_index(&mut self, dice: &mut Dice) {
         let (mut key, mut included) = (Vec::new(), Vec::new());
+        let is_packed = self.statements[0].contains(SINGLE_CELL);
         for column in &mut self.columns {
+            let loses_its_default = is_packed && column.is_left_out && column.default.is_some();
             let fits_key = !column.must_be_last() && (column.is_in_key || column.scalar != "BINARY(3)");
             match dice.below(5) {
                 0 if fits_key => {
                     column.is_never_null = column.default.is_some() && !column.has_varying_width();
                     key.insert(dice.below(key.len() as u64 + 1) as usize, &column.name);
                 }
-                1 | 2 if !column.is_in_key => included.push(&column.name),
+                1 | 2 if !column.is_in_key && !loses_its_default => included.push(&column.name),
                 _ => {}
             }
         }
         let ordered = list(key.iter().map(|name| format!("{name}{}", dice.pick(&["", " DESC"]))));
         let packed = format!(" {SINGLE_CELL}, COLUMN_ENCODED_BYTES=2");
-        let options =
-            dice.pick(&["", " SALT_BUCKETS=2", if self.statements[0].contains(SINGLE_CELL) { "" } else { &packed }]);
+        let options = dice.pick(&["", " SALT_BUCKETS=2", if is_packed { "" } else { &packed }]);
         let number = self.indexes.len();
         self.statements.push(format!(
             "CREATE INDEX {{index}}_{number} ON {{}} ({ordered}) INCLUDE ({}){options}",
@@ -170,6 +173,7 @@ impl Schema {
             Column { is_row_timestamp: true, scalar: "DATE" | "TIMESTAMP", .. } => time(1970, dice),
             Column { is_row_timestamp: true, .. } => dice.below(1 << 40).to_string(),
             _ if !column.is_required && !column.is_never_null && dice.below(5) == 0 => String::new(),
+            Column { is_in_key: true, scalar: "VARBINARY", .. } => dice.pick(&["AAE=", "/wE=", "aGVsbG8="]).into(),
             Column { is_array: true, .. } => array(column.scalar, dice),
             _ => value(column.scalar, dice),
         };
@@ -190,10 +194,12 @@ fn key_columns(dice: &mut Dice) -> Vec<Column> {
         let mut column =
             own(format!("K{number}"), dice.pick(&[SCALARS.as_slice(), &["VARCHAR", "DECIMAL", "VARBINARY"]].concat()));
         column.is_array = dice.below(8) == 0;
-        // Phoenix drops a last byte of FF when it reads a key, so there are no arrays of numbers here.
+        // Phoenix drops a last byte of FF when it reads a key, so there are no arrays of numbers here, and no such bytes.
         column.scalar = if column.is_array { dice.pick(&["VARCHAR", "DECIMAL", "CHAR(5)"]) } else { column.scalar };
         column.is_required = !column.has_varying_width() || dice.below(2) == 0;
-        column.default = default_for(column.scalar).filter(|_| !column.is_array && dice.below(6) == 0);
+        // Phoenix fails on a time as the default of a key.
+        let takes_a_default = !column.is_array && !matches!(column.scalar, "DATE" | "TIMESTAMP");
+        column.default = default_for(column.scalar).filter(|_| takes_a_default && dice.below(6) == 0);
         column.is_left_out = column.default.is_some() && dice.below(2) == 0;
         if column.must_be_last() {
             columns.push(column);

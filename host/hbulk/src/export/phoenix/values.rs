@@ -74,7 +74,6 @@ impl Reading {
             return Ok(Value::Null);
         }
         Ok(match (decode(&self.ty.item(), bytes).ok_or_else(|| self.damaged())?, self.kind) {
-            (Datum::Bytes([]), _) => Value::Null,
             (Datum::Bytes(bytes), kind) => kind.decode(bytes, &TimeZone::UTC)?,
             (Datum::Bool(truth), _) => Value::Boolean(truth),
             (Datum::Int(number), _) => Value::Integer(number),
