@@ -2,7 +2,9 @@
 //! says how long the key is, and the rest is the key and then a cell.
 #![no_main]
 
-use hbulk_phoenix_rows::{Cell, Column, Content, DataType, KeyPart, Layout, RowReader, WhenNull, array, decode, encode};
+use hbulk_phoenix_rows::{
+    Cell, Column, Content, DataType, KeyPart, Layout, RowReader, WhenNull, array, decode, encode,
+};
 
 const CODES: [i64; 14] = [12, 1, -3, -2, 16, -6, 4, -5, 6, 8, 3, 91, 93, 20];
 
