@@ -6,6 +6,7 @@ use hbulk_plan::Item;
 use hbulk_sdk::Reject;
 use hbulk_split::JsonOutline;
 
+use crate::current::Current;
 use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::excerpt::quoted;
@@ -21,29 +22,6 @@ pub(crate) struct Explode {
     needs_values: bool,
     /// It is kept only for its memory.
     outline: RefCell<JsonOutline>,
-}
-
-/// The item that expressions are computed for.
-pub(crate) struct Current<'a> {
-    position: Value<'a>,
-    key: Value<'a>,
-    value: Value<'a>,
-    members: &'a [Value<'a>],
-}
-
-impl<'a> Current<'a> {
-    pub(crate) const NONE: Current<'static> =
-        Current { position: Value::Null, key: Value::Null, value: Value::Null, members: &[] };
-
-    #[inline]
-    pub(crate) fn part(&self, part: Item) -> Value<'a> {
-        match part {
-            Item::Position => self.position,
-            Item::Key => self.key,
-            Item::Value => self.value,
-            Item::Member(index) => self.members.get(index).copied().into(),
-        }
-    }
 }
 
 /// An item as its list has it.

@@ -6,6 +6,7 @@ mod cast;
 mod cells;
 mod codec;
 mod compare;
+mod current;
 mod decimal;
 mod error;
 mod eval;

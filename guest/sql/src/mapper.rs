@@ -4,9 +4,10 @@ use hbulk_plan::{Id, Plan, Zone};
 use hbulk_sdk::{Mapper, Output, Record, Setup};
 
 use crate::cells::Buffers;
+use crate::current::Current;
 use crate::error::{Opened, Result};
 use crate::eval::Evaluator;
-use crate::explode::{Current, Explode};
+use crate::explode::Explode;
 use crate::memory::Memory;
 use crate::phoenix::PhoenixRow;
 use crate::plain::PlainRow;

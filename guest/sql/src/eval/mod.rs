@@ -9,10 +9,10 @@ use hbulk_sdk::{Field, Record, Reject};
 
 use crate::args::Args;
 use crate::calendar::{Layout, to_instant};
+use crate::current::Current;
 use crate::decimal::Decimal;
 use crate::error::{Opened, Result, within};
 use crate::excerpt::quoted;
-use crate::explode::Current;
 use crate::memory::Memory;
 use crate::step::{Action, Step};
 use crate::value::Value;
