@@ -207,7 +207,7 @@ impl<'a> Encoder<'_, 'a> {
         let item = if ty.scalar == Scalar::Decimal { DataType::plain(Scalar::Decimal) } else { ty.item() };
         items.clear();
         let mut push = |value: Value<'a>, from: &Type| items.push(|bytes| self.single(&item, value, from, bytes));
-        match (value, &self.spelling.array_separator) {
+        match (value, self.spelling.array_separator.as_ref().filter(|_| *from != Type::Json)) {
             (Value::List(list), _) => list.iter().try_for_each(|&value| push(value, from.item(0)))?,
             (Value::Null | Value::Bytes([]), _) => {}
             (_, Some(separator)) => {

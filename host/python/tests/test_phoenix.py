@@ -12,6 +12,8 @@ from hbulk.spark import bulk_load
 
 NOON = datetime.datetime(2024, 1, 31, 12, 0, 0, 123456, tzinfo=datetime.timezone.utc)
 RECORDS = [(1, "Oslo", Decimal("2.50"), NOON, [0.5, -1.0]), (2, None, None, None, None)]
+# The separator is for text, and must leave lists alone.
+MAP = "map = { duplicates = 'last', array_separator = '|' }"
 ROWS = "1\tOslo\t2.5\t2024-01-31 12:00:00.123456000\t[0.5,-1.0]\n2\t\\N\t\\N\t\\N\t\\N\n"
 
 
@@ -35,7 +37,7 @@ def spark():
 
 @pytest.fixture
 def job(table):
-    return hbulk.Job(text=f"table = {{ name = '{table}', phoenix = true }}\nmap.duplicates = 'last'")
+    return hbulk.Job(text=f"table = {{ name = '{table}', phoenix = true }}\n{MAP}")
 
 
 def assert_is_loaded(sql, report):

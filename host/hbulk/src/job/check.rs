@@ -18,7 +18,7 @@ const LARGEST_RECORD: usize = 256 << 20;
 /// A guest's addresses have 32 bits.
 const GUEST_BYTES: usize = 4 << 30;
 /// Each worker has an instance of each one's mapper.
-const MAX_OUTPUTS: usize = 32;
+pub(crate) const MAX_OUTPUTS: usize = 32;
 const LONGEST_CALL: Duration = Duration::from_secs(86_400);
 
 pub(super) fn input(spec: &InputSpec, spans: &Spans) -> Result<()> {

@@ -11,6 +11,7 @@ mod spec;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(crate) use check::MAX_OUTPUTS;
 pub(crate) use destination::Destination;
 use hbulk_base::{Error, Result, fingerprint, random_name};
 use hbulk_source::{Batches, Format, InputSpec};

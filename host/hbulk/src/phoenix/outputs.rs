@@ -9,7 +9,7 @@ use hbulk_sort::Duplicates;
 use hbulk_table::PhoenixMark;
 
 use crate::document::Spans;
-use crate::job::{MapperSpec, OutputSpec, PhoenixColumns, PhoenixRow};
+use crate::job::{MAX_OUTPUTS, MapperSpec, OutputSpec, PhoenixColumns, PhoenixRow};
 
 /// The path in the job, and the expression. A column with none is left out.
 type Value = Option<(String, String)>;
@@ -42,6 +42,11 @@ pub(crate) fn with_rows(outputs: &[OutputSpec], client: &Client) -> Result<Vec<O
         for index in &table.indexes {
             add(&index.physical, &index.layout, index.sources.iter().map(|&source| values[source].clone()).collect());
         }
+    }
+    if all.len() > MAX_OUTPUTS {
+        let message =
+            format!("with Phoenix's indexes the job has {} outputs, and it may have {MAX_OUTPUTS}", all.len());
+        return Err(Error::job(message).help("split it into several jobs"));
     }
     Ok(all)
 }

@@ -37,6 +37,7 @@ struct Record {
 #[derive(Serialize, Deserialize, ToSchema)]
 struct Cell {
     /// If the job fills several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     table: Option<String>,
     row: String,
     column: String,

@@ -108,6 +108,8 @@ fn built_files_go_in_whole_and_only_while_they_fit() {
     phoenix.run("load out/{} OTHER").ends(2, &["encoded for the Phoenix table"]);
     phoenix.sql("CREATE INDEX {}_AGE ON {} (AGE)");
     phoenix.run("load out").ends(3, &["have changed since"]);
+    phoenix.write("many.toml", &"[[output]]\ntable = { name = '{}', phoenix = true }\n".repeat(11));
+    phoenix.run("import many.toml in.csv").ends(2, &["has 33 outputs"]);
     phoenix.sql("DROP INDEX {}_AGE ON {};\nUPSERT INTO {} VALUES (2, 'Riga', 2, NULL)");
     phoenix.run("load out").ends(3, &["with another CITY"]);
     phoenix.assert_shows("2,Riga,2");

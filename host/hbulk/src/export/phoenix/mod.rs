@@ -29,7 +29,11 @@ pub(super) fn open<'a>(
     }
     let mut selection = export.selection.clone();
     selection.columns.clear();
-    let source = open(&selection)?;
+    let source = match open(&selection) {
+        // The fault may lie in a family that is not wanted.
+        Err(_) if !export.selection.columns.is_empty() => return Ok(Opened::Other(None)),
+        opened => opened?,
+    };
     let Some(table) = table_of(&source, connections, watch)? else { return Ok(Opened::Other(Some(source))) };
     if let Some(taken) = source.taken_ms().filter(|&taken| taken < table.created_ms) {
         let message =
