@@ -65,12 +65,13 @@ pub(crate) fn entries<'a>(object: Value<'a>, memory: &'a Memory, visit: Entry) -
     })
 }
 
-pub(crate) fn is_valid(text: &str) -> bool {
-    serde_json::from_str::<&RawValue>(text).is_ok()
+/// Without the spaces around it. `None` if it is no JSON.
+pub(crate) fn checked(text: &str) -> Option<&str> {
+    serde_json::from_str::<&RawValue>(text).ok().map(RawValue::get)
 }
 
 fn valid<'a>(text: Value<'a>, args: &Args) -> Result<&'a str> {
-    serde_json::from_str::<&RawValue>(text.text()?).map(RawValue::get).map_err(|_| not_a("JSON", text, args))
+    checked(text.text()?).ok_or_else(|| not_a("JSON", text, args))
 }
 
 #[cold]

@@ -20,7 +20,7 @@ pub(crate) struct JsonItem<'a, 'o> {
 #[inline]
 pub(crate) fn on_one_line<'a>(text: &'a [u8], memory: &'a Memory) -> Result<&'a [u8]> {
     let has_line_end = memchr::memchr2(b'\n', b'\r', text).is_some();
-    match has_line_end.then(|| str::from_utf8(text).ok()).flatten().filter(|json| json::is_valid(json)) {
+    match has_line_end.then(|| str::from_utf8(text).ok()).flatten().and_then(json::checked) {
         Some(json) => Ok(json::to_value(json, memory)?.bytes()),
         None => Ok(text),
     }

@@ -88,10 +88,7 @@ pub fn phoenix_value(ty: &DataType, text: &str) -> Opened<Vec<u8>> {
     let spelling = &Spelling { binary: Some(BinaryText::Text), array_separator: None };
     let encoder = Encoder { spelling, zone: &Zone::default(), memory: &Memory::default() };
     let mut bytes = Vec::new();
-    let written = match ty.is_array {
-        true => encoder.array(ty, text.into(), &Type::Text, &mut array::Builder::default(), &mut bytes),
-        false => encoder.single(ty, text.into(), &Type::Text, &mut bytes),
-    };
+    let written = encoder.any(ty, text.into(), &Type::Text, &mut array::Builder::default(), &mut bytes);
     written.map(|()| bytes).map_err(|reject| reject.0)
 }
 
@@ -112,12 +109,20 @@ impl<'a> Encoder<'_, 'a> {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let value = evaluator.value(id).map_err(|reject| within(&column.name, reject))?;
-        let from = &evaluator.steps[id].ty;
-        let written = match column.ty.is_array {
-            true => self.array(&column.ty, value, from, items, out),
-            false => self.single(&column.ty, value, from, out),
-        };
+        let written = self.any(&column.ty, value, &evaluator.steps[id].ty, items, out);
         written.map_err(|reject| Reject(format!("{}: {}", column.name, reject.0)))
+    }
+
+    #[inline(always)]
+    fn any(
+        &self,
+        ty: &DataType,
+        value: Value<'a>,
+        from: &Type,
+        items: &mut array::Builder,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        if ty.is_array { self.array(ty, value, from, items, out) } else { self.single(ty, value, from, out) }
     }
 
     #[inline(always)]

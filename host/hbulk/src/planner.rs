@@ -1,6 +1,8 @@
 //! Gathers what a plan needs from the cluster and from the input, for every scheduler.
 
-use hbulk_base::{Error, ErrorKind, Result, Watch};
+use std::sync::OnceLock;
+
+use hbulk_base::{Error, ErrorKind, Result, Watch, once};
 use hbulk_hbase::{TableDescriptor, TableName};
 use hbulk_source::Split;
 use hbulk_table::Family;
@@ -24,6 +26,7 @@ pub(crate) fn plan_job(
 ) -> Result<(Plan, Vec<Option<TableDescriptor>>)> {
     let mut destinations = destinations_of(job, connections)?;
     let existing: Vec<_> = destinations.iter().map(find_table).collect::<Result<_>>()?;
+    let of_the_input = OnceLock::new();
     for (destination, table) in destinations.iter_mut().zip(&existing) {
         if let (None, Some(mark)) = (table, destination.phoenix_mark()) {
             let message =
@@ -31,7 +34,8 @@ pub(crate) fn plan_job(
             return Err(Error::new(ErrorKind::Cluster, message));
         }
         if table.is_none() && destination.table.families.is_empty() && job.batches.is_none() {
-            take_over_families(destination, input_families(connections, &job.input)?);
+            let families = once(&of_the_input, || input_families(connections, &job.input))?;
+            take_over_families(destination, families.clone());
         }
     }
     let layouts = existing.iter().map(|table| table.as_ref().map(|table| &table.layout));

@@ -1,5 +1,8 @@
 //! The last check before cells go into a Phoenix table: that they leave every index right.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use hbulk_base::{Error, ErrorKind, Result, Watch};
 use hbulk_hbase::Client;
 use hbulk_load::Staged;
@@ -38,16 +41,20 @@ impl Guard<'_> {
 
     /// A refusal is of the kind [`ErrorKind::Conflicts`].
     fn check(&self, parts: &[(&SortedCells, &Manifest)], reads_rows: bool) -> Result<()> {
+        let mut tables = HashMap::new();
         for &(cells, manifest) in parts {
             let Some(mark) = &manifest.table.phoenix else { continue };
-            let table = Table::to_write(self.client, &mark.table)?;
-            check_is_whole(&table, mark, parts)?;
+            let table = match tables.entry(&mark.table) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(Table::to_write(self.client, &mark.table)?),
+            };
+            check_is_whole(table, mark, parts)?;
             if table.indexes.is_empty() || !reads_rows {
                 continue;
             }
             let stored = Stored { client: self.client, resources: self.resources, watch: self.watch, cells, manifest };
             if !mark.is_index {
-                stored.check_rows(&table)?;
+                stored.check_rows(table)?;
             }
             stored.check_markers()?;
         }

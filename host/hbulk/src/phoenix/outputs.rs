@@ -25,9 +25,9 @@ pub(crate) fn with_rows(outputs: &[OutputSpec], client: &Client) -> Result<Vec<O
         let table = Table::to_write(client, &output.table.name)?;
         let values = values_of(&table, map, &output.spans)?;
         check_duplicates(&table, output)?;
+        let schema = table.fingerprint();
         let mut add = |physical: &TableName, layout: &Layout, values: Vec<Value>| {
-            let mark =
-                PhoenixMark { table: table.name.clone(), schema: table.fingerprint(), is_index: layout.is_index };
+            let mark = PhoenixMark { table: table.name.clone(), schema: schema.clone(), is_index: layout.is_index };
             let mut layout = layout.clone();
             // A NULL must be able to win over another record's value.
             layout.writes_markers |= output.map.duplicates != Duplicates::Error;
